@@ -1,0 +1,1 @@
+//! Velu's transports, TLS, listener and private files.
