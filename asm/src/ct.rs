@@ -7,12 +7,12 @@ use core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 pub struct Mask(usize);
 
 impl Mask {
-    /// Set.
+    /// The condition that holds: all ones.
     pub const TRUE: Self = Self(usize::MAX);
-    /// Clear.
+    /// The condition that does not hold: all zeros.
     pub const FALSE: Self = Self(0);
 
-    /// Set if the lowest bit is.
+    /// Set if the lowest bit of `bit` is 1.
     #[inline(always)]
     pub fn from_bit(bit: u32) -> Self {
         Self(barrier((bit as usize & 1).wrapping_neg()))

@@ -2,15 +2,15 @@
 
 use crate::ct::Mask;
 
-/// The most products that [`Ring::dot`] sums.
+/// The most products that [`FieldVector::dot`] sums.
 pub const MAX_TERMS: usize = 5;
 
-/// A secret condition for each way of a [`Ring`].
+/// A secret condition for each SIMD lane of a [`FieldVector`].
 pub trait Masks: Copy {
-    /// Gathers each way's condition.
+    /// Gathers each lane's condition.
     fn from_fn(mask: impl FnMut(usize) -> Mask) -> Self;
-    /// One way's condition.
-    fn get(&self, way: usize) -> Mask;
+    /// One lane's condition.
+    fn get(&self, lane: usize) -> Mask;
 }
 
 impl Masks for Mask {
@@ -25,21 +25,21 @@ impl Masks for Mask {
     }
 }
 
-impl<const WAYS: usize> Masks for [Mask; WAYS] {
+impl<const LANES: usize> Masks for [Mask; LANES] {
     #[inline(always)]
     fn from_fn(mask: impl FnMut(usize) -> Mask) -> Self {
         core::array::from_fn(mask)
     }
 
     #[inline(always)]
-    fn get(&self, way: usize) -> Mask {
-        self[way]
+    fn get(&self, lane: usize) -> Mask {
+        self[lane]
     }
 }
 
 /// What curve formulas need from a field. Everything is constant-time.
 pub trait Arithmetic: Copy {
-    /// A condition for each way: one, unless this is a [`Ring`] of several.
+    /// A secret condition for each SIMD lane. A single element has one lane.
     type Masks: Masks;
 
     /// The additive identity.
@@ -56,7 +56,7 @@ pub trait Arithmetic: Copy {
     /// `self * self`.
     fn square(&self) -> Self;
 
-    /// Which ways are zero.
+    /// Which lanes are zero.
     fn is_zero(&self) -> Self::Masks;
     /// Becomes `other` where the mask is set.
     fn assign_if(&mut self, other: &Self, mask: Self::Masks);
@@ -64,28 +64,28 @@ pub trait Arithmetic: Copy {
     fn swap_if(&mut self, other: &mut Self, mask: Self::Masks);
 }
 
-/// Elements of a prime field, one or several side by side. Each of those ways is a computation of
-/// its own. Everything is constant-time.
-pub trait Ring: Arithmetic {
-    /// The field of one way.
+/// A vector of elements of a prime field, one in each SIMD lane. Every operation is lane by lane,
+/// and constant-time.
+pub trait FieldVector: Arithmetic {
+    /// The field of one lane.
     type Scalar: Field;
 
-    /// Puts each way's element side by side.
+    /// Makes a vector from each lane's element.
     fn gather(element: impl FnMut(usize) -> Self::Scalar) -> Self;
-    /// One way's element.
-    fn extract(&self, way: usize) -> Self::Scalar;
+    /// One lane's element.
+    fn extract(&self, lane: usize) -> Self::Scalar;
 
     /// `self *= other`, without a copy.
     fn mul_assign(&mut self, other: &Self);
-    /// The sum of `a[i] * b[i]` with one reduction, which is half the cost of a multiplication.
+    /// The sum of `a[i] * b[i]` with only one reduction. A reduction is half a multiplication's cost.
     ///
     /// # Panics
     /// Unless the slices have the same length, from 1 to [`MAX_TERMS`].
     fn dot(a: &[Self], b: &[Self]) -> Self;
 }
 
-/// A prime field: a ring of one way, with an encoding.
-pub trait Field: Ring<Scalar = Self, Masks = Mask> {
+/// A prime field: a vector of one lane, with an encoding.
+pub trait Field: FieldVector<Scalar = Self, Masks = Mask> {
     /// An integer of the modulus's length, little-endian.
     type Bytes: Copy + AsRef<[u8]> + AsMut<[u8]>;
 

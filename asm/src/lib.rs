@@ -13,4 +13,4 @@ pub mod p512;
 pub mod special;
 
 pub use backend::{Backend, backend, select};
-pub use field::{Arithmetic, Field, MAX_TERMS, Masks, Ring};
+pub use field::{Arithmetic, Field, FieldVector, MAX_TERMS, Masks};

@@ -4,7 +4,7 @@
 //! y-coordinate on the birational Edwards curve, which is also what the isogenies work with.
 
 use velu_asm::ct::Mask;
-use velu_asm::{Arithmetic, Field, Masks, Ring};
+use velu_asm::{Arithmetic, Field, FieldVector, Masks};
 
 /// A point, up to sign, on a curve or its twist: `y = X − Z` and `t = X + Z`, where x = X / Z.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl<F: Field> Curve<F> {
     }
 }
 
-impl<F: Ring> Curve<F> {
+impl<F: FieldVector> Curve<F> {
     pub fn extract(&self, way: usize) -> Curve<F::Scalar> {
         Curve { a: self.a.extract(way), d: self.d.extract(way) }
     }

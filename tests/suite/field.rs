@@ -120,15 +120,15 @@ fn legendre_symbols_obey_eulers_criterion() {
     assert_eq!(velu_asm::p512::run(Symbol([0; 64])), 0);
 }
 
-/// Each way gets other values, so a result that strays into a neighbour shows.
+/// Each lane gets other values, so a result that strays into a neighbour shows.
 #[test]
-fn eight_ways_at_once() {
+fn eight_lanes_at_once() {
     use velu_asm::ct::{Mask, Public};
-    use velu_asm::{Field, Masks, Ring, p512};
+    use velu_asm::{Field, FieldVector, Masks, p512};
 
     struct Check;
     impl p512::WideJob for Check {
-        fn run<F: Ring<Scalar: Field<Bytes = [u8; 64]>>>(self) {
+        fn run<F: FieldVector<Scalar: Field<Bytes = [u8; 64]>>>(self) {
             let (p, mut cx) = (modulus(), seeded(4));
             let unscale = (BigUint::from(1u8) << 520u32).modinv(&p).unwrap();
             let mut draw = || {
@@ -142,10 +142,10 @@ fn eight_ways_at_once() {
                 let values: [[BigUint; 8]; 2] = [(); 2].map(|()| [(); 8].map(|()| draw()));
                 let [a, b] = values
                     .each_ref()
-                    .map(|values| F::gather(|way| Field::from_bytes(&encode(&values[way])).0));
+                    .map(|values| F::gather(|lane| Field::from_bytes(&encode(&values[lane])).0));
                 // Sums and differences are the largest values that products must take.
                 let (sum, difference, terms) = (a.add(&b), a.sub(&b), 1 + round % MAX_TERMS);
-                let odd = Masks::from_fn(|way| Mask::from_bit(way as u32));
+                let odd = Masks::from_fn(|lane| Mask::from_bit(lane as u32));
                 let (mut assigned, mut first, mut second) = (a, a, b);
                 assigned.assign_if(&b, odd);
                 first.swap_if(&mut second, odd);
@@ -160,9 +160,9 @@ fn eight_ways_at_once() {
                     first,
                     second,
                 ];
-                for (way, (x, y)) in values[0].iter().zip(&values[1]).enumerate() {
+                for (lane, (x, y)) in values[0].iter().zip(&values[1]).enumerate() {
                     let (s, d, (one, other)) =
-                        (x + y, x + &p - y, if way % 2 == 1 { (y, x) } else { (x, y) });
+                        (x + y, x + &p - y, if lane % 2 == 1 { (y, x) } else { (x, y) });
                     let expected = [
                         s.clone(),
                         d.clone(),
@@ -174,9 +174,9 @@ fn eight_ways_at_once() {
                         other.clone(),
                     ];
                     for (result, expected) in results.iter().zip(expected.map(|value| value % &p)) {
-                        assert_eq!(result.extract(way).to_bytes(), encode(&expected));
+                        assert_eq!(result.extract(lane).to_bytes(), encode(&expected));
                         assert_eq!(
-                            result.is_zero().get(way).reveal(Public::Wire),
+                            result.is_zero().get(lane).reveal(Public::Wire),
                             expected == BigUint::ZERO
                         );
                     }

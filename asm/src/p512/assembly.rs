@@ -77,7 +77,7 @@ impl Routines for Assembly {
 
     #[inline(always)]
     fn dot(a: &[Fp<Self>], b: &[Fp<Self>]) -> Limbs {
-        // SAFETY: `Fp` is transparent over `Limbs`, and `Ring::dot`, the one caller, has checked
+        // SAFETY: `Fp` is transparent over `Limbs`, and `FieldVector::dot`, the one caller, has checked
         // that both slices hold `a.len()` elements and that there is at least one.
         unsafe { dot(a.as_ptr().cast(), b.as_ptr().cast(), a.len()) }
     }

@@ -13,9 +13,9 @@ mod wide;
 use core::marker::PhantomData;
 
 use crate::ct::Mask;
-use crate::{Arithmetic, Field, MAX_TERMS, Ring};
+use crate::{Arithmetic, Field, FieldVector, MAX_TERMS};
 use limbs::Limbs;
-pub use wide::{WAYS, WideJob, run_wide, run_wide_twin, wide_is_quick};
+pub use wide::{SIMD_LANES, WideJob, run_wide, run_wide_twin, wide_is_quick};
 
 /// Bytes in an encoded element.
 pub const BYTES: usize = 64;
@@ -129,7 +129,7 @@ impl<A: Routines> Arithmetic for Fp<A> {
     }
 }
 
-impl<A: Routines> Ring for Fp<A> {
+impl<A: Routines> FieldVector for Fp<A> {
     type Scalar = Self;
 
     #[inline(always)]

@@ -41,7 +41,7 @@ pub(super) trait Routines<const N: usize>: Copy {
         Self::sub(a, b)
     }
 
-    /// Twenty steps of an inversion.
+    /// Twenty of an inversion's division steps.
     #[inline(always)]
     fn division_steps(zeta: &mut isize, fg: [i64; 2]) -> [i64; 2] {
         inverse::division_steps(zeta, fg)

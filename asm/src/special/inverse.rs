@@ -13,17 +13,18 @@ use super::{Residue, words};
 use crate::Arithmetic;
 use crate::ct::Mask;
 
-/// Bits in a limb, and steps in a batch.
+/// Bits in a limb, and division steps for each matrix that is applied to the whole numbers.
 const BITS: usize = 60;
 const LOW: i64 = (1 << BITS) - 1;
-/// Steps whose matrix fits into the same word as the bits that they look at.
+/// The most division steps whose matrix fits into one word beside the bits that they look at.
 const PACKED: usize = 20;
 
-/// The rows that give 2^steps times the new f and g. Each row's magnitudes sum to at most 2^steps.
+/// A transition matrix, whose rows give 2^steps times the new f and g. Each row's magnitudes sum to
+/// at most 2^steps.
 type Matrix = [[i64; 2]; 2];
 
-/// An odd modulus in `L` limbs, which have room for 64 times it. Only the top limb of any number
-/// here has a sign.
+/// An odd modulus p in `L` limbs, which can hold 64p. Only the top limb of any number here has a
+/// sign.
 pub(super) struct Modulus<const L: usize> {
     limbs: [i64; L],
     /// −1/p modulo 2^64.
@@ -68,7 +69,7 @@ impl<const L: usize> Modulus<L> {
             self.apply(matrix, [0; 2], &mut fg);
         }
 
-        // Each batch adds at most p to d's magnitude, so ±d + 32p is positive.
+        // Each matrix adds at most p to d's magnitude, so ±d + 32p is positive.
         let sign = fg[0][L - 1] >> 63 | 1;
         let mut carry = 0i128;
         array::from_fn(|i| {
@@ -103,7 +104,7 @@ fn product(a: i64, b: i64) -> i128 {
     i128::from(a).wrapping_mul(b.into())
 }
 
-/// Modulo 2^64.
+/// `u * a + v * b`, modulo 2^64.
 #[inline(always)]
 fn dot([u, v]: [i64; 2], a: i64, b: i64) -> i64 {
     u.wrapping_mul(a).wrapping_add(v.wrapping_mul(b))
@@ -128,7 +129,7 @@ fn from_limbs<R: Routines<N>, const N: usize>(limbs: &[u64]) -> Element<R, N> {
     limbs.iter().rev().fold(Element::ZERO, |sum, &limb| sum.mul(&radix).add(&small(limb)))
 }
 
-/// Sixty steps, from the lowest limbs of f and g.
+/// The matrix of sixty division steps, from the lowest limbs of f and g.
 #[inline(always)]
 fn batch<R: Routines<N>, const N: usize>(zeta: &mut isize, mut low: [i64; 2]) -> Matrix {
     let mut matrix = [[1, 0], [0, 1]];
@@ -140,7 +141,8 @@ fn batch<R: Routines<N>, const N: usize>(zeta: &mut isize, mut low: [i64; 2]) ->
     matrix
 }
 
-/// Twenty steps. A word ends as its number's 20 bits, then 22 for each entry of its row, all signed.
+/// The matrix of twenty division steps. One word holds the low 20 bits of f or g, and above them
+/// 22 bits for each entry of its row, all signed.
 #[cfg_attr(target_pointer_width = "64", inline(always))]
 #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
 fn packed_steps<R: Routines<N>, const N: usize>(zeta: &mut isize, [f, g]: [i64; 2]) -> Matrix {
@@ -154,7 +156,7 @@ fn packed_steps<R: Routines<N>, const N: usize>(zeta: &mut isize, [f, g]: [i64; 
     [row(f), row(g)]
 }
 
-/// The steps themselves, for a back end without its own.
+/// Twenty division steps on packed words, for a back end that has no assembly for them.
 #[inline(always)]
 pub(super) fn division_steps(zeta: &mut isize, [mut f, mut g]: [i64; 2]) -> [i64; 2] {
     for _ in 0..PACKED {

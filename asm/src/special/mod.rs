@@ -25,7 +25,7 @@ pub trait Residue<const N: usize>: Arithmetic<Masks = Mask> {
     /// `self + product`, which may be quicker than `add`. Both must come from `mul` or `square`,
     /// whose results are smaller than an element can be.
     fn add_product(&self, product: &Self) -> Self;
-    /// `self - product`, on the same terms.
+    /// `self - product`, where both must come from `mul` or `square`.
     fn sub_product(&self, product: &Self) -> Self;
     /// `set` if the mask is set, and otherwise `clear`.
     fn select(mask: Mask, set: &Self, clear: &Self) -> Self;
@@ -42,17 +42,17 @@ pub trait Field25519: Residue<4> {
 /// F(p²) for p = 2^127 − 1 and i² = −1, as the real part and then the imaginary one. Each part is
 /// in range if it is at most p.
 pub trait Field127: Residue<4> {
-    /// The p-th power.
+    /// The complex conjugate, which is the p-th power.
     fn conjugate(&self) -> Self;
 }
 
 /// One back end's fields.
 pub trait Fields {
-    /// X25519's.
+    /// The field of X25519.
     type P25519: Field25519;
-    /// The Costello-Hisil-Smith curve's.
+    /// The field of the Costello-Hisil-Smith curve.
     type P127: Field127;
-    /// The integers modulo 2^260 · 3^153 · 5^105 − 1, for SIDH. Those below it are in range.
+    /// The integers modulo 2^260 · 3^153 · 5^105 − 1, for SIDH. Integers below it are in range.
     type P747: Residue<12>;
 }
 

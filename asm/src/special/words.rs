@@ -10,13 +10,13 @@ pub(super) const fn small<const N: usize>(value: u64) -> [u64; N] {
     words
 }
 
-/// The sum, and its carry.
+/// `a + b`, and its carry.
 #[inline(always)]
 pub(super) fn add<const N: usize>(a: &[u64; N], b: &[u64; N]) -> ([u64; N], Mask) {
     chain(a, b, u64::carrying_add)
 }
 
-/// The difference, and its borrow.
+/// `a − b`, and its borrow.
 #[inline(always)]
 pub(super) fn sub<const N: usize>(a: &[u64; N], b: &[u64; N]) -> ([u64; N], Mask) {
     chain(a, b, u64::borrowing_sub)

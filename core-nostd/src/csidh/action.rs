@@ -12,7 +12,7 @@ use core::ops::Range;
 
 use velu_asm::ct::{Mask, Public, declassify};
 use velu_asm::p512::{self, BYTES};
-use velu_asm::{Arithmetic, Field, Masks, Ring};
+use velu_asm::{Arithmetic, Field, FieldVector, Masks};
 
 use super::plan::{Layout, MAX_LANES, Plan};
 use super::schedule::{Steps, coin, next_steps, unused_prime};
@@ -51,15 +51,15 @@ impl p512::Job for Actions<'_, '_, 1> {
     }
 }
 
-impl p512::WideJob for Actions<'_, '_, { p512::WAYS }> {
-    fn run<F: Ring<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
+impl p512::WideJob for Actions<'_, '_, { p512::SIMD_LANES }> {
+    fn run<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
         self.walk::<F>();
     }
 }
 
 impl<const WAYS: usize> Actions<'_, '_, WAYS> {
     #[inline(never)]
-    fn walk<F: Ring<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
+    fn walk<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
         let Self { plan, layouts, curves, cx } = self;
         let start = |way: usize| {
             Field::from_bytes(curves.get(way).unwrap_or(&super::Curve::BASE).as_bytes()).0
@@ -145,7 +145,7 @@ struct Round<'a, 'hook, F, const WAYS: usize> {
     cx: &'a mut Context<'hook>,
 }
 
-impl<F: Ring, const WAYS: usize> Round<'_, '_, F, WAYS> {
+impl<F: FieldVector, const WAYS: usize> Round<'_, '_, F, WAYS> {
     /// Removes 4, and every prime that no step uses, from a point's order.
     fn clear_cofactor(&mut self, point: Point<F>) -> Point<F> {
         let mut point = self.curve.double(&self.curve.double(&point));

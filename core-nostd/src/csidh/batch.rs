@@ -1,7 +1,7 @@
 //! Many independent actions at once, eight at a time where the processor has AVX-512 IFMA.
 
 use velu_asm::ct::Public;
-use velu_asm::p512::{self, WAYS};
+use velu_asm::p512::{self, SIMD_LANES};
 
 use super::action::{self, Actions};
 use super::plan::Plan;
@@ -14,13 +14,13 @@ const FEWEST: usize = 4;
 
 /// How many of `actions` waiting actions one thread should take at a time.
 pub fn batch_size(actions: usize) -> usize {
-    if actions >= FEWEST && p512::wide_is_quick() { actions.min(WAYS) } else { 1 }
+    if actions >= FEWEST && p512::wide_is_quick() { actions.min(SIMD_LANES) } else { 1 }
 }
 
 /// Applies the i-th exponents to the i-th curve, of at most eight.
 fn act_together(
     plan: &Plan,
-    exponents: &[&Exponents<i8>; WAYS],
+    exponents: &[&Exponents<i8>; SIMD_LANES],
     curves: &mut [Curve],
     cx: &mut Context,
 ) {
@@ -37,8 +37,8 @@ fn act_together(
 impl SecretKey {
     /// Replaces each curve with the one that this key takes it to.
     pub fn act_on_each(&self, curves: &mut [Curve], cx: &mut Context) {
-        for curves in curves.chunks_mut(WAYS) {
-            act_together(&KEY_PLAN, &[self.exponents(); WAYS], curves, cx);
+        for curves in curves.chunks_mut(SIMD_LANES) {
+            act_together(&KEY_PLAN, &[self.exponents(); SIMD_LANES], curves, cx);
         }
     }
 }
@@ -51,8 +51,8 @@ impl Element {
     /// If there are not as many elements as curves.
     pub fn act_each_vartime(elements: &[Self], curves: &mut [Curve], cx: &mut Context) {
         assert_eq!(elements.len(), curves.len());
-        for (elements, curves) in elements.chunks(WAYS).zip(curves.chunks_mut(WAYS)) {
-            let reduced: [_; WAYS] =
+        for (elements, curves) in elements.chunks(SIMD_LANES).zip(curves.chunks_mut(SIMD_LANES)) {
+            let reduced: [_; SIMD_LANES] =
                 core::array::from_fn(|way| elements.get(way).map(|element| element.reduce(cx)));
             let exponents = reduced
                 .each_ref()

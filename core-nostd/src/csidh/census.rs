@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use velu_asm::ct::Mask;
-use velu_asm::{Arithmetic, Field, Ring, p512};
+use velu_asm::{Arithmetic, Field, FieldVector, p512};
 
 use super::action::Actions;
 use super::tables::KEY_PLAN;
@@ -58,7 +58,7 @@ impl<F: Field> Arithmetic for Counted<F> {
     }
 }
 
-impl<F: Field> Ring for Counted<F> {
+impl<F: Field> FieldVector for Counted<F> {
     type Scalar = Self;
 
     fn gather(mut element: impl FnMut(usize) -> Self) -> Self {

@@ -9,7 +9,7 @@ mod polynomial;
 mod sqrt_velu;
 
 use velu_asm::ct::Mask;
-use velu_asm::{Arithmetic, Masks, Ring};
+use velu_asm::{Arithmetic, FieldVector, Masks};
 
 use crate::montgomery::{Curve, Point};
 
@@ -47,7 +47,11 @@ impl Shape {
 type Wanted<F> = Option<<F as Arithmetic>::Masks>;
 
 /// Whether `needed` factors are within each way's secret `available`, which is at least `least`.
-fn wanted<F: Ring>(needed: usize, least: usize, available: impl Fn(usize) -> u32) -> Wanted<F> {
+fn wanted<F: FieldVector>(
+    needed: usize,
+    least: usize,
+    available: impl Fn(usize) -> u32,
+) -> Wanted<F> {
     (needed > least).then(|| Masks::from_fn(|way| !Mask::less(available(way), needed as u32)))
 }
 
@@ -55,7 +59,7 @@ fn wanted<F: Ring>(needed: usize, least: usize, available: impl Fn(usize) -> u32
 #[derive(Clone, Copy)]
 struct Ratio<F>([F; 2]);
 
-impl<F: Ring> Ratio<F> {
+impl<F: FieldVector> Ratio<F> {
     #[inline(always)]
     fn include(&mut self, factors: [&F; 2], wanted: Wanted<F>) {
         for (product, factor) in self.0.iter_mut().zip(factors) {
@@ -91,7 +95,7 @@ struct Progression<'a, F> {
     from_step: bool,
 }
 
-impl<'a, F: Ring> Progression<'a, F> {
+impl<'a, F: FieldVector> Progression<'a, F> {
     /// P, 2P, 3P and so on.
     fn multiples(curve: &'a Curve<F>, point: &Point<F>) -> Self {
         Self { curve, step: *point, terms: [*point; 2], taken: 0, from_step: true }
@@ -118,7 +122,7 @@ impl<'a, F: Ring> Progression<'a, F> {
 /// The codomain of the isogeny whose kernel `kernel` generates. `points` become their images.
 ///
 /// `degrees` has each way's secret order of `kernel`, from among those that `shape` was made from.
-pub(crate) fn isogeny<F: Ring, const WAYS: usize>(
+pub(crate) fn isogeny<F: FieldVector, const WAYS: usize>(
     curve: &Curve<F>,
     kernel: &Point<F>,
     degrees: [u32; WAYS],
@@ -168,7 +172,7 @@ pub(crate) fn isogeny<F: Ring, const WAYS: usize>(
 }
 
 /// `base^degree * factor^8`, with the squarings shared.
-fn scale<F: Ring>(base: &F, degrees: &[u32], shape: Shape, factor: &F) -> F {
+fn scale<F: FieldVector>(base: &F, degrees: &[u32], shape: Shape, factor: &F) -> F {
     let (least, most) = (2 * shape.least + 1, 2 * shape.most + 1);
     let top = most.ilog2().max(3);
     let is_set = |bit: u32| Masks::from_fn(|way| Mask::from_bit(degrees[way] >> bit));

@@ -1,6 +1,6 @@
-//! Small polynomials. Each output coefficient is one [`Ring::dot`], and so one reduction.
+//! Small polynomials. Each output coefficient is one [`FieldVector::dot`], and so one reduction.
 
-use velu_asm::Ring;
+use velu_asm::FieldVector;
 
 /// A polynomial of at most `N` coefficients, lowest first. It has none until it gets a factor.
 #[derive(Clone, Copy)]
@@ -9,7 +9,7 @@ pub(super) struct Polynomial<F, const N: usize> {
     length: usize,
 }
 
-impl<F: Ring, const N: usize> Polynomial<F, N> {
+impl<F: FieldVector, const N: usize> Polynomial<F, N> {
     pub const EMPTY: Self = Self { coefficients: [F::ZERO; N], length: 0 };
 
     /// Multiplies by a polynomial whose coefficients are given highest first.

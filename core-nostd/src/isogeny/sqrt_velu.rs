@@ -12,7 +12,7 @@
 //! H(w) and H(−w) share that work. At these sizes, sums of products with one reduction are cheaper
 //! than remainder trees.
 
-use velu_asm::{MAX_TERMS, Ring};
+use velu_asm::{FieldVector, MAX_TERMS};
 
 use super::polynomial::Polynomial;
 use super::{MAX_PUSHED, Progression, Shape, Values, wanted};
@@ -26,7 +26,7 @@ type Even<F> = Polynomial<F, { MAX_BABIES + 1 }>;
 
 /// Includes the odd multiples of the kernel that the giant steps 2b, 6b, 10b, … reach.
 #[inline(never)]
-pub(super) fn include<F: Ring>(
+pub(super) fn include<F: FieldVector>(
     values: &mut Values<F>,
     mut babies: Progression<F>,
     first_giant: &Point<F>,
@@ -97,7 +97,7 @@ pub(super) fn include<F: Ring>(
 }
 
 /// Scales each point's `y` to one common `t`, which is returned; their own `t` no longer apply.
-fn share_denominator<F: Ring>(points: &mut [Point<F>]) -> F {
+fn share_denominator<F: FieldVector>(points: &mut [Point<F>]) -> F {
     let Some((first, later)) = points.split_first_mut() else { return F::ONE };
     let mut before = first.t;
     for point in later {

@@ -61,8 +61,8 @@ fn add_product<V: Vector>(columns: &mut [V; 2 * LIMBS], column: usize, a: V, b: 
     columns[column + 1] = columns[column + 1].add_high(a, b);
 }
 
-/// Divides by 2^520. Five products are below 20p², so the result is below 2p; and a column sums
-/// at most 120 halves of products, so it stays below 2^59.
+/// Montgomery reduction, which divides by 2^520 modulo p. The input is at most five products, below
+/// 20p², so the result is below 2p. A column sums at most 120 halves of products: below 2^59.
 #[inline(always)]
 fn reduce<V: Vector>(mut columns: [V; 2 * LIMBS]) -> Rows {
     each_limb!(|i| {

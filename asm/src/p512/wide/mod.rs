@@ -1,4 +1,4 @@
-//! Eight elements side by side, in ten limbs of 52 bits, for AVX-512 IFMA and its portable twin.
+//! Vectors of eight field elements, in ten limbs of 52 bits, for AVX-512 IFMA and its portable twin.
 //!
 //! An element is x · 2^520 modulo p, below 2p, with every limb below 2^52. The nine spare bits
 //! keep products below 2p without a final subtraction.
@@ -14,18 +14,18 @@ use vector::{Twin, Vector};
 
 use super::{BYTES, Fp, constants, portable::Portable};
 use crate::ct::Mask;
-use crate::{Arithmetic, Field, MAX_TERMS, Ring};
+use crate::{Arithmetic, Field, FieldVector, MAX_TERMS};
 
-/// How many computations run side by side.
-pub const WAYS: usize = 8;
+/// How many field elements a vector holds.
+pub const SIMD_LANES: usize = 8;
 const LIMBS: usize = 10;
 const LIMB_BITS: usize = 52;
 const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
 
-/// [`WAYS`] computations over this field, written once for every back end.
+/// [`SIMD_LANES`] computations over this field, written once for every back end.
 pub trait WideJob {
     /// Computes them with `F`'s arithmetic.
-    fn run<F: Ring<Scalar: Field<Bytes = [u8; BYTES]>>>(self);
+    fn run<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self);
 }
 
 /// Whether [`run_wide`] has vector instructions, and so is worth calling.
@@ -50,8 +50,8 @@ pub fn run_wide_twin(job: impl WideJob) {
     job.run::<Wide<Twin>>();
 }
 
-/// One limb of every way.
-type Row = [u64; WAYS];
+/// One limb of every lane.
+type Row = [u64; SIMD_LANES];
 type Rows = [Row; LIMBS];
 
 #[derive(Clone, Copy)]
@@ -65,22 +65,22 @@ impl<V> Wide<V> {
     }
 
     const fn splat(limbs: [u64; LIMBS]) -> Self {
-        let mut rows = [[0; WAYS]; LIMBS];
+        let mut rows = [[0; SIMD_LANES]; LIMBS];
         let mut i = 0;
         while i < LIMBS {
-            rows[i] = [limbs[i]; WAYS];
+            rows[i] = [limbs[i]; SIMD_LANES];
             i += 1;
         }
         Self::new(rows)
     }
 }
 
-fn row_of(masks: [Mask; WAYS]) -> Row {
+fn row_of(masks: [Mask; SIMD_LANES]) -> Row {
     masks.map(|mask| mask.word() as isize as u64)
 }
 
 impl<V: Vector> Arithmetic for Wide<V> {
-    type Masks = [Mask; WAYS];
+    type Masks = [Mask; SIMD_LANES];
 
     const ZERO: Self = Self::splat([0; LIMBS]);
     const ONE: Self = Self::splat(constants::WIDE_R);
@@ -113,18 +113,18 @@ impl<V: Vector> Arithmetic for Wide<V> {
         )
     }
 
-    fn is_zero(&self) -> [Mask; WAYS] {
-        core::array::from_fn(|way| {
+    fn is_zero(&self) -> [Mask; SIMD_LANES] {
+        core::array::from_fn(|lane| {
             let equals = |limbs: [u64; LIMBS]| {
                 let difference =
-                    self.0.iter().zip(limbs).fold(0, |all, (row, limb)| all | row[way] ^ limb);
+                    self.0.iter().zip(limbs).fold(0, |all, (row, limb)| all | row[lane] ^ limb);
                 Mask::equal(difference as u32 | (difference >> 32) as u32, 0)
             };
             equals([0; LIMBS]) | equals(constants::WIDE_P)
         })
     }
 
-    fn assign_if(&mut self, other: &Self, mask: [Mask; WAYS]) {
+    fn assign_if(&mut self, other: &Self, mask: [Mask; SIMD_LANES]) {
         let mask = row_of(mask);
         V::enter(
             #[inline(always)]
@@ -132,7 +132,7 @@ impl<V: Vector> Arithmetic for Wide<V> {
         );
     }
 
-    fn swap_if(&mut self, other: &mut Self, mask: [Mask; WAYS]) {
+    fn swap_if(&mut self, other: &mut Self, mask: [Mask; SIMD_LANES]) {
         let mask = row_of(mask);
         V::enter(
             #[inline(always)]
@@ -141,28 +141,28 @@ impl<V: Vector> Arithmetic for Wide<V> {
     }
 }
 
-impl<V: Vector> Ring for Wide<V> {
+impl<V: Vector> FieldVector for Wide<V> {
     type Scalar = Fp<Portable>;
 
     fn gather(mut element: impl FnMut(usize) -> Self::Scalar) -> Self {
         let mut integers = Self::ZERO;
-        for way in 0..WAYS {
+        for lane in 0..SIMD_LANES {
             let mut bytes = [0; BYTES + 2];
-            bytes[..BYTES].copy_from_slice(&element(way).to_bytes());
+            bytes[..BYTES].copy_from_slice(&element(lane).to_bytes());
             for (i, row) in integers.0.iter_mut().enumerate() {
                 let window = core::array::from_fn(|k| bytes[i * LIMB_BITS / 8 + k]);
-                row[way] = u64::from_le_bytes(window) >> (i * LIMB_BITS % 8) & LIMB_MASK;
+                row[lane] = u64::from_le_bytes(window) >> (i * LIMB_BITS % 8) & LIMB_MASK;
             }
         }
         integers.mul(&Self::splat(constants::WIDE_R_SQUARED))
     }
 
-    fn extract(&self, way: usize) -> Self::Scalar {
+    fn extract(&self, lane: usize) -> Self::Scalar {
         // Leaving Montgomery form gives at most p, and p decodes as the zero that it is.
         let integers = self.mul(&Self::splat([1, 0, 0, 0, 0, 0, 0, 0, 0, 0]));
         let mut bytes = [0; BYTES];
         for (i, row) in integers.0.iter().enumerate() {
-            let window = (row[way] << (i * LIMB_BITS % 8)).to_le_bytes();
+            let window = (row[lane] << (i * LIMB_BITS % 8)).to_le_bytes();
             bytes[i * LIMB_BITS / 8..]
                 .iter_mut()
                 .zip(window)

@@ -31,7 +31,7 @@ pub(super) struct Twin(Row);
 impl Twin {
     #[inline]
     fn zip(self, other: Self, op: impl Fn(u64, u64) -> u64) -> Self {
-        Self(core::array::from_fn(|way| op(self.0[way], other.0[way])))
+        Self(core::array::from_fn(|lane| op(self.0[lane], other.0[lane])))
     }
 
     #[inline(never)]

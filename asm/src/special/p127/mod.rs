@@ -21,7 +21,7 @@ fn join([[a, b], [c, d]]: [Coordinate; 2]) -> Words {
     [a, b, c, d]
 }
 
-/// The sum is at most 2p, and its bit 127 is worth 1.
+/// Adds two coordinates modulo p. The sum is at most 2p, and its bit 127 is worth 1.
 #[inline(always)]
 fn add(a: &Coordinate, b: &Coordinate) -> Coordinate {
     let ([low, high], _) = words::add(a, b);
@@ -57,7 +57,7 @@ impl Form<4> for Pairs {
         join(split(a).map(|part| words::subtract_once(&part, &P)))
     }
 
-    /// Either form of zero has all its 127 bits alike.
+    /// Zero is 0 or p, so it has all its 127 bits alike.
     #[inline(always)]
     fn is_zero<R>(a: &Words) -> Mask {
         let unlike = |[low, high]: Coordinate| {
@@ -68,7 +68,7 @@ impl Form<4> for Pairs {
         words::is_zero(&[unlike(re), unlike(im)])
     }
 
-    /// The conjugate over the norm.
+    /// The inverse is the conjugate divided by the norm.
     #[inline(never)]
     fn invert<R: Routines<4, Form = Self>>(a: &Element<R, 4>) -> Element<R, 4> {
         let conjugate = a.conjugate();
