@@ -5,11 +5,11 @@ use rand_core::{CryptoRng, Rng, SeedableRng};
 
 use crate::Secret;
 
-/// Randomness, and a hook that long computations call as they go.
+/// Randomness, and a progress hook that long computations call as they go.
 pub struct Context<'a> {
     rng: ChaCha20Rng,
-    /// For the group action's points and coins, which change its time but not its result. With a
-    /// stream of their own, a seed gives the same messages however the action is tuned.
+    /// A second stream, for the group action's points and coins, which change its time but not its
+    /// result. So a seed gives the same messages however the action is tuned.
     coins: ChaCha20Rng,
     hook: Option<&'a mut (dyn FnMut() + Send)>,
 }

@@ -65,7 +65,7 @@ impl SigningKey {
         SecretKey::from_seed(&seed.finish())
     }
 
-    /// Computes its public key.
+    /// Computes the public key that goes with this one.
     pub fn verifying_key(&self, cx: &mut Context) -> VerifyingKey {
         VerifyingKey(array::from_fn(|index| self.part(index).act(&Curve::BASE, cx)))
     }

@@ -35,7 +35,7 @@ pub struct EncapsulationKey(Curve);
 #[derive(Clone)]
 pub struct DecapsulationKey {
     key: SecretKey,
-    /// Derives the answers to false ciphertexts.
+    /// The seed of implicit rejection, which derives the secrets for false ciphertexts.
     rejection: Secret<32>,
     public: EncapsulationKey,
 }
@@ -88,7 +88,7 @@ impl DecapsulationKey {
         Self { public: EncapsulationKey(key.act(&Curve::BASE, cx)), rejection: stream.take(), key }
     }
 
-    /// Its public key.
+    /// The public key that goes with this one.
     pub fn encapsulation_key(&self) -> &EncapsulationKey {
         &self.public
     }

@@ -27,7 +27,7 @@ impl<F: Residue<4>> Point<F> {
         *self = Self::from_products(&sum.t.square(), &sum.y.square().mul(difference));
     }
 
-    /// x, or zero at infinity.
+    /// The affine x = X / Z, or zero at infinity.
     #[inline(never)]
     pub fn affine(&self) -> F {
         self.z().invert().mul(&self.x())
@@ -57,14 +57,15 @@ pub(crate) trait FixedCurve<F: Residue<4>> {
     /// little-endian, and only its `bits` count. For x = 0 the result has Z = 0.
     #[inline(never)]
     fn ladder(x: &F, scalar: &[u8; 32], bits: Range<usize>) -> Point<F> {
-        // Of the neighbours kP and (k + 1)P, the even multiple and the odd one.
+        // The ladder holds kP and (k + 1)P, here sorted into the even multiple and the odd one.
         let (mut even, mut odd) = (Point::<F>::INFINITY, Point::from_xz(x, &F::ONE));
         let mut previous = 0;
         for i in bits.rev() {
             let bit = u32::from(scalar[i / 8] >> (i % 8));
             let doubled = Point::select(Mask::from_bit(bit ^ previous), &odd, &even);
             previous = bit;
-            // A microcontroller overlaps nothing, and needs less stack for one formula at a time.
+            // A microcontroller gains nothing from interleaving the sum with the doubling, and
+            // needs less stack for one formula at a time.
             if usize::BITS < 64 {
                 odd.add_assign(&even, x);
                 even = Self::double(&doubled);

@@ -21,13 +21,13 @@ impl<F: Arithmetic> Point<F> {
         Self { y: x.sub(z), t: x.add(z) }
     }
 
-    /// 2X.
+    /// 2X, which serves as X because the coordinates are projective.
     #[inline(always)]
     pub fn x(&self) -> F {
         self.t.add(&self.y)
     }
 
-    /// 2Z.
+    /// 2Z, which serves as Z in the same way.
     #[inline(always)]
     pub fn z(&self) -> F {
         self.t.sub(&self.y)
@@ -94,8 +94,8 @@ impl<F: Field> Curve<F> {
 }
 
 impl<F: FieldVector> Curve<F> {
-    pub fn extract(&self, way: usize) -> Curve<F::Scalar> {
-        Curve { a: self.a.extract(way), d: self.d.extract(way) }
+    pub fn extract(&self, lane: usize) -> Curve<F::Scalar> {
+        Curve { a: self.a.extract(lane), d: self.d.extract(lane) }
     }
 }
 
@@ -105,7 +105,7 @@ impl<F: Arithmetic> Curve<F> {
         Self { a: coefficient.add(&two), d: coefficient.sub(&two) }
     }
 
-    /// A as a numerator and a denominator.
+    /// The coefficient A as a numerator and a denominator.
     pub fn fraction(&self) -> (F, F) {
         let sum = self.a.add(&self.d);
         (sum.add(&sum), self.a.sub(&self.d))
@@ -124,7 +124,7 @@ impl<F: Arithmetic> Curve<F> {
         Point::from_xz(&scaled.mul(&tt), &four_xz.mul(&self.a).add(&scaled).mul(&four_xz))
     }
 
-    /// Removes a prime from a point's order, by multiplying along that prime's chain. A way
+    /// Removes a prime from a point's order, by multiplying along that prime's chain. A SIMD lane
     /// without a chain keeps its point.
     ///
     /// A chain breaks down if one of its differences is at infinity. The point's order is then
@@ -134,8 +134,8 @@ impl<F: Arithmetic> Curve<F> {
             return;
         };
         let longest = chains.iter().flatten().map(|chain| chain.longest).fold(0, u32::max);
-        let bits = |way: usize| chains[way].map_or(0, |chain| chain.bits);
-        let length = |way: usize| chains[way].map_or(0, |chain| chain.length);
+        let bits = |lane: usize| chains[lane].map_or(0, |chain| chain.bits);
+        let length = |lane: usize| chains[lane].map_or(0, |chain| chain.length);
 
         let (mut first, mut second) = (*point, self.double(point));
         let mut third = second.add(point, point);
@@ -146,10 +146,10 @@ impl<F: Arithmetic> Curve<F> {
             if i == shortest {
                 result = *sum;
             } else if i > shortest {
-                result.assign_if(sum, Masks::from_fn(|way| Mask::equal(i, length(way))));
+                result.assign_if(sum, Masks::from_fn(|lane| Mask::equal(i, length(lane))));
             }
             if i < longest {
-                a.swap_if(b, Masks::from_fn(|way| Mask::from_bit(bits(way) >> i)));
+                a.swap_if(b, Masks::from_fn(|lane| Mask::from_bit(bits(lane) >> i)));
                 a.replace_difference(sum, b);
                 (a, b, sum) = (b, sum, a);
             }
@@ -157,7 +157,7 @@ impl<F: Arithmetic> Curve<F> {
         let broken = result.x().is_zero();
         point.assign_if(
             &result,
-            Masks::from_fn(|way| chains[way].map_or(Mask::FALSE, |_| !broken.get(way))),
+            Masks::from_fn(|lane| chains[lane].map_or(Mask::FALSE, |_| !broken.get(lane))),
         );
     }
 }

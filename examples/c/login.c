@@ -16,7 +16,7 @@
 
 struct board {
     int socket;
-    unsigned long pulses;
+    unsigned long hook_calls;
 };
 
 static int board_read(void *user, uint8_t *bytes, size_t length) {
@@ -33,14 +33,14 @@ static int board_entropy(void *user, uint8_t *bytes, size_t length) {
 }
 
 // Firmware would feed its watchdog here.
-static void board_hook(void *user) { ((struct board *)user)->pulses++; }
+static void board_hook(void *user) { ((struct board *)user)->hook_calls++; }
 
 static int connect_to(const char *host, const char *port) {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-    struct timeval patience = {.tv_sec = 60};
+    struct timeval timeout = {.tv_sec = 60};
     if (getaddrinfo(host, port, &hints, &found) != 0) return -1;
     int fd = socket(found->ai_family, SOCK_STREAM, 0);
-    if (fd >= 0 && (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
+    if (fd >= 0 && (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||
                     connect(fd, found->ai_addr, found->ai_addrlen) != 0)) {
         close(fd);
         fd = -1;
@@ -87,7 +87,7 @@ int main(int argc, char **argv) {
         return status == VELU_STATUS_DENIED ? 1 : 2;
     }
 
-    fprintf(stderr, "the hook was called %lu times\n", board.pulses);
+    fprintf(stderr, "the hook was called %lu times\n", board.hook_calls);
     if (!registering) {
         for (size_t i = 0; i < sizeof keys.fingerprint; i++) printf("%02x", keys.fingerprint[i]);
         printf("\n");

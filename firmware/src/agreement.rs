@@ -3,7 +3,7 @@
 use embedded_io::{Read, Write};
 use velu_core::Context;
 use velu_core::device::{Agreement, Command, Query};
-use velu_core::group::{Member, Seat};
+use velu_core::group::{Member, Position};
 use velu_core::wire::Kind;
 
 use crate::Error;
@@ -11,7 +11,7 @@ use crate::blocking::{Link, Pacing};
 
 /// Carries out the command in the inbox, and leaves the start of an answer in the outbox.
 #[inline(never)]
-pub(crate) fn obey<S: Read + Write>(
+pub(crate) fn dispatch<S: Read + Write>(
     link: &mut Link<S>,
     cx: &mut Context,
 ) -> Result<(), Error<S::Error>> {
@@ -21,7 +21,7 @@ pub(crate) fn obey<S: Read + Write>(
     {
         Query::select_backend(portable)?;
         return match agreement {
-            Agreement::Group(seat) => join(seat, link, cx),
+            Agreement::Group(position) => join(position, link, cx),
             _ => Ok(agreement.answer(&mut link.buffers.outbox, cx)?),
         };
     }
@@ -30,11 +30,11 @@ pub(crate) fn obey<S: Read + Write>(
 
 #[inline(never)]
 fn join<S: Read + Write>(
-    seat: Seat,
+    position: Position,
     link: &mut Link<S>,
     cx: &mut Context,
 ) -> Result<(), Error<S::Error>> {
-    let secret = link.drive(&mut Member::new(seat, cx), Pacing::OnRequest, cx)?;
+    let secret = link.drive(&mut Member::new(position, cx), Pacing::OnRequest, cx)?;
     link.buffers.outbox.start(Kind::Answer).put(&secret.fingerprint());
     Ok(())
 }

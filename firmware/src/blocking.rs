@@ -39,10 +39,11 @@ pub(crate) enum Pacing {
     ByStream,
     /// A host sends one message for each request.
     OnRequest,
-    /// The same, but the board can take in a frame while it computes, so it may ask early.
+    /// As `OnRequest`, but the board can take in a frame while it computes, so it asks early.
     OneAhead,
 }
 
+/// A stream, and the buffers that turn its bytes into messages.
 pub(crate) struct Link<'a, S> {
     pub stream: &'a mut S,
     pub buffers: &'a mut Buffers,
@@ -65,12 +66,14 @@ impl<S: Read + Write> Link<'_, S> {
         Ok(())
     }
 
+    /// Asks the host for the next message from the server.
     fn request(&mut self) -> Result<(), Error<S::Error>> {
         self.buffers.outbox.start(Kind::Ready);
         self.send()?;
         self.stream.flush().map_err(Error::Io)
     }
 
+    /// Runs a party to its end.
     pub fn drive<P: Party>(
         &mut self,
         party: &mut P,

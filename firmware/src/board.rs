@@ -8,13 +8,13 @@ pub use velu_core::device::Unit;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoEntropy;
 
-/// A link to the host, entropy and two gauges.
+/// What a board supplies: a link to the host, entropy, a counter and a measure of its stack.
 pub trait Board: Read + Write {
-    /// The name that it reports.
+    /// The board's name, which it reports to the host.
     const NAME: &'static str;
     /// What [`ticks`](Self::ticks) counts.
     const UNIT: Unit;
-    /// How many of that unit make a tick.
+    /// How many of [`UNIT`](Self::UNIT) make a tick.
     const PER_TICK: u32 = 1;
     /// How many bytes the link keeps while nobody reads it. The host never sends more unasked.
     const RECEIVE_BUFFER: usize;

@@ -5,7 +5,7 @@ use core::ops::Range;
 use velu_core::wire::{Decoder, Encoder, FrameError};
 use velu_core::{Outbox, Secret};
 
-/// Room for one message each way: about 12.5 KB, best kept in a `static`.
+/// The memory for one message in each direction: about 12.5 KB, best kept in a `static`.
 #[derive(Default)]
 pub struct Buffers {
     pub(crate) outbox: Outbox,

@@ -22,12 +22,12 @@ pub fn serve<B: Board>(board: &mut B, buffers: &mut Buffers) {
     let mut outcome = device.greet([0; 8]);
     loop {
         outcome = match outcome {
-            Ok(()) => device.0.receive().and_then(|()| device.obey()),
+            Ok(()) => device.0.receive().and_then(|()| device.dispatch()),
             Err(Error::Closed) => return,
             Err(Error::Protocol(velu_core::Error::Unexpected { got, .. }))
                 if got == Kind::Hello as u8 =>
             {
-                device.obey()
+                device.dispatch()
             }
             Err(error) => {
                 let code =
@@ -55,7 +55,7 @@ impl<B: Board> Device<'_, '_, B> {
     }
 
     /// Acts on the message in the inbox.
-    fn obey(&mut self) -> Outcome<B> {
+    fn dispatch(&mut self) -> Outcome<B> {
         if let Ok(hello) = Reader::open(self.0.buffers.inbox.message(), Kind::Hello) {
             let nonce = *hello.last()?;
             Event::Greeted.log();
@@ -79,7 +79,7 @@ impl<B: Board> Device<'_, '_, B> {
         self.0.send()
     }
 
-    /// Leaves the start of an answer in the outbox.
+    /// Carries out the command in the inbox, and leaves the start of an answer in the outbox.
     #[inline(never)]
     fn execute(&mut self, seed: &Secret<32>) -> Outcome<B> {
         let cx = &mut Context::from_seed(seed);
@@ -90,7 +90,7 @@ impl<B: Board> Device<'_, '_, B> {
             Command::Oprf(.., true) | Command::Query(_, true)
         ))?;
         if let Command::Agreement(..) = command {
-            return crate::agreement::obey(&mut self.0, cx);
+            return crate::agreement::dispatch(&mut self.0, cx);
         }
         if let Command::Query(query, _) = command {
             if !cfg!(feature = "queries") {

@@ -12,8 +12,8 @@ const REPETITION_CUTOFF: usize = 21;
 /// its first.
 const PROPORTION_CUTOFF: usize = 311;
 const WINDOW: usize = 512;
-/// The length of a start-up test (section 4.3), so every seed passes one. It is also four times
-/// the entropy that a seed holds.
+/// The samples in a seed: as many as a start-up test takes (section 4.3), so every seed passes one.
+/// They have four times the entropy that a seed holds.
 const SAMPLES: usize = 2 * WINDOW;
 
 /// Turns raw noise into seeds, for [`Board::entropy`](crate::Board::entropy).
@@ -55,7 +55,7 @@ fn is_biased(samples: &[u8]) -> bool {
     samples.chunks(WINDOW).any(|window| equal_to_first(window) >= PROPORTION_CUTOFF)
 }
 
-/// Counts by arithmetic, because the samples are secret.
+/// How many samples equal the first. They are secret, so this counts without branching.
 fn equal_to_first(samples: &[u8]) -> usize {
     let is_zero = |byte: u8| usize::from(byte).wrapping_sub(1) >> (usize::BITS - 1);
     samples.iter().map(|sample| is_zero(sample ^ samples[0])).sum()

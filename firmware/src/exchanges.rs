@@ -17,13 +17,13 @@ use crate::blocking::{Link, Pacing};
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 pub(crate) enum Exchange {
     Register(Evaluator, Credentials, Invitation),
-    Login(Evaluator, Credentials, Sequel),
+    Login(Evaluator, Credentials, FollowUp),
     Oprf(Evaluator, Input),
 }
 
 /// What follows a login.
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
-pub(crate) enum Sequel {
+pub(crate) enum FollowUp {
     Nothing,
     #[cfg(feature = "channel")]
     Send(velu_core::Secret<MAX_SEND>, usize),
@@ -37,27 +37,27 @@ impl Exchange {
         let credentials = |account: Account, password| {
             Credentials::for_suite(account.suite, account.name, password)
         };
-        let (account, sequel) = match command {
+        let (account, follow_up) = match command {
             Command::Oprf(evaluator, input, _) => return Ok(Self::Oprf(evaluator, input)),
             Command::Register(account, invitation) => {
                 let credentials = credentials(account, account.password)?;
                 return Ok(Self::Register(account.evaluator, credentials, (*invitation).into()));
             }
-            Command::Login(account) => (account, Sequel::Nothing),
+            Command::Login(account) => (account, FollowUp::Nothing),
             #[cfg(feature = "channel")]
             Command::Send(account, data) => {
                 let mut copy = velu_core::Secret::zero();
-                let room = copy.expose_mut().get_mut(..data.len());
-                room.ok_or(velu_core::Error::TooLong("data"))?.copy_from_slice(data);
-                (account, Sequel::Send(copy, data.len()))
+                let space = copy.expose_mut().get_mut(..data.len());
+                space.ok_or(velu_core::Error::TooLong("data"))?.copy_from_slice(data);
+                (account, FollowUp::Send(copy, data.len()))
             }
             #[cfg(feature = "channel")]
             Command::ChangePassword(account, password) => {
-                (account, Sequel::ChangePassword(credentials(account, password)?))
+                (account, FollowUp::ChangePassword(credentials(account, password)?))
             }
             _ => return Err(velu_core::Error::Unsupported("command")),
         };
-        Ok(Self::Login(account.evaluator, credentials(account, account.password)?, sequel))
+        Ok(Self::Login(account.evaluator, credentials(account, account.password)?, follow_up))
     }
 
     /// Leaves the start of an answer in the outbox.
@@ -66,16 +66,18 @@ impl Exchange {
             Self::Register(evaluator, credentials, invitation) => {
                 relay.register(*evaluator, credentials, invitation)
             }
-            Self::Login(evaluator, credentials, sequel) => {
+            Self::Login(evaluator, credentials, follow_up) => {
                 let key = relay.log_in(*evaluator, credentials)?;
-                match sequel {
-                    Sequel::Nothing => {}
+                match follow_up {
+                    FollowUp::Nothing => {}
                     #[cfg(feature = "channel")]
-                    Sequel::Send(data, length) => {
+                    FollowUp::Send(data, length) => {
                         return relay.send(&key, &data.expose()[..*length]);
                     }
                     #[cfg(feature = "channel")]
-                    Sequel::ChangePassword(new) => relay.change_password(&key, *evaluator, new)?,
+                    FollowUp::ChangePassword(new) => {
+                        relay.change_password(&key, *evaluator, new)?
+                    }
                 }
                 relay.answer().put(&key.fingerprint());
                 Ok(())

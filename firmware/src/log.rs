@@ -18,7 +18,7 @@ pub(crate) enum Event<'a> {
 }
 
 impl Event<'_> {
-    /// What may be told of a command.
+    /// The event for a command's start, which holds none of its secrets.
     pub fn starting(command: &Command) -> Self {
         match command {
             Command::Register(account, _) => Self::Exchanging("registering", account.evaluator),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::csidh512::{COUNT, PRIMES};
 
-/// Bits are taken lowest first.
+/// A chain of `length` additions, each chosen by one of `bits`, lowest first.
 #[derive(Clone, Copy)]
 pub struct Chain {
     pub bits: u16,
@@ -28,7 +28,7 @@ pub static SHORTEST: LazyLock<[Chain; COUNT]> = LazyLock::new(|| {
     PRIMES.map(|prime| all().find(|chain| chain.end() == prime).expect("a chain"))
 });
 
-/// The length that hides which of the primes `first..=last` is used.
+/// The length of chain that hides which of the primes `first..=last` is used.
 pub fn covering_length(first: usize, last: usize) -> usize {
     SHORTEST[first..=last].iter().map(|chain| chain.length).fold(0, usize::max)
 }

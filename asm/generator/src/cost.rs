@@ -8,7 +8,7 @@ use crate::csidh512::PRIMES;
 const SQUARE: f64 = 0.9;
 const ADD: f64 = 0.09;
 const POINT_ADD: f64 = 4.0 + 2.0 * SQUARE + 6.0 * ADD;
-/// Drawing a point and finding its side.
+/// The cost of drawing a point, and finding whether it is on the curve or on the twist.
 pub const SAMPLE: f64 = 90.0;
 
 /// The limits of the arrays in `velu-core`'s isogeny.
@@ -20,12 +20,12 @@ fn dot(terms: usize) -> f64 {
     if terms == 0 { 0.0 } else { 0.46 * terms as f64 + 0.56 }
 }
 
-/// A multiplication by one of the primes `first..=last`, without showing which.
+/// The cost of multiplying a point by one of the primes `first..=last`, without showing which.
 pub fn multiplication(first: usize, last: usize) -> f64 {
     (chains::covering_length(first, last) + 2) as f64 * (POINT_ADD + 2.0 * ADD)
 }
 
-/// Multiplying out `count` polynomials of one degree.
+/// The cost of multiplying out `count` polynomials of one degree.
 fn expansion(count: usize, degree: usize) -> f64 {
     let product = |so_far: usize| {
         let terms = |k: usize| k.min(so_far) + 1 - k.saturating_sub(degree);

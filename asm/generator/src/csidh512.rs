@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use crate::rows;
+use crate::files::rows;
 
 /// How many small primes there are.
 pub const COUNT: usize = 74;

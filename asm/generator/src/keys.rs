@@ -1,12 +1,12 @@
 //! The keys that a plan holds: how many there are, and a sampler that is close to uniform on them.
 //!
 //! A key is read prime by prime. The state is the pair of positions that its positive and its
-//! negative exponents have reached in the lanes.
+//! negative exponents have reached in the batches.
 
 use crate::csidh512::COUNT;
-use crate::plan::{Plan, Room};
+use crate::plan::{Bounds, Plan};
 
-/// A number for each pair of positions from a room's floor to its ceiling.
+/// A number for each pair of positions from a prime's floor to its ceiling.
 struct Grid {
     floor: usize,
     side: usize,
@@ -14,12 +14,12 @@ struct Grid {
 }
 
 impl Grid {
-    fn new(room: Room) -> Self {
-        let side = room.ceiling - room.floor + 1;
-        Self { floor: room.floor, side, cells: vec![0.0; side * side] }
+    fn new(bounds: Bounds) -> Self {
+        let side = bounds.ceiling - bounds.floor + 1;
+        Self { floor: bounds.floor, side, cells: vec![0.0; side * side] }
     }
 
-    /// Positions below the floor are padded up to it.
+    /// The cell for a pair of positions. One that is below the floor counts as the floor.
     fn at(&mut self, state: [usize; 2]) -> &mut f64 {
         let [a, b] = state.map(|position| position.saturating_sub(self.floor));
         &mut self.cells[a * self.side + b]
@@ -32,22 +32,22 @@ impl Grid {
 }
 
 /// The exponents that fit from `state`, each with the state that it leads to.
-fn moves(room: Room, [up, down]: [usize; 2]) -> impl Iterator<Item = (usize, [usize; 2])> {
-    let reach = move |position: usize| 1..=room.most.min(room.ceiling - position);
+fn moves(bounds: Bounds, [up, down]: [usize; 2]) -> impl Iterator<Item = (usize, [usize; 2])> {
+    let reach = move |position: usize| 1..=bounds.most.min(bounds.ceiling - position);
     let positive = reach(up).map(move |size| (size, [up + size, down]));
     let negative = reach(down).map(move |size| (size, [up, down + size]));
     [(0, [up, down])].into_iter().chain(positive).chain(negative)
 }
 
 /// For each prime, the number of ways to finish a key from each state before that prime.
-fn completions(rooms: &[Room; COUNT]) -> Vec<Grid> {
-    let end = rooms[COUNT - 1].ceiling;
+fn completions(all_bounds: &[Bounds; COUNT]) -> Vec<Grid> {
+    let end = all_bounds[COUNT - 1].ceiling;
     let mut later = Grid { floor: end, side: 1, cells: vec![1.0] };
     let mut grids = Vec::new();
-    for &room in rooms.iter().rev() {
-        let mut grid = Grid::new(room);
-        let ways = |(state, _)| moves(room, state).map(|(_, next)| *later.at(next)).sum();
-        grid.cells = grid.iter().map(ways).collect();
+    for &bounds in all_bounds.iter().rev() {
+        let mut grid = Grid::new(bounds);
+        let count = |(state, _)| moves(bounds, state).map(|(_, next)| *later.at(next)).sum();
+        grid.cells = grid.iter().map(count).collect();
         grids.push(std::mem::replace(&mut later, grid));
     }
     grids.push(later);
@@ -57,7 +57,7 @@ fn completions(rooms: &[Room; COUNT]) -> Vec<Grid> {
 
 /// The base-2 logarithm of the number of keys.
 pub fn bits(plan: &Plan) -> f64 {
-    completions(&plan.rooms())[0].cells[0].log2()
+    completions(&plan.bounds())[0].cells[0].log2()
 }
 
 /// Picks each exponent with odds `weight[up] * weight[down]` at the state that it leads to.
@@ -65,16 +65,17 @@ pub fn bits(plan: &Plan) -> f64 {
 /// Odds equal to the number of completions would be exactly uniform, but their table would not
 /// fit a device. The weights are those numbers' marginals.
 pub struct Sampler {
-    rooms: [Room; COUNT],
-    /// For each prime, from its room's floor to its ceiling. At most 2^24, and never zero.
+    all_bounds: [Bounds; COUNT],
+    /// For each prime, a weight for each position from its floor to its ceiling. Each is at most
+    /// 2^24, and never zero.
     pub weights: Vec<Vec<u32>>,
 }
 
 /// How close a [`Sampler`] is to uniform.
 pub struct Quality {
-    /// Two sampled keys are equal with chance 2^-this.
+    /// −log₂ of the chance that two sampled keys are equal.
     pub collision_entropy: f64,
-    /// The likeliest key has chance 2^-this.
+    /// −log₂ of the chance of the likeliest key.
     pub min_entropy: f64,
     /// The root mean square of each exponent.
     pub spreads: Vec<f64>,
@@ -82,61 +83,61 @@ pub struct Quality {
 
 impl Sampler {
     pub fn new(plan: &Plan) -> Self {
-        let rooms = plan.rooms();
-        let mut completions = completions(&rooms);
-        let mut prefixes = Grid::new(rooms[0]);
+        let all_bounds = plan.bounds();
+        let mut completions = completions(&all_bounds);
+        let mut prefixes = Grid::new(all_bounds[0]);
         prefixes.cells[0] = 1.0;
         let mut weights = Vec::new();
-        for (i, &room) in rooms.iter().enumerate() {
-            let mut reached = Grid::new(room);
+        for (i, &bounds) in all_bounds.iter().enumerate() {
+            let mut reached = Grid::new(bounds);
             for (state, count) in prefixes.iter() {
-                moves(room, state).for_each(|(_, next)| *reached.at(next) += count);
+                moves(bounds, state).for_each(|(_, next)| *reached.at(next) += count);
             }
             let later = &mut completions[i + 1];
             let mut likelihood = vec![0.0; reached.side];
             for (state, count) in reached.iter() {
-                likelihood[state[1] - room.floor] += count * *later.at(state);
+                likelihood[state[1] - bounds.floor] += count * *later.at(state);
             }
             let mut marginal = |up: usize| -> f64 {
                 let typical = likelihood.iter().enumerate();
                 typical
                     .map(|(down, l)| {
-                        l / *later.at([room.floor, room.floor + down])
-                            * *later.at([up, room.floor + down])
+                        l / *later.at([bounds.floor, bounds.floor + down])
+                            * *later.at([up, bounds.floor + down])
                     })
                     .sum()
             };
-            let top = marginal(room.floor);
+            let top = marginal(bounds.floor);
             let scaled =
-                (room.floor..=room.ceiling).map(|up| marginal(up) / top * f64::from(1 << 24));
+                (bounds.floor..=bounds.ceiling).map(|up| marginal(up) / top * f64::from(1 << 24));
             weights.push(scaled.map(|weight| weight.round().max(1.0) as u32).collect());
 
-            prefixes = Grid::new(*rooms.get(i + 1).unwrap_or(&room));
+            prefixes = Grid::new(*all_bounds.get(i + 1).unwrap_or(&bounds));
             reached.iter().for_each(|(state, count)| *prefixes.at(state) += count);
         }
-        Self { rooms, weights }
+        Self { all_bounds, weights }
     }
 
     /// Follows the sampler's exact distribution through every state.
     pub fn quality(&self) -> Quality {
         let mut quality = Quality { collision_entropy: 0.0, min_entropy: 0.0, spreads: Vec::new() };
         // Over the prefixes that reach a state: the sum of their chances, of its squares, and the largest.
-        let [mut mass, mut squares, mut likeliest] = [self.rooms[0]; 3].map(Grid::new);
+        let [mut mass, mut squares, mut likeliest] = [self.all_bounds[0]; 3].map(Grid::new);
         (mass.cells[0], squares.cells[0], likeliest.cells[0]) = (1.0, 1.0, 1.0);
-        for (i, &room) in self.rooms.iter().enumerate() {
-            let next_room = *self.rooms.get(i + 1).unwrap_or(&room);
+        for (i, &bounds) in self.all_bounds.iter().enumerate() {
+            let next_bounds = *self.all_bounds.get(i + 1).unwrap_or(&bounds);
             let [mut next_mass, mut next_squares, mut next_likeliest] =
-                [next_room; 3].map(Grid::new);
+                [next_bounds; 3].map(Grid::new);
             let odds = |state: [usize; 2]| -> f64 {
                 state
                     .iter()
-                    .map(|position| f64::from(self.weights[i][position - room.floor]))
+                    .map(|position| f64::from(self.weights[i][position - bounds.floor]))
                     .product()
             };
             let mut square = 0.0;
             for (state, reach) in mass.iter() {
-                let total: f64 = moves(room, state).map(|(_, next)| odds(next)).sum();
-                for (size, next) in moves(room, state) {
+                let total: f64 = moves(bounds, state).map(|(_, next)| odds(next)).sum();
+                for (size, next) in moves(bounds, state) {
                     let chance = odds(next) / total;
                     *next_squares.at(next) += *squares.at(state) * chance * chance;
                     square += reach * chance * (size * size) as f64;

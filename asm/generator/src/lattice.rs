@@ -3,7 +3,7 @@
 use num_bigint::{BigInt, BigUint};
 
 use crate::csidh512::{self, COUNT};
-use crate::rows;
+use crate::files::rows;
 
 /// The reduction tries both nearest planes in this many of its first decisions.
 pub const BRANCHES: usize = 10;

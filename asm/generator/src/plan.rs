@@ -1,4 +1,4 @@
-//! A plan for the group action: its lanes, the exponents that they hold, and what it costs.
+//! A plan for the group action: its batches, the exponents that they hold, and what it costs.
 //!
 //! `docs/action.md` explains the scheme.
 
@@ -7,120 +7,114 @@ use std::collections::HashMap;
 use chacha20::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 
+use crate::batch::Batch;
+use crate::cost;
 use crate::csidh512::{COUNT, PRIMES};
+use crate::files::rows;
 use crate::strategy::Strategy;
-use crate::{cost, rows};
 
-/// The size of `velu-core`'s arrays of lanes.
-const MAX_LANES: usize = 16;
+/// The size of `velu-core`'s arrays of batches.
+const MAX_BATCHES: usize = 16;
 
-/// A run of isogenies whose degrees are among the primes with indices `first..=last`.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Lane {
-    pub first: usize,
-    pub last: usize,
-    pub steps: usize,
-}
-
-/// Where one prime's steps may lie when the lanes are laid end to end, and how many it may have.
+/// Where one prime's steps may lie when the batches are laid end to end, and how many it may have.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Bounds {
     pub floor: usize,
     pub ceiling: usize,
     pub most: usize,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Plan(pub Vec<Lane>);
+pub struct Plan(pub Vec<Batch>);
 
 impl Plan {
     pub fn parse(text: &str) -> Self {
         let index =
             |word: &str| PRIMES.iter().position(|p| p.to_string() == word).expect("a small prime");
-        let lane = |row: Vec<&str>| Lane {
+        let batch = |row: Vec<&str>| Batch {
             first: index(row[0]),
             last: index(row[1]),
             steps: row[2].parse().expect("a number of steps"),
         };
-        let plan = Self(rows(text).map(lane).collect());
+        let plan = Self(rows(text).map(batch).collect());
         assert!(plan.is_valid());
         plan
     }
 
     pub fn to_text(&self) -> String {
-        let line = |lane: &Lane| {
-            format!("{:3} {:3} {:2}\n", PRIMES[lane.first], PRIMES[lane.last], lane.steps)
+        let line = |batch: &Batch| {
+            format!("{:3} {:3} {:2}\n", PRIMES[batch.first], PRIMES[batch.last], batch.steps)
         };
-        "# A lane a line: its smallest prime, its largest prime and its steps.\n".to_owned()
+        "# Each line is a batch: its smallest prime, its largest prime and its steps.\n".to_owned()
             + &self.0.iter().map(line).collect::<String>()
     }
 
     pub fn is_valid(&self) -> bool {
-        let lanes = &self.0;
-        let ordered = |pair: &[Lane]| {
+        let batches = &self.0;
+        let ordered = |pair: &[Batch]| {
             pair[0].first < pair[1].first
                 && pair[0].last < pair[1].last
                 && pair[1].first <= pair[0].last + 1
         };
-        (1..=MAX_LANES).contains(&lanes.len())
-            && lanes[0].first == 0
-            && lanes[lanes.len() - 1].last == COUNT - 1
-            && lanes.windows(2).all(ordered)
-            && lanes.iter().all(|lane| lane.first <= lane.last && lane.steps > 0)
+        (1..=MAX_BATCHES).contains(&batches.len())
+            && batches[0].first == 0
+            && batches[batches.len() - 1].last == COUNT - 1
+            && batches.windows(2).all(ordered)
+            && batches.iter().all(|batch| batch.first <= batch.last && batch.steps > 0)
             && self.steps() < 256
     }
 
-    /// Isogenies on each side.
+    /// How many isogenies an action takes for each sign of the exponents.
     pub fn steps(&self) -> usize {
-        self.0.iter().map(|lane| lane.steps).sum()
+        self.0.iter().map(|batch| batch.steps).sum()
     }
 
-    pub fn rooms(&self) -> [Room; COUNT] {
+    pub fn bounds(&self) -> [Bounds; COUNT] {
         std::array::from_fn(|i| {
-            let steps = |keep: &dyn Fn(&&Lane) -> bool| -> Vec<usize> {
-                self.0.iter().filter(keep).map(|lane| lane.steps).collect()
+            let steps = |keep: &dyn Fn(&&Batch) -> bool| -> Vec<usize> {
+                self.0.iter().filter(keep).map(|batch| batch.steps).collect()
             };
-            let own = steps(&|lane| lane.first <= i && i <= lane.last);
-            Room {
-                floor: steps(&|lane| lane.last < i).iter().sum(),
-                ceiling: steps(&|lane| lane.first <= i).iter().sum(),
-                // A prime that spills into the next lane must be done there before it starts here.
+            let own = steps(&|batch| batch.first <= i && i <= batch.last);
+            Bounds {
+                floor: steps(&|batch| batch.last < i).iter().sum(),
+                ceiling: steps(&|batch| batch.first <= i).iter().sum(),
+                // A prime that spills into the next batch must be done there before it starts here.
                 most: own[..own.len() - 1].iter().copied().min().unwrap_or(own[0]),
             }
         })
     }
 
-    /// Multiplying a fresh point by 4 and by the primes that the active lanes do not use.
+    /// The cost of multiplying a fresh point by 4 and by the primes that no active batch uses.
     fn cofactor_cost(&self, active: u32) -> f64 {
-        let lanes = || {
+        let batches = || {
             (self.0.iter().enumerate())
                 .filter(move |(k, _)| active >> k & 1 == 1)
-                .map(|(_, lane)| lane)
+                .map(|(_, batch)| batch)
         };
-        let unused = |j: usize, used: fn(&Lane) -> usize| {
-            lanes().fold(j, |i, lane| i + usize::from(used(lane) <= i))
+        let unused = |j: usize, used: fn(&Batch) -> usize| {
+            batches().fold(j, |i, batch| i + usize::from(used(batch) <= i))
         };
         let one =
-            |j| cost::multiplication(unused(j, |lane| lane.last), unused(j, |lane| lane.first));
-        12.0 + (0..COUNT - lanes().count()).map(one).sum::<f64>()
+            |j| cost::multiplication(unused(j, |batch| batch.last), unused(j, |batch| batch.first));
+        12.0 + (0..COUNT - batches().count()).map(one).sum::<f64>()
     }
 
     /// The mean cost of an action over `runs` simulated ones. The same runs serve every plan.
     pub fn cost(&self, runs: usize) -> f64 {
-        let lanes = &self.0;
-        let strategy = Strategy::best(lanes);
+        let batches = &self.0;
+        let strategy = Strategy::best(batches);
         let mut round_costs = HashMap::new();
         let mut total = 0.0;
         for run in 0..runs {
             let mut rng = ChaCha8Rng::seed_from_u64(run as u64);
-            let mut done = [0; MAX_LANES];
+            let mut done = [0; MAX_BATCHES];
             loop {
                 let waits = |k: usize| {
-                    lanes.get(k + 1).is_some_and(|next| {
-                        next.first <= lanes[k].last && done[k + 1] < next.steps.min(done[k])
+                    batches.get(k + 1).is_some_and(|next| {
+                        next.first <= batches[k].last && done[k + 1] < next.steps.min(done[k])
                     })
                 };
-                let busy = (0..lanes.len()).filter(|&k| done[k] < lanes[k].steps && !waits(k));
+                let busy = (0..batches.len()).filter(|&k| done[k] < batches[k].steps && !waits(k));
                 let active = busy.fold(0u32, |set, k| set | 1 << k);
                 if active == 0 {
                     break;
@@ -128,15 +122,15 @@ impl Plan {
                 total += *round_costs.entry(active).or_insert_with(|| {
                     cost::SAMPLE + self.cofactor_cost(active) + strategy.round_cost(active)
                 });
-                let draws: [u32; MAX_LANES] = std::array::from_fn(|_| rng.next_u32());
-                for (k, lane) in lanes.iter().enumerate() {
-                    let found = draws[k] > u32::MAX / PRIMES[lane.first] as u32;
+                let draws: [u32; MAX_BATCHES] = std::array::from_fn(|_| rng.next_u32());
+                for (k, batch) in batches.iter().enumerate() {
+                    let found = draws[k] > u32::MAX / PRIMES[batch.first] as u32;
                     done[k] += usize::from(active >> k & 1 == 1 && found);
                 }
             }
         }
         let isogenies =
-            lanes.iter().enumerate().map(|(k, lane)| lane.steps as f64 * strategy.isogeny(k).0);
+            batches.iter().enumerate().map(|(k, batch)| batch.steps as f64 * strategy.isogeny(k).0);
         2.0 * (total / runs as f64 + isogenies.sum::<f64>())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use num_bigint::BigUint;
 
-use crate::{File, HEADER};
+use crate::files::{File, HEADER};
 
 struct Torsion {
     name: &'static str,
@@ -13,7 +13,7 @@ struct Torsion {
     exponent: u32,
     /// The degree of one isogeny.
     degree: u32,
-    /// In multiplications modulo p: of multiplying a point by `degree`, and of mapping one.
+    /// The costs, in multiplications modulo p, of multiplying a point by `degree` and of mapping one.
     costs: (usize, usize),
 }
 
@@ -37,7 +37,7 @@ pub fn words(value: &BigUint, indent: usize) -> String {
     format!("[\n{}{:indent$}]", lines.collect::<String>(), "")
 }
 
-/// re + im·i.
+/// An element of F(p²): its real part, and its imaginary one.
 #[derive(Clone, PartialEq)]
 struct Complex(BigUint, BigUint);
 
@@ -76,11 +76,13 @@ impl Complex {
         (&self.0 * &self.0 + &self.1 * &self.1) % &*P
     }
 
-    /// `None` for zero.
+    /// 1 / self, or `None` for zero.
     fn inverse(&self) -> Option<Self> {
         Some(&Self(self.0.clone(), &*P - &self.1) * &Self(self.norm().modinv(&P)?, BigUint::ZERO))
     }
 
+    /// A square root, if there is one.
+    ///
     /// With n² the norm, (self + n)² = self · 2(re + n), and that last factor is real.
     fn sqrt(&self) -> Option<Self> {
         let real_root = |value: BigUint| value.modpow(&((&*P + 1u8) / 4u8), &P);
@@ -133,8 +135,8 @@ impl Torsion {
         [p.0, q.0, difference].map(|x| x.times(&cofactor).expect("the points have full order"))
     }
 
-    /// For each number of isogenies left to a point, how many a multiple of it serves first in
-    /// the cheapest strategy (De Feo, Jao and Plût).
+    /// The optimal strategy (De Feo, Jao and Plût). Entry n splits a walk of n isogenies: it is how
+    /// many come first, from a multiple of the kernel point.
     fn strategy(&self) -> Vec<usize> {
         let (multiply, map) = self.costs;
         let mut best = vec![(0, 0); 2];
@@ -161,7 +163,7 @@ fn depth(strategy: &[usize], steps: usize) -> usize {
 }
 
 pub fn tables() -> File {
-    let (mut text, mut deepest) = (format!("// {HEADER}\n\nuse super::Torsion;\n"), 0);
+    let (mut text, mut deepest) = (format!("// {HEADER}\n\nuse super::torsion::Torsion;\n"), 0);
     for torsion in &TORSIONS {
         let strategy = torsion.strategy();
         deepest = deepest.max(depth(&strategy, strategy.len() - 1));

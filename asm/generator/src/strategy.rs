@@ -1,55 +1,55 @@
-//! The order in which a round turns one point into a kernel for each lane.
+//! The order in which a round turns one point into a kernel for each batch.
 //!
-//! A node splits its lanes in two. The point is multiplied by the second part's primes to serve
+//! A node splits its batches in two. The point is multiplied by the second part's primes to serve
 //! the first part; a copy, multiplied by the first part's primes, is pushed through those
 //! isogenies and then serves the second part.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use crate::batch::Batch;
 use crate::cost;
-use crate::plan::Lane;
 
 pub struct Strategy {
-    /// The first lane of each node's second part, in preorder.
+    /// The first batch of each node's second part, in preorder.
     pub splits: Vec<usize>,
-    /// How many points each lane's isogeny carries.
+    /// How many points each batch's isogeny carries.
     pushed: Vec<usize>,
     multiplications: Vec<f64>,
     isogenies: Vec<[(f64, usize); cost::MAX_PUSHED + 1]>,
 }
 
-/// The best cost and split, for a range of lanes and a number of points being pushed.
+/// The best cost and split, for a range of batches and a number of points being pushed.
 type Memo = HashMap<(Range<usize>, usize), (f64, usize)>;
 
 impl Strategy {
-    /// The cheapest tree, with each lane weighted by its steps.
-    pub fn best(lanes: &[Lane]) -> Self {
+    /// The cheapest tree of splits, with each batch weighted by its steps.
+    pub fn best(batches: &[Batch]) -> Self {
         let mut strategy = Self {
             splits: Vec::new(),
             pushed: Vec::new(),
-            multiplications: lanes
+            multiplications: batches
                 .iter()
-                .map(|lane| cost::multiplication(lane.first, lane.last))
+                .map(|batch| cost::multiplication(batch.first, batch.last))
                 .collect(),
-            isogenies: (lanes.iter())
-                .map(|lane| {
-                    std::array::from_fn(|pushed| cost::isogeny(lane.first, lane.last, pushed))
+            isogenies: (batches.iter())
+                .map(|batch| {
+                    std::array::from_fn(|pushed| cost::isogeny(batch.first, batch.last, pushed))
                 })
                 .collect(),
         };
-        strategy.record(lanes, 0..lanes.len(), 0, &mut Memo::new());
+        strategy.record(batches, 0..batches.len(), 0, &mut Memo::new());
         strategy
     }
 
     fn solve(
         &self,
-        lanes: &[Lane],
+        batches: &[Batch],
         range: Range<usize>,
         pushed: usize,
         memo: &mut Memo,
     ) -> (f64, usize) {
-        let weight = |k: usize| lanes[k].steps as f64;
+        let weight = |k: usize| batches[k].steps as f64;
         if pushed > cost::MAX_PUSHED {
             return (f64::INFINITY, 0);
         }
@@ -63,8 +63,8 @@ impl Strategy {
         let mut best = (f64::INFINITY, 0);
         for split in range.start + 1..range.end {
             let cost = own
-                + self.solve(lanes, range.start..split, pushed + 1, memo).0
-                + self.solve(lanes, split..range.end, pushed, memo).0;
+                + self.solve(batches, range.start..split, pushed + 1, memo).0
+                + self.solve(batches, split..range.end, pushed, memo).0;
             if cost < best.0 {
                 best = (cost, split);
             }
@@ -73,22 +73,22 @@ impl Strategy {
         best
     }
 
-    fn record(&mut self, lanes: &[Lane], range: Range<usize>, pushed: usize, memo: &mut Memo) {
+    fn record(&mut self, batches: &[Batch], range: Range<usize>, pushed: usize, memo: &mut Memo) {
         if range.len() == 1 {
             return self.pushed.push(pushed);
         }
-        let (_, split) = self.solve(lanes, range.clone(), pushed, memo);
+        let (_, split) = self.solve(batches, range.clone(), pushed, memo);
         self.splits.push(split);
-        self.record(lanes, range.start..split, pushed + 1, memo);
-        self.record(lanes, split..range.end, pushed, memo);
+        self.record(batches, range.start..split, pushed + 1, memo);
+        self.record(batches, split..range.end, pushed, memo);
     }
 
-    /// The cost and baby steps of a lane's isogeny.
-    pub fn isogeny(&self, lane: usize) -> (f64, usize) {
-        self.isogenies[lane][self.pushed[lane]]
+    /// The cost and baby steps of a batch's isogeny.
+    pub fn isogeny(&self, batch: usize) -> (f64, usize) {
+        self.isogenies[batch][self.pushed[batch]]
     }
 
-    /// The multiplications by primes in a round with this set of active lanes.
+    /// The cost of the multiplications by primes in a round with this bit set of active batches.
     pub fn round_cost(&self, active: u32) -> f64 {
         self.node_cost(0, 0..self.pushed.len(), active)
     }

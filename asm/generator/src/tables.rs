@@ -5,14 +5,15 @@ use std::fmt::Display;
 use num_bigint::BigUint;
 
 use crate::csidh512::{self, COUNT, PRIMES};
+use crate::files::{File, HEADER};
 use crate::lattice::{BRANCHES, Lattice};
 use crate::plan::Plan;
 use crate::strategy::Strategy;
-use crate::{File, HEADER, chains, keys, search};
+use crate::{chains, keys, search};
 
 pub fn files(keys: &Plan, elements: &Plan, lattice: &Lattice) -> [File; 2] {
     let action = format!(
-        "// {HEADER}\n\nuse crate::csidh::plan::{{Lane, Plan, Room}};\nuse crate::csidh::primes::Prime;\n\n{}{}{}{}",
+        "// {HEADER}\n\nuse super::prime::Prime;\nuse crate::csidh::plan::{{Batch, Bounds, Plan}};\n\n{}{}{}{}",
         primes(),
         plan("KEY_PLAN", "fresh keys", keys),
         sampler(keys),
@@ -61,13 +62,16 @@ fn primes() -> String {
 
 fn plan(name: &str, purpose: &str, plan: &Plan) -> String {
     let strategy = Strategy::best(&plan.0);
-    let lanes = plan.0.iter().enumerate().map(|(k, lane)| {
+    let batches = plan.0.iter().enumerate().map(|(k, batch)| {
         let (first, last, steps, babies) =
-            (lane.first, lane.last, lane.steps, strategy.isogeny(k).1);
-        format!("Lane {{ first: {first}, last: {last}, steps: {steps}, babies: {babies} }}")
+            (batch.first, batch.last, batch.steps, strategy.isogeny(k).1);
+        format!("Batch {{ first: {first}, last: {last}, steps: {steps}, babies: {babies} }}")
     });
-    let rooms = plan.rooms().map(|room| {
-        format!("Room {{ floor: {}, ceiling: {}, most: {} }}", room.floor, room.ceiling, room.most)
+    let all_bounds = plan.bounds().map(|bounds| {
+        format!(
+            "Bounds {{ floor: {}, ceiling: {}, most: {} }}",
+            bounds.floor, bounds.ceiling, bounds.most
+        )
     });
     item(
         &format!(
@@ -77,10 +81,10 @@ fn plan(name: &str, purpose: &str, plan: &Plan) -> String {
         ),
         &format!("static {name}: Plan"),
         format!(
-            "Plan {{\n    lanes: &{},\n    splits: &{},\n    rooms: {},\n}}",
-            lines("    ", lanes),
+            "Plan {{\n    batches: &{},\n    splits: &{},\n    bounds: {},\n}}",
+            lines("    ", batches),
             inline(&strategy.splits),
-            lines("    ", rooms)
+            lines("    ", all_bounds)
         ),
     )
 }
@@ -91,7 +95,7 @@ fn sampler(plan: &Plan) -> String {
     assert!(quality.collision_entropy >= search::KEY_BITS);
     item(
         &format!(
-            "The key sampler's odds for each position from a room's floor to its ceiling.\n\
+            "The key sampler's odds for each position from a prime's floor to its ceiling.\n\
              There are 2^{:.1} keys; the sampler has {:.1} bits of collision entropy and {:.1} of min-entropy.",
             keys::bits(plan),
             quality.collision_entropy,

@@ -39,7 +39,7 @@ pub fn guard_stack_with_mpu() {
     cortex_m::asm::isb();
 }
 
-/// Every fault escalates to this one. The stack may be exhausted, so it is started afresh.
+/// The handler that every fault escalates to. The stack may be exhausted, so it is started afresh.
 // SAFETY: the name is that of cortex-m-rt's vector, and the abandoned frames are never resumed.
 #[unsafe(naked)]
 #[unsafe(export_name = "HardFault")]

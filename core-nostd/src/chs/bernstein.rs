@@ -59,15 +59,15 @@ pub(super) fn chain<F: Field127>(x: &F, pair: &[u8; 32]) -> Point<F> {
 struct Step {
     /// The new mixed corner is odd in a, and so its two summands differ by P rather than by Q.
     along_a: Mask,
-    /// Those summands are the old mixed corner and the odd one, rather than the even one.
+    /// The new mixed corner is the old one plus the odd corner, rather than plus the even one.
     partner_is_odd: Mask,
-    /// The new even corner is twice the first of them, rather than the second.
+    /// The new even corner is twice the old mixed one, rather than twice its partner in that sum.
     doubles_mixed: Mask,
     /// The old odd and even corners differ by P − Q, rather than by P + Q.
     across: Mask,
 }
 
-/// Each of those choices for every step, a bit each.
+/// The four choices of every [`Step`], as four strings of 128 bits.
 #[derive(ZeroizeOnDrop)]
 struct Plan([[u32; 4]; 4]);
 

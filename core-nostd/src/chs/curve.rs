@@ -12,7 +12,7 @@ const P: u128 = u128::MAX >> 1;
 const A: [u128; 2] = [45_116_554_344_555_875_085_017_627_593_321_485_421, 2_415_910_908];
 /// (A + 2) / 4.
 const A24: [u128; 2] = [138_885_026_181_490_892_570_019_884_685_243_450_651, 603_977_727];
-/// −A / (2 conj(A)).
+/// The constant in ψ's x-coordinate, −A / (2 conj(A)).
 const C: [u128; 2] = [
     9_774_661_121_040_147_730_899_980_167_584_677_417,
     2_230_066_881_977_319_770_529_028_561_073_840_198,
@@ -64,7 +64,7 @@ pub(super) struct Basis<F> {
 }
 
 impl<F: Field127> Basis<F> {
-    /// For a point P that does not have small order.
+    /// The basis for a point P that does not have small order.
     ///
     /// With f(x) = x(x² + Ax + 1), ψ takes x to s = c · conj(f(x) / x²). The y-coordinates enter
     /// ψP ± P only through their product, which is a power of f(x) and is the same on the twist:
@@ -92,7 +92,7 @@ impl<F: Field127> Basis<F> {
     }
 }
 
-/// For code that runs once, and so is better small than inlined.
+/// A product, for code that runs once and so is better small than inlined.
 #[inline(never)]
 pub(super) fn mul<F: Field127>(a: &F, b: &F) -> F {
     a.mul(b)

@@ -20,7 +20,7 @@ use velu_asm::special::{self, Fields};
 use crate::ladder::FixedCurve;
 use crate::{KeyFault, Secret};
 
-/// x = 2, which has the prime order N.
+/// The base point, x = 2, which has the prime order N.
 pub(crate) const BASE_POINT: [u8; 32] = {
     let mut x = [0; 32];
     x[0] = 2;
@@ -30,11 +30,11 @@ pub(crate) const BASE_POINT: [u8; 32] = {
 /// A way to multiply a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chain {
-    /// Montgomery's, which takes all 32 bytes as one scalar and does not use ψ. Constant-time.
+    /// Montgomery's ladder, on all 32 bytes as one scalar, without ψ. Constant-time.
     Ladder,
     /// Bernstein's binary chain. Constant-time.
     Bernstein,
-    /// Azarderakhsh and Karabina's, whose steps look alike but vary in number.
+    /// Azarderakhsh and Karabina's chain, whose steps look alike but vary in number.
     AkVartime,
     /// Montgomery's PRAC.
     PracVartime,

@@ -45,7 +45,8 @@ fn random_half(cx: &mut Context) -> u128 {
     u128::from_le_bytes(cx.nonce()) >> 1
 }
 
-/// Small ones, the largest, long runs of equal bits, and the parts of vectors that give infinity.
+/// Scalars that are edge cases: small ones, the largest, long runs of equal bits, and the parts
+/// of vectors that give infinity.
 const EDGES: [u128; 18] =
     [0, 1, 2, 3, 4, 6, 9, 1 << 64, U, 2 * U, W - U, W, 2 * W - U, V, V + 1, P / 3, P - 1, P];
 
@@ -78,7 +79,7 @@ fn every_chain_agrees_with_the_ladder_on_the_curve_and_the_twist() {
     }
 }
 
-/// Here no one eigenvalue describes ψ, and a difference can be the point (0, 0).
+/// Outside the subgroups no one eigenvalue describes ψ, and a difference can be the point (0, 0).
 #[test]
 fn the_chains_agree_outside_the_subgroups() {
     let mut cx = Context::seeded(128);

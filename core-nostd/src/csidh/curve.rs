@@ -42,7 +42,7 @@ impl Curve {
         (curve, valid)
     }
 
-    /// The encoding.
+    /// The coefficient A, little-endian.
     pub fn as_bytes(&self) -> &[u8; Self::BYTES] {
         &self.0
     }
@@ -61,7 +61,7 @@ impl Curve {
         Self(p512::run(Negation(&self.0)))
     }
 
-    /// For a curve that an action has just produced.
+    /// Skips validation, for a curve that an action has just produced.
     pub(super) fn trusted(bytes: [u8; Self::BYTES]) -> Self {
         Self(bytes)
     }

@@ -30,7 +30,8 @@ impl Element {
 
     /// A little-endian integer of any length, modulo the class number.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        // An element leaves room for seven more bytes, and the top ones can be taken at once.
+        // Horner's rule, from the top 40 bytes down. A residue has 33 bytes, so each later step can
+        // shift in seven.
         let (low, top) = bytes.split_at(bytes.len().saturating_sub(U320::BYTES));
         let widen = |bytes: &[u8]| {
             let mut padded = Secret::<{ U320::BYTES }>::zero();

@@ -33,15 +33,17 @@ impl SecretKey {
         action::act(&KEY_PLAN, &self.0, curve, cx)
     }
 
-    /// Spends 64 random bits on each exponent. Among those that still fit the plan, an exponent's
+    /// Draws a key that fits the plan.
+    ///
+    /// It spends 64 random bits on each exponent. Among those that still fit the plan, an exponent's
     /// odds are the product of the weights at the two positions that it leads to.
     fn sample(randomness: &Secret<{ 8 * PRIME_COUNT }>) -> Self {
         let mut key = Self([0; PRIME_COUNT]);
         let mut ends = [0; 2];
         let (draws, _) = randomness.expose().as_chunks();
-        for (i, (room, weights)) in KEY_PLAN.rooms.iter().zip(KEY_WEIGHTS).enumerate() {
-            let starts = ends.map(|end| room.start(end));
-            let positions = || (u32::from(room.floor)..).zip(weights);
+        for (i, (bounds, weights)) in KEY_PLAN.bounds.iter().zip(KEY_WEIGHTS).enumerate() {
+            let starts = ends.map(|end| bounds.start(end));
+            let positions = || (u32::from(bounds.floor)..).zip(weights);
             let resting = starts.map(|start| {
                 positions()
                     .fold(0, |found, (at, &weight)| Mask::equal(at, start).select(weight, found))
@@ -52,8 +54,8 @@ impl SecretKey {
                 for (row, sign) in [1u32, u32::MAX].into_iter().enumerate() {
                     for (at, &weight) in positions() {
                         let size = at.wrapping_sub(starts[row]);
-                        let outside =
-                            size.wrapping_sub(row as u32) | u32::from(room.most).wrapping_sub(size);
+                        let outside = size.wrapping_sub(row as u32)
+                            | u32::from(bounds.most).wrapping_sub(size);
                         let weight = Mask::negative(outside as i32).select(0, weight);
                         visit(
                             size.wrapping_mul(sign),

@@ -15,11 +15,12 @@
 //! ```
 
 mod action;
-mod batch;
 #[cfg(test)]
 mod census;
+mod chunk;
 mod curve;
 mod element;
+mod exponents;
 mod key;
 mod plan;
 mod primes;
@@ -29,13 +30,10 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use batch::batch_size;
+/// Another name for [`chunk_size`].
+pub use chunk::chunk_size as batch_size;
+pub use chunk::chunk_size;
 pub use curve::Curve;
 pub use element::Element;
+pub use exponents::{Exponents, PRIME_COUNT};
 pub use key::SecretKey;
-
-/// How many small primes there are: 3, 5, …, 373 and 587.
-pub const PRIME_COUNT: usize = 74;
-
-/// How often to step along each prime's ideal. A negative count takes kernels from the twist.
-pub type Exponents<T> = [T; PRIME_COUNT];

@@ -1,8 +1,8 @@
 //! The public outline of an action, and how secret exponents are laid out in it.
 //!
-//! The positive exponents are written end to end, smallest prime first, along a row of lanes, and
-//! the negative ones along a second row like it. Each step of a lane is an isogeny whose degree is
-//! somewhere in that lane's range of primes. Steps that no exponent reaches are dummies.
+//! The positive exponents are written end to end, smallest prime first, along a row of batches, and
+//! the negative ones along a second row like it. Each step of a batch is an isogeny whose degree is
+//! somewhere in that batch's range of primes. Steps that no exponent reaches are dummies.
 
 use core::ops::RangeInclusive;
 
@@ -11,33 +11,34 @@ use zeroize::ZeroizeOnDrop;
 
 use super::{Exponents, PRIME_COUNT};
 
-pub(super) const MAX_LANES: usize = 16;
+pub(super) const MAX_BATCHES: usize = 16;
 
-pub(super) struct Lane {
-    /// The indices of its smallest and largest primes. Both rise from lane to lane.
+/// One of CTIDH's batches: a number of isogenies, each by any prime of a range.
+pub(super) struct Batch {
+    /// The indices of its smallest and largest primes. Both rise from batch to batch.
     pub first: u8,
     pub last: u8,
     pub steps: u8,
-    /// The baby steps of its isogenies.
+    /// How many baby steps √élu takes in each of its isogenies.
     pub babies: u8,
 }
 
-impl Lane {
+impl Batch {
     pub fn primes(&self) -> RangeInclusive<usize> {
         self.first.into()..=self.last.into()
     }
 }
 
-/// Where one prime's steps may lie in a row.
-pub(super) struct Room {
-    /// The start of the first lane that has this prime, and the end of the last.
+/// The bounds on where one prime's steps may lie in a row, and on how many there are.
+pub(super) struct Bounds {
+    /// The start of the first batch that has this prime, and the end of the last.
     pub floor: u8,
     pub ceiling: u8,
-    /// The largest exponent. It keeps two lanes from needing this prime in the same round.
+    /// The largest exponent. It keeps two batches from needing this prime in the same round.
     pub most: u8,
 }
 
-impl Room {
+impl Bounds {
     /// Where this prime's steps start, if those before it ended at `position`.
     #[inline(always)]
     pub fn start(&self, position: u32) -> u32 {
@@ -46,10 +47,11 @@ impl Room {
 }
 
 pub(super) struct Plan {
-    pub lanes: &'static [Lane],
-    /// The tree by which a round finds its kernels: each node's first lane on the right, in preorder.
+    pub batches: &'static [Batch],
+    /// The tree by which a round finds its kernels. It is each node's first batch on the right, in
+    /// preorder.
     pub splits: &'static [u8],
-    pub rooms: [Room; PRIME_COUNT],
+    pub bounds: [Bounds; PRIME_COUNT],
 }
 
 /// For the positive and the negative row, the position where each prime's steps end.
@@ -62,25 +64,27 @@ impl Plan {
     fn walk(&self, exponents: &Exponents<i8>, mut place: impl FnMut(usize, [u32; 2])) -> Mask {
         let mut ends = [0; 2];
         let mut spare = 0;
-        for (i, (&exponent, room)) in exponents.iter().zip(&self.rooms).enumerate() {
+        for (i, (&exponent, bounds)) in exponents.iter().zip(&self.bounds).enumerate() {
             let exponent = i32::from(exponent) as u32;
             let down = Mask::negative(exponent as i32).select(exponent.wrapping_neg(), 0);
             let up = exponent.wrapping_add(down);
-            ends = [room.start(ends[0]).wrapping_add(up), room.start(ends[1]).wrapping_add(down)];
+            ends =
+                [bounds.start(ends[0]).wrapping_add(up), bounds.start(ends[1]).wrapping_add(down)];
             // Any bound that is exceeded sets the sign bit.
-            spare |= u32::from(room.most).wrapping_sub(up | down)
-                | u32::from(room.ceiling).wrapping_sub(ends[0])
-                | u32::from(room.ceiling).wrapping_sub(ends[1]);
+            spare |= u32::from(bounds.most).wrapping_sub(up | down)
+                | u32::from(bounds.ceiling).wrapping_sub(ends[0])
+                | u32::from(bounds.ceiling).wrapping_sub(ends[1]);
             place(i, ends);
         }
         !Mask::negative(spare as i32)
     }
 
+    /// Whether the exponents fit within every prime's bounds.
     pub fn holds(&self, exponents: &Exponents<i8>) -> Mask {
         self.walk(exponents, |_, _| {})
     }
 
-    /// The plan must hold the exponents.
+    /// Finds where each prime's steps end. The plan must hold the exponents.
     pub fn lay_out(&self, exponents: &Exponents<i8>) -> Layout {
         let mut layout = Layout([[0; PRIME_COUNT]; 2]);
         self.walk(exponents, |i, ends| {
@@ -91,11 +95,11 @@ impl Plan {
 }
 
 impl Layout {
-    /// The index of the prime at a position within `lane`, and whether that step is real. A dummy
-    /// uses the lane's largest prime, which no other lane can then be using.
-    pub fn step(&self, row: usize, lane: &Lane, position: u32) -> (u32, Mask) {
+    /// The index of the prime at a position within `batch`, and whether that step is real. A dummy
+    /// uses the batch's largest prime, which no other batch can then be using.
+    pub fn step(&self, row: usize, batch: &Batch, position: u32) -> (u32, Mask) {
         let passed = |i: usize| !Mask::less(position, self.0[row][i].into());
-        let (first, last) = lane.primes().into_inner();
+        let (first, last) = batch.primes().into_inner();
         let index =
             (first..last).fold(first as u32, |index, i| index.wrapping_add(passed(i).bit()));
         (index, !passed(last))

@@ -7,12 +7,6 @@ use velu_asm::ct::Mask;
 use super::tables::PRIMES;
 use crate::montgomery::Chain;
 
-pub(super) struct Prime {
-    pub value: u16,
-    pub chain: u16,
-    pub length: u8,
-}
-
 /// The prime with a secret index, which lies in the public range `among`, and its chain.
 pub(super) fn select(index: u32, among: RangeInclusive<usize>) -> (u32, Chain) {
     let (mut value, mut chain) = (0, Chain { bits: 0, length: 0, shortest: u32::MAX, longest: 0 });

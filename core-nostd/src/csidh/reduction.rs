@@ -15,8 +15,10 @@ use super::tables::{BASIS, BRANCHES, GENERATOR, PROJECTIONS};
 use super::{Exponents, PRIME_COUNT};
 use crate::Context;
 
+/// How many exponents are packed in a machine word.
+///
 /// Exponents are summed a word at a time, as signed digits in base 256. Whatever spills between
-/// digits on the way cancels in the end, because the generator checks that results fit an `i8`.
+/// digits on the lane cancels in the end, because the generator checks that results fit an `i8`.
 const DIGITS: usize = size_of::<usize>();
 const WORDS: usize = PRIME_COUNT.div_ceil(DIGITS);
 type Packed = [usize; WORDS];
@@ -35,7 +37,7 @@ static PACKED_BASIS: [Packed; PRIME_COUNT] = {
 
 /// Added to every digit, so that the bytes of a word are the digits plus 128.
 const BIAS: usize = usize::MAX / 255 * 128;
-/// The fixed point's unit.
+/// The number of fractional bits in a fixed-point coordinate.
 const UNIT_BITS: u32 = 15;
 
 /// An element's exponents before any relation is subtracted.
@@ -46,7 +48,7 @@ struct Target {
     coordinates: [i32; PRIME_COUNT],
 }
 
-/// Candidates are made in groups, which share each load from the tables.
+/// How many candidates are made together, so that they share each load from the tables.
 const GROUP: usize = 4;
 /// How often each candidate of a group subtracts each basis vector.
 type Multiples = [[i16; GROUP]; PRIME_COUNT];
@@ -87,6 +89,8 @@ impl Target {
         }
     }
 
+    /// Runs Babai's nearest plane for a group of candidates.
+    ///
     /// Candidate `first + k` takes the second nearest plane where that number has a set bit.
     #[inline(never)]
     fn nearest_planes(&self, first: usize, multiples: &mut Multiples) {
@@ -130,7 +134,7 @@ impl Target {
     }
 }
 
-/// Calls `visit` with each candidate.
+/// Calls `visit` with each of the short exponent vectors that are found for `element`.
 pub(super) fn each_candidate(element: &U320, mut visit: impl FnMut(&Exponents<i8>)) {
     let target = Target::new(element);
     let mut multiples = Zeroizing::new([[0; GROUP]; PRIME_COUNT]);

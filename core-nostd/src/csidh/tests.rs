@@ -118,13 +118,13 @@ fn a_miss_does_the_same_work_and_gives_zero_exponents() {
         &crypto_bigint::NonZero::<crypto_bigint::U320>::new_unwrap(1_234_567u32.into()),
     );
     let [hit, miss] = [&ELEMENT_PLAN, &KEY_PLAN].map(|plan| {
-        let mut pulses = 0;
+        let mut calls = 0;
         let (exponents, found) = reduction::reduce(
             plan,
             &element,
-            &mut Context::seeded(8).fork().with_hook(&mut || pulses += 1),
+            &mut Context::seeded(8).fork().with_hook(&mut || calls += 1),
         );
-        (*exponents == [0; PRIME_COUNT], found.reveal(Public::Wire), pulses)
+        (*exponents == [0; PRIME_COUNT], found.reveal(Public::Wire), calls)
     });
     assert_eq!([hit, miss], [(false, true, 1 << BRANCHES), (true, false, 1 << BRANCHES)]);
 }
@@ -166,20 +166,20 @@ fn the_schedule_has_the_same_distribution_for_every_key() {
     // The hook is called for each multiplication by a cofactor prime and for each isogeny.
     let mut cx = Context::seeded(7);
     let smallest_primes =
-        core::array::from_fn(|i| if i == 0 { KEY_PLAN.rooms[0].most as i8 } else { 0 });
+        core::array::from_fn(|i| if i == 0 { KEY_PLAN.bounds[0].most as i8 } else { 0 });
     let [a, b, c] =
         [[0; PRIME_COUNT], smallest_primes, extreme(&KEY_PLAN, &mut cx)].map(|exponents| {
-            let mut pulses = 0u32;
-            let mut count = || pulses += 1;
+            let mut calls = 0u32;
+            let mut count = || calls += 1;
             let mut cx = cx.fork().with_hook(&mut count);
             (0..40).for_each(|_| drop(action::act(&KEY_PLAN, &exponents, &Curve::BASE, &mut cx)));
             drop(cx);
-            f64::from(pulses)
+            f64::from(calls)
         });
     assert!((a / b - 1.0).abs() < 0.05 && (a / c - 1.0).abs() < 0.05, "{a} {b} {c}");
 }
 
-/// The ways' logic, on the vector instructions' twin everywhere, and on IFMA where there is one.
+/// Runs on the portable twin of the vector instructions everywhere, and on IFMA where there is one.
 #[test]
 fn actions_side_by_side_are_the_single_ones() {
     let mut cx = Context::seeded(9);
@@ -190,8 +190,8 @@ fn actions_side_by_side_are_the_single_ones() {
             (0..count).map(|_| SecretKey::random(&mut cx).act(&Curve::BASE, &mut cx)).collect();
         for twin in [true, false].into_iter().filter(|&twin| twin || p512::wide_is_quick()) {
             let mut curves = starts.clone();
-            let layouts = core::array::from_fn(|way| {
-                exponents.get(way).map(|exponents| plan.lay_out(exponents))
+            let layouts = core::array::from_fn(|lane| {
+                exponents.get(lane).map(|exponents| plan.lay_out(exponents))
             });
             let job = action::Actions { plan, layouts, curves: &mut curves, cx: &mut cx };
             if twin {
@@ -210,7 +210,7 @@ fn actions_side_by_side_are_the_single_ones() {
 }
 
 #[test]
-fn batches_of_any_length_are_the_single_actions() {
+fn chunks_of_any_length_are_the_single_actions() {
     let mut cx = Context::seeded(10);
     let key = SecretKey::random(&mut cx);
     for count in [0, 1, 9] {

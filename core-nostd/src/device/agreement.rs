@@ -4,7 +4,7 @@ use velu_asm::special::{self, Fields, Residue, words_from_bytes, words_to_bytes}
 
 use crate::chs::Chain;
 use crate::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
-use crate::group::Seat;
+use crate::group::Position;
 use crate::wire::{Kind, Reader};
 use crate::{Context, Error, Outbox};
 
@@ -18,7 +18,7 @@ pub enum Agreement<'a> {
     /// Answers with the secret that a seed shares with the peer.
     Derive(&'a [u8; 32], Peer<'a>),
     /// Joins a group, and answers with the fingerprint.
-    Group(Seat),
+    Group(Position),
     /// Multiplies an x by a pair. Answers with the x, or with nothing at infinity.
     Chs(Chain, &'a [u8; 32], &'a [u8; 32]),
     /// One operation on two operands of a special field, to test a board's assembly.
@@ -71,7 +71,7 @@ impl<'a> Agreement<'a> {
             Self::Derive(seed, (scheme, key)) => {
                 outbox.put(&[0x21, portable]).put(seed).put(&[scheme]).put(key);
             }
-            Self::Group(seat) => seat.write(outbox.put(&[0x22, portable])),
+            Self::Group(position) => position.write(outbox.put(&[0x22, portable])),
             Self::Chs(chain, pair, x) => {
                 outbox.put(&[0x23, portable, chain as u8]).put(pair).put(x);
             }
@@ -89,7 +89,7 @@ impl<'a> Agreement<'a> {
         Ok(match code {
             0x20 => Self::Exchange((reader.u8()?, reader.rest())),
             0x21 => Self::Derive(reader.array()?, (reader.u8()?, reader.rest())),
-            0x22 => Self::Group(Seat::read(reader)?),
+            0x22 => Self::Group(Position::read(reader)?),
             0x23 => Self::Chs(one_of(&Chain::ALL, &mut reader)?, reader.array()?, reader.last()?),
             0x24 => Self::Field(
                 one_of(&SpecialField::ALL, &mut reader)?,

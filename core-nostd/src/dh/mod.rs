@@ -21,6 +21,7 @@ mod tests;
 
 use core::fmt;
 
+use scheme::Inputs;
 pub use scheme::Scheme;
 
 use crate::hash::kmac;
@@ -47,12 +48,12 @@ impl PublicKey {
         Ok(key)
     }
 
-    /// Its scheme.
+    /// The scheme that the key belongs to.
     pub fn scheme(&self) -> Scheme {
         self.scheme
     }
 
-    /// What to send.
+    /// The key's encoding, to send to the peer.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.scheme.public_key_bytes()]
     }
@@ -72,22 +73,24 @@ pub struct StaticSecret {
 }
 
 impl StaticSecret {
-    /// A fresh one.
+    /// A fresh secret.
     pub fn random(scheme: Scheme, cx: &mut Context) -> Self {
         Self::from_seed(scheme, cx.secret(), cx)
     }
 
-    /// The one that a stored seed stands for. X25519's seed is the scalar of RFC 7748.
+    /// The secret that a stored seed stands for. X25519's seed is the scalar of RFC 7748.
     pub fn from_seed(scheme: Scheme, seed: Secret<32>, cx: &mut Context) -> Self {
-        Self { public: scheme.public_key(&seed, cx), seed }
+        let mut bytes = [0; _];
+        scheme.write_public_key(&seed, &mut bytes[..scheme.public_key_bytes()], cx);
+        Self { public: PublicKey { scheme, bytes }, seed }
     }
 
-    /// What to store.
+    /// The seed to store, for [`from_seed`](Self::from_seed).
     pub fn seed(&self) -> &Secret<32> {
         &self.seed
     }
 
-    /// What the peer needs.
+    /// The public key, which the peer needs.
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }
@@ -97,7 +100,8 @@ impl StaticSecret {
         if peer.scheme != self.public.scheme {
             return Err(KeyFault::Scheme.into());
         }
-        peer.scheme.agree(self, peer, cx).map(SharedSecret)
+        let (scheme, seed, own) = (peer.scheme, &self.seed, self.public.as_bytes());
+        Inputs { scheme, seed, own, peer: peer.as_bytes() }.agree(cx).map(SharedSecret)
     }
 }
 
@@ -106,12 +110,12 @@ impl StaticSecret {
 pub struct EphemeralSecret(StaticSecret);
 
 impl EphemeralSecret {
-    /// A fresh one.
+    /// A fresh secret.
     pub fn random(scheme: Scheme, cx: &mut Context) -> Self {
         Self(StaticSecret::random(scheme, cx))
     }
 
-    /// What the peer needs.
+    /// The public key, which the peer needs.
     pub fn public_key(&self) -> &PublicKey {
         self.0.public_key()
     }

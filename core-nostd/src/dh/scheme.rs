@@ -5,9 +5,9 @@ use core::str::FromStr;
 
 use velu_asm::ct::{Mask, Public, declassify};
 
-use super::{PublicKey, StaticSecret};
 use crate::csidh::{Curve, SecretKey};
 use crate::hash::Xof;
+use crate::secret::field;
 use crate::{Context, Error, KeyFault, Secret, chs, x25519};
 
 /// A kind of Diffie-Hellman.
@@ -19,17 +19,25 @@ struct Table {
     name: &'static str,
     public_key_bytes: usize,
     public_key: fn(&Secret<32>, &mut [u8], &mut Context),
-    agree: fn(&StaticSecret, &PublicKey, &mut Context) -> Result<Secret<32>, Error>,
+    agree: fn(&Inputs, &mut Context) -> Result<Secret<32>, Error>,
+}
+
+/// What one party brings to an agreement. Both public keys have the scheme's length.
+pub(super) struct Inputs<'a> {
+    pub scheme: Scheme,
+    pub seed: &'a Secret<32>,
+    pub own: &'a [u8],
+    pub peer: &'a [u8],
 }
 
 impl Scheme {
-    /// RFC 7748's, with keys of 32 bytes. It is not post-quantum.
+    /// X25519 as in RFC 7748, with keys of 32 bytes. It is not post-quantum.
     pub const X25519: Self = Self(&Table {
         code: 1,
         name: "x25519",
         public_key_bytes: 32,
         public_key: |seed, key, _| key.copy_from_slice(&x25519::public_key(seed)),
-        agree: |own, peer, _| checked_x25519(&own.seed, peer.first()),
+        agree: |inputs, _| checked_x25519(inputs.seed, field(inputs.peer, 0)),
     });
 
     /// The Costello-Hisil-Smith curve, with keys of 32 bytes. It is quicker, and not post-quantum.
@@ -41,8 +49,8 @@ impl Scheme {
             let x = chs::diffie_hellman(seed, &chs::BASE_POINT);
             key.copy_from_slice(x.expect("the base point has order N").expose());
         },
-        agree: |own, peer, _| {
-            Ok(bind(own, peer, &[chs::diffie_hellman(&own.seed, peer.first())?.expose()]))
+        agree: |inputs, _| {
+            Ok(inputs.bind(&[chs::diffie_hellman(inputs.seed, field(inputs.peer, 0))?.expose()]))
         },
     });
 
@@ -52,8 +60,8 @@ impl Scheme {
         name: "csidh",
         public_key_bytes: Curve::BYTES,
         public_key: |seed, key, cx| key.copy_from_slice(act(seed, &Curve::BASE, cx).as_bytes()),
-        agree: |own, peer, cx| {
-            Ok(bind(own, peer, &[act(&own.seed, &checked_curve(peer)?, cx).as_bytes()]))
+        agree: |inputs, cx| {
+            Ok(inputs.bind(&[act(inputs.seed, &checked_curve(inputs.peer)?, cx).as_bytes()]))
         },
     });
 
@@ -67,11 +75,11 @@ impl Scheme {
             curve.copy_from_slice(act(&isogeny, &Curve::BASE, cx).as_bytes());
             point.copy_from_slice(&x25519::public_key(&scalar));
         },
-        agree: |own, peer, cx| {
-            let [isogeny, scalar] = split(&own.seed);
-            let point = checked_x25519(&scalar, &peer.bytes.as_chunks().0[2])?;
-            let curve = act(&isogeny, &checked_curve(peer)?, cx);
-            Ok(bind(own, peer, &[curve.as_bytes(), point.expose()]))
+        agree: |inputs, cx| {
+            let [isogeny, scalar] = split(inputs.seed);
+            let point = checked_x25519(&scalar, field(inputs.peer, Curve::BYTES))?;
+            let curve = act(&isogeny, &checked_curve(inputs.peer)?, cx);
+            Ok(inputs.bind(&[curve.as_bytes(), point.expose()]))
         },
     });
 
@@ -98,60 +106,53 @@ impl Scheme {
         Self::ALL.into_iter().find(|scheme| wanted(scheme.0)).ok_or(Error::Unsupported("scheme"))
     }
 
-    pub(super) fn public_key(self, seed: &Secret<32>, cx: &mut Context) -> PublicKey {
-        let mut bytes = [0; _];
-        (self.0.public_key)(seed, &mut bytes[..self.public_key_bytes()], cx);
-        declassify(&mut bytes, Public::Wire);
-        PublicKey { scheme: self, bytes }
-    }
-
-    pub(super) fn agree(
-        self,
-        own: &StaticSecret,
-        peer: &PublicKey,
-        cx: &mut Context,
-    ) -> Result<Secret<32>, Error> {
-        (self.0.agree)(own, peer, cx)
+    /// Writes the public key of a seed to `key`, which has the scheme's length.
+    pub(super) fn write_public_key(self, seed: &Secret<32>, key: &mut [u8], cx: &mut Context) {
+        (self.0.public_key)(seed, key, cx);
+        declassify(key, Public::Wire);
     }
 }
 
-impl PublicKey {
-    fn first<const N: usize>(&self) -> &[u8; N] {
-        &self.bytes.as_chunks().0[0]
+impl Inputs<'_> {
+    /// Checks the peer's key, and finds the shared secret.
+    pub fn agree(&self, cx: &mut Context) -> Result<Secret<32>, Error> {
+        (self.scheme.0.agree)(self, cx)
+    }
+
+    /// Hashes the raw secrets with the scheme and both public keys, the lesser first.
+    fn bind(&self, secrets: &[&[u8]]) -> Secret<32> {
+        let keys = Xof::new("velu dh secret 1").and(&[self.scheme.0.code]);
+        let keys = keys.and(self.own.min(self.peer)).and(self.own.max(self.peer));
+        secrets.iter().fold(keys, |xof, secret| xof.and(secret)).finish()
     }
 }
 
-/// The result is zero for every scalar or for none, so the verdict is about the point alone.
+/// X25519 that refuses a point of small order. The result is zero for every scalar or for none, so
+/// the verdict shows nothing of the scalar.
 fn checked_x25519(scalar: &Secret<32>, u: &[u8; 32]) -> Result<Secret<32>, Error> {
     let shared = x25519::x25519(scalar, u);
     let small = Mask::equal_bytes(shared.expose(), &[0; 32]).reveal(Public::Wire);
     if small { Err(KeyFault::SmallOrder.into()) } else { Ok(shared) }
 }
 
-/// With the base curve as the peer's key, the result would be this party's own public key.
-fn checked_curve(peer: &PublicKey) -> Result<Curve, Error> {
-    if peer.first() == Curve::BASE.as_bytes() {
+/// Validates the curve that a peer's key starts with. The base curve is refused too: with it, the
+/// result would be this party's own public key.
+fn checked_curve(peer: &[u8]) -> Result<Curve, Error> {
+    let curve = field(peer, 0);
+    if curve == Curve::BASE.as_bytes() {
         return Err(KeyFault::SmallOrder.into());
     }
-    Ok(Curve::validate(peer.first())?)
+    Ok(Curve::validate(curve)?)
 }
 
 fn act(seed: &Secret<32>, curve: &Curve, cx: &mut Context) -> Curve {
     SecretKey::from_seed(seed).act(curve, cx)
 }
 
-/// The hybrid's two seeds.
+/// The hybrid's seeds for CSIDH and for X25519.
 fn split(seed: &Secret<32>) -> [Secret<32>; 2] {
     let mut stream = Xof::new("velu dh hybrid key 1").and(seed.expose()).stream();
     [stream.take(), stream.take()]
-}
-
-/// Hashes the raw secrets with the scheme and both public keys, the lesser first.
-fn bind(own: &StaticSecret, peer: &PublicKey, secrets: &[&[u8]]) -> Secret<32> {
-    let (ours, theirs) = (own.public.as_bytes(), peer.as_bytes());
-    let keys = Xof::new("velu dh secret 1").and(&[peer.scheme.code()]);
-    let keys = keys.and(ours.min(theirs)).and(ours.max(theirs));
-    secrets.iter().fold(keys, |xof, secret| xof.and(secret)).finish()
 }
 
 impl PartialEq for Scheme {
@@ -174,7 +175,7 @@ impl fmt::Debug for Scheme {
     }
 }
 
-/// From `x25519`, `chs`, `csidh` or `hybrid`.
+/// Parses `x25519`, `chs`, `csidh` or `hybrid`.
 impl FromStr for Scheme {
     type Err = Error;
 

@@ -12,12 +12,14 @@
 //! The `velu` crate's `group` module runs a [`Member`] over TCP.
 
 mod log;
-mod seat;
+mod position;
 #[cfg(test)]
 mod tests;
 
 use log::Slot;
-pub use seat::{MAX_PARTIES, Seat};
+/// Another name for [`Position`].
+pub use position::Position as Seat;
+pub use position::{MAX_PARTIES, Position};
 
 use crate::csidh::{Curve, SecretKey};
 use crate::dh::SharedSecret;
@@ -26,13 +28,13 @@ use crate::opaque::Transcript;
 use crate::wire::{Kind, Reader};
 use crate::{Context, Error, GroupFault, Outbox, Party, Step};
 
-/// One party.
+/// One party to a group key agreement.
 ///
 /// Every message is for a neighbour. The party reads the whole upflow from the one before it and
 /// the broadcast from the one after it. What it writes goes to the one after it until a
 /// [`Kind::GroupBroadcast`], and from then on to the one before.
 pub struct Member {
-    seat: Seat,
+    position: Position,
     key: SecretKey,
     flow: Flow,
     turn: Turn,
@@ -40,11 +42,13 @@ pub struct Member {
     latest: [u8; Curve::BYTES],
     /// The end of the last strand that arrived, which this party's next entry is made from.
     strand_end: Curve,
-    /// The end of its own strand of the broadcast.
+    /// The end of this party's strand of the broadcast, from which it computes the secret.
     own: Option<Curve>,
-    /// Of the entries in this party's upflow, and of those that should repeat them in the broadcast.
+    /// The hash of the entries in this party's upflow.
     sent: Transcript,
+    /// The hash of the broadcast's entries that should repeat those.
     echoed: Transcript,
+    /// The hash of the whole broadcast.
     log: Transcript,
 }
 
@@ -67,12 +71,12 @@ enum Turn {
 
 impl Member {
     /// A party with a fresh secret.
-    pub fn new(seat: Seat, cx: &mut Context) -> Self {
+    pub fn new(position: Position, cx: &mut Context) -> Self {
         Self {
-            seat,
+            position,
             key: SecretKey::random(cx),
             flow: Flow::Up,
-            turn: if seat.is_first() { Turn::SendHeader } else { Turn::AwaitHeader },
+            turn: if position.is_first() { Turn::SendHeader } else { Turn::AwaitHeader },
             latest: [0; _],
             strand_end: Curve::BASE,
             own: None,
@@ -84,18 +88,18 @@ impl Member {
 
     /// How many parties have written to the log that this one is sending.
     fn authors(&self) -> u16 {
-        if self.flow == Flow::Up { self.seat.position + 1 } else { self.seat.parties }
+        if self.flow == Flow::Up { self.position.index + 1 } else { self.position.parties }
     }
 
     /// Whether what this party sends is the broadcast. The last party's upflow is.
     fn is_broadcasting(&self) -> bool {
-        self.flow == Flow::Down || self.seat.is_last()
+        self.flow == Flow::Down || self.position.is_last()
     }
 
     /// The turn for a slot, or for the end of the log.
     fn turn_at(&mut self, slot: Option<Slot>) -> Turn {
         match slot {
-            Some(slot) if self.flow == Flow::Up && slot.author == self.seat.position => {
+            Some(slot) if self.flow == Flow::Up && slot.author == self.position.index => {
                 Turn::Extend(slot)
             }
             Some(slot) => Turn::Await(slot),
@@ -114,21 +118,23 @@ impl Member {
         }
         if self.is_broadcasting() {
             self.log.add(outbox.message());
-            if slot.author <= self.seat.position {
+            if slot.author <= self.position.index {
                 self.echoed.add(outbox.message());
             }
         }
-        self.turn_at(slot.next(self.authors(), self.seat.parties))
+        self.turn_at(slot.next(self.authors(), self.position.parties))
     }
 
     fn read_header(&self, message: &[u8]) -> Result<(), Error> {
         let (kind, sender) = match self.flow {
-            Flow::Up => (Kind::GroupUpflow, self.seat.position - 1),
-            Flow::Down => (Kind::GroupBroadcast, self.seat.position + 1),
+            Flow::Up => (Kind::GroupUpflow, self.position.index - 1),
+            Flow::Down => (Kind::GroupBroadcast, self.position.index + 1),
         };
-        match Seat::read(Reader::open(message, kind)?)? {
-            seat if seat == Seat { position: sender, ..self.seat } => Ok(()),
-            seat if seat.roster == self.seat.roster => Err(GroupFault::OutOfOrder.into()),
+        match Position::read(Reader::open(message, kind)?)? {
+            position if position == Position { index: sender, ..self.position } => Ok(()),
+            position if position.roster == self.position.roster => {
+                Err(GroupFault::OutOfOrder.into())
+            }
             _ => Err(GroupFault::OtherRoster.into()),
         }
     }
@@ -141,10 +147,11 @@ impl Member {
         self.latest = *reader.last()?;
         // Each strand's end is checked before it is passed on, so that the right party is blamed,
         // and by everyone, so that a bad curve in the broadcast leaves nobody with a key.
-        let authors = if self.flow == Flow::Up { self.seat.position } else { self.seat.parties };
+        let authors =
+            if self.flow == Flow::Up { self.position.index } else { self.position.parties };
         if slot.ends_strand(authors) {
             self.strand_end = Curve::validate(&self.latest)?;
-            if self.is_broadcasting() && slot.strand == self.seat.position {
+            if self.is_broadcasting() && slot.strand == self.position.index {
                 self.own = Some(self.strand_end.clone());
             }
         }
@@ -156,7 +163,8 @@ impl Member {
             return Err(GroupFault::AlteredLog.into());
         }
         let curve = self.key.act(&self.own.take().ok_or(Error::OutOfTurn)?, cx);
-        let hashes = Xof::new("velu group secret 1").and(&self.seat.roster).and(&self.log.hash());
+        let hashes =
+            Xof::new("velu group secret 1").and(&self.position.roster).and(&self.log.hash());
         Ok(SharedSecret(hashes.and(curve.as_bytes()).finish()))
     }
 }
@@ -167,7 +175,7 @@ impl Party for Member {
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<SharedSecret>, Error> {
         loop {
             // The broadcast ends with the first party, which writes it only to hash it.
-            let has_listener = !(self.seat.is_first() && self.flow == Flow::Down);
+            let has_listener = !(self.position.is_first() && self.flow == Flow::Down);
             self.turn = match core::mem::replace(&mut self.turn, Turn::Over) {
                 turn @ (Turn::AwaitHeader | Turn::Await(_)) => {
                     self.turn = turn;
@@ -176,7 +184,7 @@ impl Party for Member {
                 Turn::SendHeader => {
                     let broadcast = self.is_broadcasting();
                     let kind = if broadcast { Kind::GroupBroadcast } else { Kind::GroupUpflow };
-                    self.seat.write(outbox.start(kind));
+                    self.position.write(outbox.start(kind));
                     self.turn_at(Some(Slot::first(self.authors())))
                 }
                 Turn::Forward(slot) => self.write_entry(slot, &{ self.latest }, outbox),

@@ -30,11 +30,11 @@ fn run(
 ) -> Result<Vec<[u8; 32]>, (usize, Error)> {
     let (cx, roster) = (&mut Context::seeded(parties as u64), &NAMES[..parties]);
     let mut members: Vec<_> =
-        roster.iter().map(|name| Member::new(Seat::new(roster, name).unwrap(), cx)).collect();
+        roster.iter().map(|name| Member::new(Position::new(roster, name).unwrap(), cx)).collect();
     let (mut message, mut fingerprints) = (Vec::new(), Vec::new());
     for (number, i) in (0..parties).chain((0..parties - 1).rev()).enumerate() {
         if number < parties {
-            assert_eq!(message.len(), members[i].seat.upflow_frames());
+            assert_eq!(message.len(), members[i].position.upflow_frames());
         }
         let (output, secret) = feed(&mut members[i], message, cx).map_err(|error| (i, error))?;
         assert_eq!(output.is_empty(), number == 2 * parties - 2, "there are 2n - 2 messages");
@@ -112,8 +112,8 @@ fn rosters_and_order_are_checked() {
     fails(|message| message[1].push(0), Error::Length(Kind::GroupEntry));
 
     for roster in [&["a"][..], &["a", "a"], &["a", ""], &["a", "b\n"]] {
-        assert_eq!(Seat::new(roster, "a"), Err(GroupFault::Roster.into()));
+        assert_eq!(Position::new(roster, "a"), Err(GroupFault::Roster.into()));
     }
-    assert_eq!(Seat::new(&["a", "b"], "c"), Err(GroupFault::NotOnRoster.into()));
-    assert_ne!(Seat::new(&["a", "bc", "d"], "a"), Seat::new(&["a", "b", "cd"], "a"));
+    assert_eq!(Position::new(&["a", "b"], "c"), Err(GroupFault::NotOnRoster.into()));
+    assert_ne!(Position::new(&["a", "bc", "d"], "a"), Position::new(&["a", "b", "cd"], "a"));
 }

@@ -15,7 +15,9 @@
 use velu_asm::{FieldVector, MAX_TERMS};
 
 use super::polynomial::Polynomial;
-use super::{MAX_PUSHED, Progression, Shape, Values, wanted};
+use super::progression::Progression;
+use super::shape::{MAX_PUSHED, Shape, wanted};
+use super::values::Values;
 use crate::montgomery::Point;
 
 const MAX_BABIES: usize = MAX_TERMS;
@@ -24,7 +26,8 @@ const MAX_GIANTS: usize = 30;
 /// A polynomial in u².
 type Even<F> = Polynomial<F, { MAX_BABIES + 1 }>;
 
-/// Includes the odd multiples of the kernel that the giant steps 2b, 6b, 10b, … reach.
+/// Multiplies `values` by H's factors for the odd multiples of the kernel that the giant steps
+/// 2b, 6b, 10b, … reach.
 #[inline(never)]
 pub(super) fn include<F: FieldVector>(
     values: &mut Values<F>,
@@ -37,7 +40,7 @@ pub(super) fn include<F: FieldVector>(
     let curve = babies.curve;
     let reach = 2 * shape.babies;
     let wanted =
-        |giant: usize| wanted::<F>(reach * (giant + 1), shape.least, |way| degrees[way] / 2);
+        |giant: usize| wanted::<F>(reach * (giant + 1), shape.least, |lane| degrees[lane] / 2);
 
     let mut giants = [Point::INFINITY; MAX_GIANTS];
     let giants = &mut giants[..shape.most / reach];

@@ -4,7 +4,7 @@ use velu_asm::Arithmetic;
 use velu_asm::ct::Mask;
 use velu_asm::special::Residue;
 
-/// The real part and the imaginary one, each below p.
+/// An element's real part and its imaginary one, each below p.
 pub(super) type Words = [[u64; 12]; 2];
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl<F: Residue<12>> Complex<F> {
         [self.re.to_words(), self.im.to_words()]
     }
 
-    /// The conjugate over the norm; zero for zero.
+    /// The inverse, as the conjugate over the norm; zero for zero.
     pub fn invert(&self) -> Self {
         let scale = self.re.square().add(&self.im.square()).invert();
         Self { re: self.re.mul(&scale), im: F::ZERO.sub(&self.im).mul(&scale) }

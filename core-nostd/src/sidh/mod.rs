@@ -26,36 +26,25 @@ mod extension;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod torsion;
 mod walk;
 
 use extension::{Complex, Words};
+use torsion::{Basis, Torsion};
 use velu_asm::Arithmetic;
 use velu_asm::special::{self, Fields, words_to_bytes};
 
 use crate::montgomery::{Curve, Point};
 use crate::{Context, Secret};
 
-/// The x of P, Q and P − Q, which also determine their curve.
-type Basis = [Words; 3];
-
-/// One party's subgroup of the first curve, y² = x³ + x.
-struct Torsion {
-    degree: usize,
-    /// Keys are below this power of two, the largest that is not above the subgroup's exponent.
-    key_bits: usize,
-    /// For each number of isogenies left to a point, how many a multiple of it serves first.
-    strategy: &'static [u8],
-    basis: Basis,
-}
-
 /// A party. The passes go from A to B to C to A to B.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Takes 130 isogenies of degree 4.
     A,
-    /// Takes 153 of degree 3.
+    /// Takes 153 isogenies of degree 3.
     B,
-    /// Takes 105 of degree 5.
+    /// Takes 105 isogenies of degree 5.
     C,
 }
 
@@ -84,7 +73,7 @@ pub struct SharedKey {
     basis: Basis,
 }
 
-/// The k of a kernel P + kQ.
+/// A party's secret: the k of its kernel's generator P + kQ.
 #[derive(Debug)]
 pub struct SecretKey {
     role: Role,
@@ -149,7 +138,7 @@ impl<const N: usize> special::Job for Isogeny<'_, N> {
     }
 }
 
-/// 256 (A² − 3)³ / (A² − 4), for A = n / c.
+/// The j-invariant, 256 (A² − 3)³ / (A² − 4), for A = n / c.
 fn j_invariant<F: special::Residue<12>>(curve: &Curve<Complex<F>>) -> Complex<F> {
     let (n, c) = curve.fraction();
     let cc = c.square();

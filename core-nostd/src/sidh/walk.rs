@@ -3,8 +3,8 @@
 use velu_asm::Arithmetic;
 use velu_asm::ct::Mask;
 
-use super::Torsion;
 use super::tables::MAX_WAITING;
+use super::torsion::Torsion;
 use crate::montgomery::{Curve, Point};
 
 /// The curve on which three x are those of P, Q and P − Q. The points must have Z = 1.
@@ -68,7 +68,7 @@ pub(super) fn quotient<F: Arithmetic>(
     }
 }
 
-/// By 3, 4 or 5.
+/// Multiplies a point by 3, 4 or 5.
 fn multiply<F: Arithmetic>(curve: &Curve<F>, point: &Point<F>, factor: usize) -> Point<F> {
     let twice = curve.double(point);
     match factor {
@@ -78,7 +78,7 @@ fn multiply<F: Arithmetic>(curve: &Curve<F>, point: &Point<F>, factor: usize) ->
     }
 }
 
-/// Costello and Hisil's formulas, for a kernel that does not hold (0, 0).
+/// An isogeny of degree 4 by Costello and Hisil's formulas, for a kernel that does not hold (0, 0).
 fn four_isogeny<'a, F: Arithmetic + 'a>(
     kernel: &Point<F>,
     points: impl Iterator<Item = &'a mut Point<F>>,

@@ -10,8 +10,8 @@ use velu_firmware::velu_core::opaque::{Credentials, LoggedIn};
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The client has no clock, so its caller limits the wait.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// How long to wait for the server. The client has no clock, so its caller sets the limit.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Calls `log_in` with the server's address, the credentials and a seed, and shows how it went.
 pub fn main(log_in: impl FnOnce(&str, &Credentials, &Secret<32>) -> Result<LoggedIn>) -> ExitCode {

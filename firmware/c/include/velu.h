@@ -9,7 +9,7 @@
 // The stack that a registration or a login needs on a Cortex-M, with 4 KiB for the callbacks.
 #define VELU_STACK_BYTES 65536
 
-// Room for one message each way.
+// The size of the buffers, which hold one message in each direction.
 #define VELU_BUFFER_BYTES 12800
 
 // How a call ended. Later versions may add codes; treat any that is unknown as a failure.

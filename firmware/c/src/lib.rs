@@ -4,25 +4,23 @@
 #![expect(unsafe_code, reason = "this crate is a foreign interface")]
 
 mod account;
+mod erase;
 mod platform;
 mod state;
 mod status;
 
-use core::ffi::c_void;
-use core::slice;
-
 pub use account::{Account, Evaluator};
+pub use erase::velu_wipe;
 pub use platform::Platform;
 pub use state::{State, VELU_BUFFER_BYTES};
 pub use status::{Status, velu_status_text};
 use velu_core::opaque::{Login, Registration};
 use velu_core::{Context, Party};
-use zeroize::Zeroize;
 
 /// The stack that a registration or a login needs on a Cortex-M, with 4 KiB for the callbacks.
 pub const VELU_STACK_BYTES: usize = 65536;
 
-/// How much of it is overwritten afterwards, to remove the compiler's copies of secrets.
+/// How much stack is overwritten afterwards, to remove the compiler's copies of secrets.
 const WIPED_STACK: usize = VELU_STACK_BYTES - 4096;
 
 /// What an exchange yields. Erase it with `velu_wipe` after use.
@@ -83,19 +81,6 @@ pub unsafe extern "C" fn velu_login(
     }
 }
 
-/// Zeroes memory in a way that the compiler cannot remove. A null pointer is ignored.
-///
-/// # Safety
-/// `bytes` is null, or points to `length` writable bytes.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn velu_wipe(bytes: *mut c_void, length: usize) {
-    if !bytes.is_null() {
-        // SAFETY: the caller's promise. The bytes need not be initialised.
-        unsafe { slice::from_raw_parts_mut(bytes.cast::<core::mem::MaybeUninit<u8>>(), length) }
-            .zeroize();
-    }
-}
-
 type Start<P> = fn(&account::Checked, &mut Context) -> Result<P, velu_core::Error>;
 
 /// Runs an exchange, and leaves no secret behind but the keys.
@@ -125,7 +110,8 @@ unsafe fn call<P: Party>(
     result.err().unwrap_or(Status::Ok)
 }
 
-/// Never inlined, so that every secret lies in the stack that its caller wipes.
+/// Runs an exchange. It is never inlined, so that every secret lies in the stack that its caller
+/// wipes.
 ///
 /// # Safety
 /// As for `velu_login`.

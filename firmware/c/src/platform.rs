@@ -1,4 +1,4 @@
-//! The firmware's callbacks, as a stream, a seed and a hook.
+//! The firmware's callbacks, as a stream, a seed and a progress hook.
 
 use core::ffi::{c_int, c_void};
 
@@ -61,7 +61,7 @@ impl Link {
         }
     }
 
-    /// A callback that reports success and writes nothing is caught too.
+    /// A seed from the `entropy` callback. One that reports success and writes nothing fails too.
     pub fn seed(&self) -> Result<Secret<32>, Status> {
         let mut seed = Secret::<32>::zero();
         let bytes = seed.expose_mut();
@@ -72,10 +72,10 @@ impl Link {
     }
 
     pub fn hook(self) -> impl FnMut() + Send {
-        move || self.pulse()
+        move || self.report_progress()
     }
 
-    fn pulse(&self) {
+    fn report_progress(&self) {
         if let Some(hook) = self.hook {
             // SAFETY: promised to `new`.
             unsafe { hook(self.user) }

@@ -2,9 +2,10 @@
 
 use velu_firmware::Buffers;
 
-use crate::{Status, velu_wipe};
+use crate::Status;
+use crate::erase::velu_wipe;
 
-/// Room for one message each way.
+/// The size of the buffers, which hold one message in each direction.
 pub const VELU_BUFFER_BYTES: usize = 12800;
 
 /// The memory of one exchange, best kept in a `static`. Its contents are private. It starts as all

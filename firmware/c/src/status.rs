@@ -53,7 +53,7 @@ pub enum Status {
     NeedsTls = 20,
 }
 
-/// In the order of the codes.
+/// What each status means, in the order of the codes.
 const TEXTS: [&CStr; Status::NeedsTls as usize + 1] = [
     c"success",
     c"wrong user name or password",

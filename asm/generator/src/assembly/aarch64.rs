@@ -3,16 +3,16 @@
 //! A row adds a word times an operand to the accumulator in two carry chains, the low halves and
 //! then the high halves. Multiplications are issued two ahead of their use, for in-order cores.
 
-use super::Listing;
+use super::listing::Listing;
 
 const N: usize = 8;
-/// The second operand, then p.
+/// The registers that hold the second operand, and later p.
 pub(super) const OPERAND: [&str; N] = ["x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16"];
 pub(super) const ACCUMULATOR: [&str; N + 1] =
     ["x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x17"];
 const HALVES: [&str; 3] = ["x3", "x4", "x5"];
 const WORDS: [&str; 2] = ["x6", "x7"];
-/// The stack holds a double-length product, then the saved registers.
+/// The bytes of the stack frame, which holds a double-length product, then the saved registers.
 const FRAME: usize = 24 * N;
 
 pub(super) fn routines() -> [Listing; 5] {
@@ -41,7 +41,7 @@ fn load_p(s: &mut Listing) {
     transfer(s, "ldp", &OPERAND, "x17", 0);
 }
 
-/// Subtracts p, which is in `OPERAND` and is spent, from `t` unless that borrows.
+/// Subtracts p, which is in `OPERAND` and is overwritten, from `t` unless that borrows.
 fn subtract_p_once(s: &mut Listing, t: &[&str]) {
     s.comment("subtract p unless that borrows");
     chain(s, SUB, &OPERAND, t, &OPERAND);
@@ -140,7 +140,7 @@ fn reduce_and_leave(mut s: Listing) -> Listing {
     s
 }
 
-/// x0 is loaded last, because it points at `a` until then.
+/// The registers of `add` and `sub`. x0 comes last, because it points at `a` until then.
 const SUM: [&str; N] = ["x2", "x3", "x4", "x5", "x6", "x7", "x1", "x0"];
 
 fn additive(summary: &str, op: [&str; 2], correct: impl FnOnce(&mut Listing)) -> Listing {

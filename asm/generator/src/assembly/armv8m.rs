@@ -5,7 +5,7 @@
 //! words to each product, so a pass needs no carry flag, and that flag can link the passes' tops.
 //! There is no IT block: a skipped instruction need not take the time of an executed one.
 
-use super::Listing;
+use super::listing::Listing;
 
 const N: usize = 16;
 /// Where each pass starts in the held operand, and how many words it holds.
@@ -239,7 +239,8 @@ fn mul() -> Listing {
     s
 }
 
-/// With `a = L + H` split after a block `L`, that block contributes `L * (L + 2H)`.
+/// A square, block by block: with `a = L + H` split after a block `L`, that block contributes
+/// `L * (L + 2H)`.
 fn square() -> Listing {
     let mut s = enter("[r0] = [r1]^2 / 2^512 mod p");
     let [_, (second, _), (third, _)] = PASSES;
@@ -330,7 +331,7 @@ fn additive(summary: &str, first: impl Fn(&mut Listing, usize, &[&str], &[&str])
     s
 }
 
-/// The sum's carries go through UMAAL, which leaves the flag to the subtraction of p.
+/// A sum modulo p. Its carries go through UMAAL, which leaves the flag to the subtraction of p.
 fn add() -> Listing {
     additive("[r0] = [r1] + [r2] mod p", |s, chunk, x, y| {
         if chunk == 0 {

@@ -1,9 +1,11 @@
 //! Twenty of the division steps that inversion is made of, as a template for x86-64.
 
-use super::Listing;
+use super::listing::Listing;
 
 const STEPS: usize = 20;
 
+/// The twenty steps, unrolled.
+///
 /// A step adds ±f to g if g is odd, and halves it. The sign is minus if zeta is negative, and then
 /// an odd g also becomes the new f.
 pub(super) fn x86_64() -> Listing {

@@ -4,10 +4,8 @@
 //! Every routine of the latter takes and returns fully reduced elements. `dot` sums up to five
 //! products, which needs 5p < 2 · 2^512. Each listing has its constants after its last instruction.
 
-/// Appends one formatted instruction to a [`Listing`].
-macro_rules! emit {
-    ($listing:expr, $($format:tt)*) => { $listing.instruction(format!($($format)*)) };
-}
+#[macro_use]
+mod listing;
 
 mod aarch64;
 mod armv8m;
@@ -17,62 +15,11 @@ mod p25519;
 mod p747;
 mod x86_64;
 
+use listing::{Modulus, special};
 use num_bigint::BigUint;
 
-use crate::{File, HEADER, csidh512};
-
-/// The constants that the routines embed.
-struct Modulus {
-    words: Vec<u64>,
-    /// −1/p modulo 2^64.
-    minus_inverse: u64,
-}
-
-/// The text of one routine.
-struct Listing(String);
-
-impl Listing {
-    fn new(summary: &str) -> Self {
-        Self(format!("// {HEADER}\n// {summary}\n"))
-    }
-
-    fn instruction(&mut self, text: String) {
-        self.0 += &format!("    {text}\n");
-    }
-
-    fn comment(&mut self, text: &str) {
-        self.0 += &format!("\n    // {text}\n");
-    }
-
-    /// `target op= source`, word by word, with the first of `ops` for the lowest word only.
-    fn chain(&mut self, ops: [&str; 2], target: &[&str], source: &[&str]) {
-        assert_eq!(target.len(), source.len());
-        for (i, (target, source)) in target.iter().zip(source).enumerate() {
-            emit!(self, "{} {target}, {source}", ops[usize::from(i > 0)]);
-        }
-    }
-
-    /// The same, where an instruction names its destination apart from its operands.
-    fn chain3(&mut self, ops: [&str; 2], target: &[&str], source: &[&str]) {
-        let twice: Vec<_> = target.iter().map(|word| format!("{word}, {word}")).collect();
-        self.chain(ops, &twice.iter().map(String::as_str).collect::<Vec<_>>(), source);
-    }
-
-    fn label(&mut self, number: u32) {
-        self.0 += &format!("{number}:\n");
-    }
-
-    /// Ends the routine with p at label 9, and −1/p after it.
-    fn finish(mut self, modulus: &Modulus) -> String {
-        self.comment("p, then -1/p modulo 2^64");
-        emit!(self, ".p2align 3");
-        self.label(9);
-        for word in modulus.words.iter().chain([&modulus.minus_inverse]) {
-            emit!(self, ".quad {word:#018x}");
-        }
-        self.0
-    }
-}
+use crate::csidh512;
+use crate::files::{File, HEADER};
 
 /// The listings, and the constants that the portable twin shares with them.
 pub fn files() -> Vec<File> {
@@ -124,10 +71,4 @@ pub fn files() -> Vec<File> {
     files.extend(special("x86_64", [("division_steps", division::x86_64())]));
     files.extend([p25519::files(), p127::files(), p747::files()].into_iter().flatten());
     files
-}
-
-/// One architecture's routines for a special field.
-fn special<const N: usize>(folder: &str, routines: [(&str, Listing); N]) -> Vec<File> {
-    let path = |name| format!("asm/src/special/{folder}/{name}.s");
-    routines.into_iter().map(|(name, listing)| File::new(&path(name), listing.0)).collect()
 }

@@ -3,11 +3,11 @@
 //! A row adds `rdx` times an operand to the accumulator on two carry chains at once. Products
 //! and reduction alternate row by row, so the accumulator never leaves the registers.
 
-use super::Listing;
+use super::listing::Listing;
 
 const N: usize = 8;
 pub(super) const SAVED: [&str; 6] = ["rbx", "rbp", "r12", "r13", "r14", "r15"];
-/// Rows keep the halves of each product in rax and rbx.
+/// The accumulator's registers. They leave rax and rbx for the halves of each product.
 pub(super) const ACCUMULATOR: [&str; 10] =
     ["r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rbp", "rdi"];
 const P: &str = "rip + 9f";
@@ -33,7 +33,7 @@ pub(super) fn store(s: &mut Listing, base: &str, t: &[&str]) {
     }
 }
 
-/// Subtracts p from `t` unless that borrows, with `out` as scratch. A ninth word is spent.
+/// Subtracts p from `t` unless that borrows, with `out` as scratch. A ninth word is overwritten.
 fn subtract_p_once(s: &mut Listing, out: &str, t: &[&str]) {
     s.comment("subtract p unless that borrows");
     store(s, out, &t[..N]);

@@ -4,10 +4,11 @@ use chacha20::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 use rayon::prelude::*;
 
+use crate::batch::Batch;
 use crate::csidh512::COUNT;
-use crate::plan::{Lane, Plan};
+use crate::plan::Plan;
 
-/// How far a plan is above what is asked of it, in bits of key space or their equal.
+/// How far a plan is above what is asked of it, in bits of key space or the equivalent.
 type Margin<'a> = &'a (dyn Fn(&Plan) -> f64 + Sync);
 
 /// A bit of key space costs about 0.7% of an action. Missing bits are charged more than that, and
@@ -19,27 +20,27 @@ fn energy(cost: f64, margin: f64) -> f64 {
 fn neighbour(plan: &Plan, rng: &mut ChaCha8Rng) -> Plan {
     let mut below = |n: usize| rng.next_u32() as usize % n;
     loop {
-        let mut lanes = plan.0.clone();
+        let mut batches = plan.0.clone();
         for _ in 0..=below(2) {
-            let start = below(lanes.len());
-            let count = if below(3) == 0 { 1 + below(lanes.len()) } else { 1 };
+            let start = below(batches.len());
+            let count = if below(3) == 0 { 1 + below(batches.len()) } else { 1 };
             let (field, change) = (below(4), [-1, 1][below(2)]);
             let nudge = |value: &mut usize, most: usize| {
                 *value = value.saturating_add_signed(change).min(most)
             };
-            for lane in lanes.iter_mut().skip(start).take(count) {
+            for batch in batches.iter_mut().skip(start).take(count) {
                 if field == 0 {
-                    nudge(&mut lane.steps, 40);
+                    nudge(&mut batch.steps, 40);
                 }
-                if field & 1 == 1 && lane.first > 0 {
-                    nudge(&mut lane.first, COUNT - 1);
+                if field & 1 == 1 && batch.first > 0 {
+                    nudge(&mut batch.first, COUNT - 1);
                 }
-                if field & 2 == 2 && lane.last < COUNT - 1 {
-                    nudge(&mut lane.last, COUNT - 1);
+                if field & 2 == 2 && batch.last < COUNT - 1 {
+                    nudge(&mut batch.last, COUNT - 1);
                 }
             }
         }
-        let next = Plan(lanes);
+        let next = Plan(batches);
         if next.is_valid() && next != *plan {
             return next;
         }
@@ -71,7 +72,7 @@ fn anneal(
         }
     }
     eprintln!(
-        "{} lanes, {} steps a side: {:.0} multiplications",
+        "{} batches, {} steps a side: {:.0} multiplications",
         best.1.0.len(),
         best.1.steps(),
         best.0
@@ -83,17 +84,18 @@ fn cheapest(plans: impl ParallelIterator<Item = (f64, Plan)>) -> Plan {
     plans.min_by(|a, b| a.0.total_cmp(&b.0)).expect("at least one search").1
 }
 
-/// Tries each number of lanes, starting from even ones with about `steps` a side and one for 587.
+/// Searches once for each number of batches. Each search starts from evenly spread batches, with
+/// about `steps` isogenies for each sign, and a last batch for the prime 587.
 pub fn from_scratch(steps: usize, margin: Margin) -> Plan {
     cheapest((11..=14).into_par_iter().map(|count: usize| {
         let edge = |k: usize| (COUNT - 1) * k * (k + count) / (2 * count * count);
-        let lane = |k: usize| Lane {
+        let batch = |k: usize| Batch {
             first: edge(k).saturating_sub(3).max(k),
             last: (edge(k + 1) + 3).min(COUNT - 1 - (count - k)),
             steps: steps.div_ceil(count),
         };
-        let last = Lane { first: COUNT - 1, last: COUNT - 1, steps: 2 };
-        anneal(Plan((0..count).map(lane).chain([last]).collect()), margin, 0.004, 30_000, 64, 0)
+        let last = Batch { first: COUNT - 1, last: COUNT - 1, steps: 2 };
+        anneal(Plan((0..count).map(batch).chain([last]).collect()), margin, 0.004, 30_000, 64, 0)
     }))
 }
 

@@ -7,12 +7,14 @@ use crate::csidh512::COUNT;
 use crate::lattice::{BRANCHES, Lattice};
 use crate::plan::Plan;
 
-/// Vectors side by side, so that the compiler tests a block with vector instructions.
+/// How many exponent vectors are stored side by side, so that the compiler tests them with SIMD.
 const BLOCK: usize = 64;
 
 pub struct Sample(Vec<[[i8; BLOCK]; COUNT]>);
 
 impl Sample {
+    /// Draws `count` vectors.
+    ///
     /// Nearest plane leaves a part along each orthogonal vector that is uniform within ±1/2, or
     /// within ±1 where either of two planes is taken. Rounding such a point adds 1/12 to each
     /// exponent's variance, which errs on the safe side.
@@ -38,18 +40,18 @@ impl Sample {
     }
 
     pub fn share_that_fits(&self, plan: &Plan) -> f64 {
-        let rooms = plan.rooms();
+        let all_bounds = plan.bounds();
         let mut fitting = 0;
         for block in &self.0 {
             let mut excess = [0u8; BLOCK];
             for sign in [1, -1] {
                 let mut positions = [0u8; BLOCK];
-                for (row, room) in block.iter().zip(&rooms) {
+                for (row, bounds) in block.iter().zip(&all_bounds) {
                     for c in 0..BLOCK {
                         let size = (sign * row[c]).max(0) as u8;
-                        positions[c] = positions[c].max(room.floor as u8).saturating_add(size);
-                        excess[c] |= size.saturating_sub(room.most as u8)
-                            | positions[c].saturating_sub(room.ceiling as u8);
+                        positions[c] = positions[c].max(bounds.floor as u8).saturating_add(size);
+                        excess[c] |= size.saturating_sub(bounds.most as u8)
+                            | positions[c].saturating_sub(bounds.ceiling as u8);
                     }
                 }
             }

@@ -4,9 +4,10 @@ mod anneal;
 mod basis;
 mod candidates;
 
+use crate::files::File;
+use crate::keys;
 use crate::lattice::Lattice;
 use crate::plan::Plan;
-use crate::{File, keys};
 
 /// Two sampled keys may be equal with chance 2^-256 at most, so there are more keys than 2^256.
 pub const KEY_BITS: f64 = 256.0;
@@ -15,12 +16,12 @@ pub const KEY_BITS: f64 = 256.0;
 const FIT: f64 = 0.021;
 
 /// The cheapest plan whose sampler reaches [`KEY_BITS`] of collision entropy.
-pub fn key_lanes() -> File {
+pub fn key_batches() -> File {
     let entropy = |plan: &Plan| keys::Sampler::new(plan).quality().collision_entropy;
     // Counting is much quicker than following the sampler, so it does the rough search.
     let rough = anneal::from_scratch(100, &|plan| keys::bits(plan) - KEY_BITS - 0.5);
     let plan = anneal::refine(rough, &|plan| entropy(plan) - KEY_BITS);
-    File::new("asm/generator/parameters/key-lanes.txt", plan.to_text())
+    File::new("asm/generator/parameters/key-batches.txt", plan.to_text())
 }
 
 /// A basis in whose norm the keys of `key_plan` are round.
@@ -32,7 +33,7 @@ pub fn lattice(key_plan: &Plan) -> std::io::Result<File> {
 }
 
 /// The cheapest plan that holds [`FIT`] of the candidates that reduction against `lattice` makes.
-pub fn element_lanes(lattice: &Lattice) -> File {
+pub fn element_batches(lattice: &Lattice) -> File {
     // Doubling the share costs about as much as four bits of key space.
     let margin = |sample: &candidates::Sample, plan: &Plan| {
         4.0 * (sample.share_that_fits(plan) / FIT).log2()
@@ -41,5 +42,5 @@ pub fn element_lanes(lattice: &Lattice) -> File {
     let rough = anneal::from_scratch(160, &|plan| margin(&small, plan));
     let large = candidates::Sample::new(lattice, 1 << 19);
     let plan = anneal::refine(rough, &|plan| margin(&large, plan));
-    File::new("asm/generator/parameters/element-lanes.txt", plan.to_text())
+    File::new("asm/generator/parameters/element-batches.txt", plan.to_text())
 }

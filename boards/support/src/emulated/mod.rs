@@ -141,19 +141,21 @@ impl<M: Machine> Board for Emulated<M> {
 pub struct Register(*mut u32);
 
 impl Register {
+    /// The register at an address.
+    ///
     /// # Safety
     /// The address must be that of a register which does not affect memory.
     pub const unsafe fn at(address: usize) -> Self {
         Self(address as *mut u32)
     }
 
-    /// Reads it.
+    /// Reads the register.
     pub fn get(self) -> u32 {
         // SAFETY: promised to `at`.
         unsafe { self.0.read_volatile() }
     }
 
-    /// Writes it.
+    /// Writes the register.
     pub fn set(self, value: u32) {
         // SAFETY: promised to `at`.
         unsafe { self.0.write_volatile(value) }

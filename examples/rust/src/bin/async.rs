@@ -28,7 +28,7 @@ fn main() -> ExitCode {
             let mut stream = FromTokio::new(TcpStream::connect(server).await?);
             let mut buffers = Buffers::new();
             let login = log_in(&mut stream, &mut buffers, credentials, seed);
-            Ok(time::timeout(velu_examples::PATIENCE, login).await??)
+            Ok(time::timeout(velu_examples::TIMEOUT, login).await??)
         })
     })
 }

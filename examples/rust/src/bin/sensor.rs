@@ -24,15 +24,16 @@ fn report<S: Read + Write>(
     let mut login = Login::new(credentials, Evaluator::Ot, cx)?;
     let logged_in = velu_firmware::run(&mut login, stream, buffers, cx)?;
 
-    let (mut channel, mut room) = (Channel::client(&logged_in.session_key), [0; 64]);
-    let reply = velu_firmware::resume(&mut channel.call(reading, &mut room), stream, buffers, cx)?;
+    let (mut channel, mut buffer) = (Channel::client(&logged_in.session_key), [0; 64]);
+    let reply =
+        velu_firmware::resume(&mut channel.call(reading, &mut buffer), stream, buffers, cx)?;
     Ok((logged_in, reply == b"recorded"))
 }
 
 fn main() -> ExitCode {
     velu_examples::main(|server, credentials, seed| {
         let socket = TcpStream::connect(server)?;
-        socket.set_read_timeout(Some(velu_examples::PATIENCE))?;
+        socket.set_read_timeout(Some(velu_examples::TIMEOUT))?;
         let (stream, buffers) = (&mut FromStd::new(socket), &mut Buffers::new());
         match report(b"21.5", stream, buffers, credentials, &mut Context::from_seed(seed))? {
             (logged_in, true) => Ok(logged_in),

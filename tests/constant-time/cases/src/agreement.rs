@@ -3,7 +3,7 @@
 use velu_core::chs::Chain;
 use velu_core::csidh::Curve;
 use velu_core::dh::{PublicKey, Scheme, StaticSecret};
-use velu_core::group::{Member, Seat};
+use velu_core::group::{Member, Position};
 use velu_core::hash::Xof;
 use velu_core::wire::Kind;
 use velu_core::{Context, Outbox, Party, Step};
@@ -36,12 +36,13 @@ pub fn curves(secrets: &mut Secrets) -> Digest {
 /// The hybrid's two halves, and the last member of a group of two.
 pub fn isogenies(secrets: &mut Secrets) -> Digest {
     let (cx, outbox) = (&mut Context::from_seed(&secrets.take()), &mut Outbox::new());
-    let seats = ["a", "b"].map(|name| Seat::new(&["a", "b"], name).expect("a roster of two"));
+    let positions =
+        ["a", "b"].map(|name| Position::new(&["a", "b"], name).expect("a roster of two"));
     let (mut header, mut entry) = (Outbox::new(), Outbox::new());
-    Member::new(seats[0], cx).next(&mut header, cx).expect("the first party speaks first");
+    Member::new(positions[0], cx).next(&mut header, cx).expect("the first party speaks first");
     entry.start(Kind::GroupEntry).put(&[1, 0, 0, 0]).put(peer(Scheme::CSIDH).as_bytes());
 
-    let (mut member, mut upflow) = (Member::new(seats[1], cx), [&header, &entry].into_iter());
+    let (mut member, mut upflow) = (Member::new(positions[1], cx), [&header, &entry].into_iter());
     let group = loop {
         match member.next(outbox, cx).expect("the upflow is valid") {
             Step::Send => {}

@@ -1,7 +1,7 @@
 //! Leaf functions that use only the registers which a caller expects to lose.
 
-use crate::assembly::Listing;
 use crate::assembly::aarch64::{ADD, SUB, transfer};
+use crate::assembly::listing::Listing;
 
 const A: [&str; 4] = ["x2", "x3", "x4", "x5"];
 const B: [&str; 4] = ["x6", "x7", "x9", "x10"];
@@ -20,7 +20,7 @@ fn load_both(summary: &str) -> Listing {
     s
 }
 
-/// `t += addend`, and bit 127 of `source`, which loses it.
+/// Adds `addend` and bit 127 of `source` to `t`, and clears that bit in `source`.
 fn add_with_top_bit(s: &mut Listing, t: &[&str], addend: &[&str], source: &str) {
     emit!(s, "cmn {source}, {source}");
     emit!(s, "and {source}, {source}, #{LOW_63:#x}");

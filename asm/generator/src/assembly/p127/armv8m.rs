@@ -1,7 +1,7 @@
 //! UMAAL products that stay in registers, with their operands in s0 to s15.
 
-use crate::assembly::Listing;
 use crate::assembly::armv8m::{REGISTERS, fetch, list, span};
+use crate::assembly::listing::Listing;
 
 const T: &[&str] = REGISTERS.split_at(8).0;
 const HELD: &[&str] = REGISTERS.split_at(12).0.split_at(8).1;
@@ -17,7 +17,7 @@ fn take_top_bit(s: &mut Listing, word: &str) {
     emit!(s, "bic {word}, {word}, #0x80000000");
 }
 
-/// Moves bit 127 to the bottom.
+/// Moves bit 127 to bit 0, since 2^127 is 1 modulo p.
 fn wrap(s: &mut Listing, t: &[&str]) {
     take_top_bit(s, t[3]);
     s.chain3(["adcs"; 2], t, &["#0"; 4]);

@@ -8,8 +8,8 @@ mod aarch64;
 mod armv8m;
 mod x86_64;
 
-use super::special;
-use crate::File;
+use super::listing::special;
+use crate::files::File;
 
 pub(super) fn files() -> Vec<File> {
     [

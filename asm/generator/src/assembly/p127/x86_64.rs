@@ -2,7 +2,7 @@
 //!
 //! One operand of a product is in registers, because MULX takes a third issue slot to read memory.
 
-use crate::assembly::Listing;
+use crate::assembly::listing::Listing;
 use crate::assembly::x86_64::at;
 
 type Coordinate<'a> = [&'a str; 2];
@@ -24,7 +24,7 @@ pub(super) fn routines() -> [(&'static str, Listing); 4] {
     ]
 }
 
-/// Moves bit 127 to the bottom: added after a sum, and subtracted after a difference.
+/// Moves bit 127 to bit 0, since 2^127 is 1: added after a sum, and subtracted after a difference.
 fn wrap(s: &mut Listing, op: &str, t: Coordinate) {
     emit!(s, "btr {}, 63", t[1]);
     s.chain([op; 2], &t, &["0"; 2]);
@@ -39,7 +39,7 @@ fn additive(summary: &str, ops: [&str; 2]) -> Listing {
     s
 }
 
-/// Brings `UPPER` down into `t`.
+/// Reduces the four words of `t` and `UPPER` modulo p, into `t`.
 fn reduce(s: &mut Listing, t: Coordinate) {
     emit!(s, "btr {}, 63", t[1]);
     s.chain(["adc"; 2], &UPPER, &UPPER);

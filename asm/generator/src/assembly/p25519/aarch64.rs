@@ -1,8 +1,8 @@
 //! Leaf functions that use only the registers which a caller expects to lose.
 
-use super::A24;
-use crate::assembly::Listing;
+use super::curve::A24;
 use crate::assembly::aarch64::{ADD, Row, SUB, row, transfer};
+use crate::assembly::listing::Listing;
 
 /// A double-length product. Its low half is the result.
 const T: [&str; 8] = ["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"];

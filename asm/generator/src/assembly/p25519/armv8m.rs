@@ -1,8 +1,8 @@
 //! UMAAL products whose low half waits in s8 to s15, so that nothing is spilled to the stack.
 
-use super::A24;
-use crate::assembly::Listing;
+use super::curve::A24;
 use crate::assembly::armv8m::{REGISTERS, fetch, list, span};
+use crate::assembly::listing::Listing;
 
 /// The floating-point register of a product's lowest word.
 const LOW: usize = 8;
@@ -86,7 +86,8 @@ fn fold(mut s: Listing, high: &[&str], factor: u32, saved: usize) -> Listing {
     s
 }
 
-/// Four words of b at a time are held, and a's stream past them from s0 to s7.
+/// A product. Four words of b at a time are held in registers, and a's words stream past them from
+/// s0 to s7.
 fn mul() -> Listing {
     let mut s = Listing::new("[r0] = [r1] * [r2]");
     let (t, held, words) = (&REGISTERS[4..12], &REGISTERS[..4], &REGISTERS[12..]);
@@ -143,7 +144,9 @@ fn mul() -> Listing {
     fold(s, &window, 38, 2)
 }
 
-/// Column by column, with all of a in registers. Each UMAAL takes in two words of its column and
+/// A square, column by column, with all of a in registers.
+///
+/// Each UMAAL takes in two words of its column and
 /// gives one back, and one to the next; the carry flag doubles the columns as they finish.
 fn square() -> Listing {
     let mut s = Listing::new("[r0] = [r1]^2");

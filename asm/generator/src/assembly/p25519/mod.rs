@@ -5,13 +5,11 @@
 
 mod aarch64;
 mod armv8m;
+mod curve;
 mod x86_64;
 
-use super::special;
-use crate::File;
-
-/// (A + 2) / 4 for Curve25519.
-const A24: u32 = 121_666;
+use super::listing::special;
+use crate::files::File;
 
 pub(super) fn files() -> Vec<File> {
     [

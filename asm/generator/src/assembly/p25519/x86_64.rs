@@ -2,8 +2,8 @@
 //!
 //! One operand of a product is in registers, because MULX takes a third issue slot to read memory.
 
-use super::A24;
-use crate::assembly::Listing;
+use super::curve::A24;
+use crate::assembly::listing::Listing;
 use crate::assembly::x86_64::at;
 
 const B: [&str; 4] = ["{b0}", "{b1}", "{b2}", "{b3}"];
@@ -25,6 +25,8 @@ pub(super) fn routines() -> [(&'static str, Listing); 7] {
     ]
 }
 
+/// A sum or a difference modulo p, by `ops`.
+///
 /// `corrections` has the number of words that each carry in turn can reach. Products are below
 /// 2^255 + 2^11, so a sum of two that carries is tiny, and a difference borrows only once.
 fn additive(summary: &str, ops: [&str; 2], corrections: &[usize]) -> Listing {
@@ -39,7 +41,7 @@ fn additive(summary: &str, ops: [&str; 2], corrections: &[usize]) -> Listing {
     s
 }
 
-/// Adds `factor` times `high`, which is spent, to the result.
+/// Adds `factor` times `high`, which is overwritten, to the result.
 fn fold(s: &mut Listing, factor: u32, high: [&str; 4], zero: &str) {
     s.comment(&format!("add {factor} times the high half"));
     emit!(s, "mov edx, {factor}");

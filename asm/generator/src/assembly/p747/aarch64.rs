@@ -1,8 +1,8 @@
-//! The frame's operations on AArch64. The result's address arrives in x8.
+//! The operations of a [`Machine`] on AArch64. The result's address arrives in x8.
 
-use super::{Base, FRAME, Machine, N, Op, Place, word};
-use crate::assembly::Listing;
+use super::machine::{Base, FRAME, Machine, N, Op, Place, word};
 use crate::assembly::aarch64::{ACCUMULATOR, ADD, OPERAND, Row, SUB, row, transfer};
+use crate::assembly::listing::Listing;
 
 pub(super) struct AArch64;
 

@@ -4,65 +4,22 @@
 //! are written once in terms of the three things that a [`Machine`] can do there.
 
 mod aarch64;
+mod machine;
 mod x86_64;
 
+use machine::{Base, Machine, N, Op, Place, word};
 use num_bigint::BigUint;
 
-use super::{Listing, special};
-use crate::{File, HEADER, sidh};
+use super::listing::{Listing, special};
+use crate::files::{File, HEADER};
+use crate::sidh;
 
-const N: usize = 12;
 /// The low words of p + 1 that are zero, and that a reduction skips.
 const ZEROS: usize = 4;
-/// In words: a double-length product, and a and b's upper half's product.
-const FRAME: usize = 2 * N + 3 * N / 2;
-
-/// Where words are.
-#[derive(Clone, Copy)]
-enum Base {
-    Result,
-    A,
-    B,
-    Frame,
-    /// p, then p + 1 without its low zeros.
-    Constants,
-}
-
-/// A run of words: its base, and its first word there.
-type Place = (Base, usize);
-
-#[derive(Clone, Copy)]
-enum Op {
-    Add,
-    Sub,
-}
-
-trait Machine {
-    fn enter(s: &mut Listing);
-    fn leave(s: &mut Listing);
-    /// One word of a carry chain: `out = a op b`, where a missing `b` is zero.
-    fn link(s: &mut Listing, op: Op, first: bool, out: Place, a: Place, b: Option<Place>);
-    /// One word of the result: `then` if the last chain overflowed, and otherwise `or`.
-    fn select(s: &mut Listing, after: Op, out: Place, then: Place, or: Place);
-    /// `out = start + streamed * held`, where `streamed` has `N` words and the others `width`.
-    /// A row writes its lowest word before the next row reads its word of `streamed`.
-    fn pass(
-        s: &mut Listing,
-        out: Place,
-        start: Option<Place>,
-        streamed: Place,
-        held: Place,
-        width: usize,
-    );
-}
 
 const A: Place = (Base::A, 0);
 const B: Place = (Base::B, 0);
 const P: Place = (Base::Constants, 0);
-
-fn word((base, start): Place, i: usize) -> Place {
-    (base, start + i)
-}
 
 fn frame(start: usize) -> Place {
     (Base::Frame, start)

@@ -1,7 +1,7 @@
-//! The frame's operations with MULX, ADCX and ADOX, under the System V convention.
+//! The operations of a [`Machine`] with MULX, ADCX and ADOX, under the System V convention.
 
-use super::{Base, FRAME, Machine, N, Op, Place, word};
-use crate::assembly::Listing;
+use super::machine::{Base, FRAME, Machine, N, Op, Place, word};
+use crate::assembly::listing::Listing;
 use crate::assembly::x86_64::{ACCUMULATOR, SAVED, add_row, chain, enter, first_row, store};
 
 pub(super) struct X86_64;

@@ -1,4 +1,4 @@
-//! Many independent actions at once, eight at a time where the processor has AVX-512 IFMA.
+//! Many independent actions, in chunks of eight SIMD lanes where the processor has AVX-512 IFMA.
 
 use velu_asm::ct::Public;
 use velu_asm::p512::{self, SIMD_LANES};
@@ -9,24 +9,26 @@ use super::tables::{ELEMENT_PLAN, KEY_PLAN};
 use super::{Curve, Element, Exponents, SecretKey};
 use crate::Context;
 
-/// Eight ways cost the same however many are in use, which is about as much as three single actions.
+/// The fewest actions for which SIMD pays. A vector costs about as much as three single actions,
+/// however many of its lanes are in use.
 const FEWEST: usize = 4;
 
 /// How many of `actions` waiting actions one thread should take at a time.
-pub fn batch_size(actions: usize) -> usize {
+pub fn chunk_size(actions: usize) -> usize {
     if actions >= FEWEST && p512::wide_is_quick() { actions.min(SIMD_LANES) } else { 1 }
 }
 
-/// Applies the i-th exponents to the i-th curve, of at most eight.
+/// Applies the i-th exponents to the i-th curve, for at most eight curves.
 fn act_together(
     plan: &Plan,
     exponents: &[&Exponents<i8>; SIMD_LANES],
     curves: &mut [Curve],
     cx: &mut Context,
 ) {
-    if batch_size(curves.len()) > 1 {
-        let layouts =
-            core::array::from_fn(|way| (way < curves.len()).then(|| plan.lay_out(exponents[way])));
+    if chunk_size(curves.len()) > 1 {
+        let layouts = core::array::from_fn(|lane| {
+            (lane < curves.len()).then(|| plan.lay_out(exponents[lane]))
+        });
         return p512::run_wide(Actions { plan, layouts, curves, cx });
     }
     for (curve, exponents) in curves.iter_mut().zip(exponents) {
@@ -53,12 +55,12 @@ impl Element {
         assert_eq!(elements.len(), curves.len());
         for (elements, curves) in elements.chunks(SIMD_LANES).zip(curves.chunks_mut(SIMD_LANES)) {
             let reduced: [_; SIMD_LANES] =
-                core::array::from_fn(|way| elements.get(way).map(|element| element.reduce(cx)));
+                core::array::from_fn(|lane| elements.get(lane).map(|element| element.reduce(cx)));
             let exponents = reduced
                 .each_ref()
                 .map(|reduced| reduced.as_ref().map_or(&[0; _], |(exponents, _)| &**exponents));
             act_together(&ELEMENT_PLAN, &exponents, curves, cx);
-            // A miss has left its curve unmoved.
+            // Where the reduction found no exponents, the curve has not moved yet.
             for ((element, curve), (_, found)) in
                 elements.iter().zip(curves).zip(reduced.iter().flatten())
             {

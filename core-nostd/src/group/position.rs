@@ -12,15 +12,16 @@ const VERSION: u8 = 1;
 
 /// A roster, and one party's place on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat {
-    /// The hash of the names.
+pub struct Position {
+    /// The hash of the parties' names, in order.
     pub(super) roster: [u8; 32],
     pub(super) parties: u16,
-    pub(super) position: u16,
+    /// How many parties stand before this one.
+    pub(super) index: u16,
 }
 
-impl Seat {
-    /// The seat of `name`. Every party must give the same names in the same order.
+impl Position {
+    /// The position of `name`. Every party must give the same names in the same order.
     pub fn new(roster: &[&str], name: &str) -> Result<Self, Error> {
         let is_fine = |(i, name): (usize, &&str)| {
             check_name(name.as_bytes()).is_ok() && !roster[..i].contains(name)
@@ -34,33 +35,38 @@ impl Seat {
         Ok(Self {
             roster: names.hash(),
             parties: roster.len() as u16,
-            position: position.ok_or(GroupFault::NotOnRoster)? as u16,
+            index: position.ok_or(GroupFault::NotOnRoster)? as u16,
         })
     }
 
     /// How many parties stand before this one.
+    pub fn index(&self) -> usize {
+        self.index.into()
+    }
+
+    /// Another name for [`index`](Self::index).
     pub fn position(&self) -> usize {
-        self.position.into()
+        self.index()
     }
 
-    /// Whether nobody stands before it.
+    /// Whether this party begins the upflow.
     pub fn is_first(&self) -> bool {
-        self.position == 0
+        self.index == 0
     }
 
-    /// Whether nobody stands after it.
+    /// Whether this party ends the upflow, and begins the broadcast.
     pub fn is_last(&self) -> bool {
-        self.position + 1 == self.parties
+        self.index + 1 == self.parties
     }
 
-    /// How many frames it receives from the party before it: a header, and the log so far.
+    /// How many frames this party receives from the one before it: a header, and the log so far.
     pub fn upflow_frames(&self) -> usize {
-        let authors = self.position();
+        let authors = self.index();
         if authors == 0 { 0 } else { 1 + authors * (authors + 1) / 2 }
     }
 
     pub(crate) fn write(&self, outbox: &mut Outbox) {
-        outbox.put(&[VERSION]).put_u16(self.parties.into()).put_u16(self.position());
+        outbox.put(&[VERSION]).put_u16(self.parties.into()).put_u16(self.index());
         outbox.put(&self.roster);
     }
 
@@ -72,6 +78,6 @@ impl Seat {
         if !(2..=MAX_PARTIES).contains(&parties) || position >= parties {
             return Err(GroupFault::Roster.into());
         }
-        Ok(Self { roster: *reader.last()?, parties: parties as u16, position: position as u16 })
+        Ok(Self { roster: *reader.last()?, parties: parties as u16, index: position as u16 })
     }
 }
