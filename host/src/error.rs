@@ -41,7 +41,7 @@ impl Error {
 
 impl From<velu_sql::Error> for Error {
     fn from(error: velu_sql::Error) -> Self {
-        Self::Io(error.0)
+        Self::Io(error.to_string())
     }
 }
 

@@ -1,38 +1,24 @@
 //! One small interface over SQLite and PostgreSQL, for statements that both understand.
 //!
-//! This crate serves `velu` and has no stable interface of its own.
+//! This crate serves Velu's other crates and has no stable interface of its own.
 
+mod backend;
+mod error;
+#[cfg(feature = "postgresql")]
 mod postgresql;
 mod sqlite;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
+use backend::{Backend, Connection};
+pub use error::{Error, ErrorKind, Result};
 pub use value::{Parameter, Row};
-
-/// A failure, in words for the operator. It never holds a URL's password.
-#[derive(Debug)]
-pub struct Error(pub String);
-
-/// A result with this crate's error.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// A connection, in the hands of one caller.
-trait Connection {
-    fn query(&mut self, statement: &str, parameters: &[Parameter]) -> Result<Vec<Row>, String>;
-    fn run(&mut self, statements: &str) -> Result<(), String>;
-    /// Begins a transaction that no other can interleave with.
-    fn begin(&mut self) -> Result<(), String>;
-    /// The version of a part of the schema, which is 0 before its first migration.
-    fn version(&mut self, part: &str) -> Result<i64, String>;
-    fn set_version(&mut self, part: &str, version: i64) -> Result<(), String>;
-}
-
-trait Backend: Send + Sync {
-    fn lend(&self) -> Result<Box<dyn Connection + '_>, String>;
-}
 
 /// A database that any number of threads share. So do its clones.
 #[derive(Clone)]
@@ -40,6 +26,10 @@ pub struct Database {
     backend: Arc<dyn Backend>,
     name: String,
 }
+
+// A panic rolls back the transaction that it interrupts.
+impl UnwindSafe for Database {}
+impl RefUnwindSafe for Database {}
 
 /// A transaction in progress. Dropping it rolls it back.
 pub struct Transaction<'a> {
@@ -51,7 +41,12 @@ pub struct Transaction<'a> {
 impl Database {
     /// Opens a file, or creates it with mode 0600. If `durable`, a commit survives a power cut.
     pub fn sqlite(path: &Path, durable: bool) -> Result<Self> {
-        Self::new(sqlite::File::open(path, durable), path.display().to_string())
+        Self::sqlite_with(path, if durable { sqlite::DURABLE } else { sqlite::QUICK })
+    }
+
+    /// Opens a file, or creates it with mode 0600, with the caller's own `PRAGMA` statements.
+    pub fn sqlite_with(path: &Path, pragmas: &str) -> Result<Self> {
+        Self::new(sqlite::File::open(path, pragmas), path.display().to_string())
     }
 
     /// Opens a file without any way to change it.
@@ -65,30 +60,48 @@ impl Database {
     }
 
     /// A PostgreSQL database, by its URL.
+    #[cfg(feature = "postgresql")]
     pub fn postgresql(url: &str) -> Result<Self> {
         Self::new(postgresql::Pool::new(url), "the PostgreSQL database".into())
     }
 
-    fn new(backend: Result<impl Backend + 'static, String>, name: String) -> Result<Self> {
-        match backend {
-            Ok(backend) => Ok(Self { backend: Arc::new(backend), name }),
-            Err(cause) => Err(Error(format!("cannot open {name}: {cause}"))),
-        }
+    /// Fails, for want of the feature `postgresql`.
+    #[cfg(not(feature = "postgresql"))]
+    pub fn postgresql(_url: &str) -> Result<Self> {
+        let cause = "this program was built without it; install it with `--features postgresql`";
+        Err(Error::other(cause).cannot("open", "the PostgreSQL database"))
     }
 
-    fn failed(&self, cause: String) -> Error {
-        Error(format!("cannot use {}: {cause}", self.name))
+    fn new(backend: Result<impl Backend + 'static>, name: String) -> Result<Self> {
+        let backend = backend.map_err(|error| error.cannot("open", &name))?;
+        Ok(Self { backend: Arc::new(backend), name })
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        error.cannot("use", &self.name)
     }
 
     /// Runs one statement as a transaction of its own.
     pub fn query(&self, statement: &str, parameters: &[Parameter]) -> Result<Vec<Row>> {
-        let rows = self.backend.lend().and_then(|mut lent| lent.query(statement, parameters));
+        let rows = self.backend.acquire().and_then(|mut held| held.query(statement, parameters));
         rows.map_err(|cause| self.failed(cause))
+    }
+
+    /// Runs one statement as a transaction of its own. SQLite's rows are never all in memory.
+    pub fn for_each(
+        &self,
+        statement: &str,
+        parameters: &[Parameter],
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let held = self.backend.acquire();
+        held.and_then(|mut held| held.for_each(statement, parameters, &mut visit))
+            .map_err(|cause| self.failed(cause))
     }
 
     /// Begins a transaction. They run one at a time, across all processes.
     pub fn begin(&self) -> Result<Transaction<'_>> {
-        let connection = self.backend.lend().map_err(|cause| self.failed(cause))?;
+        let connection = self.backend.acquire().map_err(|cause| self.failed(cause))?;
         let mut transaction = Transaction { connection, database: self, open: true };
         transaction.connection.begin().map_err(|cause| self.failed(cause))?;
         Ok(transaction)
@@ -97,8 +110,8 @@ impl Database {
     /// The number of migrations that a part of the schema has had.
     pub fn version(&self, part: &str) -> Result<i64> {
         self.backend
-            .lend()
-            .and_then(|mut lent| lent.version(part))
+            .acquire()
+            .and_then(|mut held| held.version(part))
             .map_err(|cause| self.failed(cause))
     }
 
@@ -109,16 +122,19 @@ impl Database {
         let connection = &mut transaction.connection;
         let migrated = connection.version(part).and_then(|version| {
             match usize::try_from(version).ok().and_then(|done| migrations.get(done..)) {
-                None => {
-                    Err("it was written by a later version of Velu, so upgrade this one".into())
-                }
+                None => Err(Error::other(
+                    "it was written by a later version of Velu, so upgrade this one",
+                )),
                 Some([]) => Ok(()),
                 Some(pending) => connection
                     .run(&pending.concat())
                     .and_then(|()| connection.set_version(part, migrations.len() as i64)),
             }
         });
-        migrated.map_err(|cause| self.failed(cause + "; it was left untouched"))?;
+        migrated.map_err(|error| {
+            let cause = format!("{}; it was left untouched", error.reason());
+            self.failed(Error::new(error.kind(), cause))
+        })?;
         transaction.commit()
     }
 }
@@ -135,9 +151,30 @@ impl Transaction<'_> {
         self.connection.query(statement, parameters).map_err(|cause| self.database.failed(cause))
     }
 
+    /// Runs one statement. SQLite's rows are never all in memory.
+    pub fn for_each(
+        &mut self,
+        statement: &str,
+        parameters: &[Parameter],
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let visited = self.connection.for_each(statement, parameters, &mut visit);
+        visited.map_err(|cause| self.database.failed(cause))
+    }
+
+    /// Runs one statement that gives no rows, and says how many it changed.
+    pub fn execute(&mut self, statement: &str, parameters: &[Parameter]) -> Result<u64> {
+        self.connection.execute(statement, parameters).map_err(|cause| self.database.failed(cause))
+    }
+
+    /// Runs statements that have no parameters.
+    pub fn run(&mut self, statements: &str) -> Result<()> {
+        self.connection.run(statements).map_err(|cause| self.database.failed(cause))
+    }
+
     /// Makes the changes last.
     pub fn commit(mut self) -> Result<()> {
-        self.connection.run("COMMIT").map_err(|cause| self.database.failed(cause))?;
+        self.run("COMMIT")?;
         self.open = false;
         Ok(())
     }

@@ -13,20 +13,25 @@ pub enum Parameter<'a> {
     Text(&'a str),
     /// A `BYTEA`.
     Bytes(&'a [u8]),
+    /// `NULL`, in place of a `BYTEA`.
+    Null,
 }
 
+#[derive(Clone)]
 pub(crate) enum Value {
     Integer(i64),
     Text(String),
     Bytes(Zeroizing<Vec<u8>>),
+    Null,
     Other,
 }
 
 /// One row of a result.
+#[derive(Clone)]
 pub struct Row(pub(crate) Vec<Value>);
 
 fn damaged() -> Error {
-    Error("the database holds a value of the wrong type; restore it from a backup".into())
+    Error::other("the database holds a value of the wrong type; restore it from a backup")
 }
 
 impl Row {
@@ -37,6 +42,16 @@ impl Row {
         } else {
             Err(damaged())
         }
+    }
+
+    /// Whether a column is `NULL`.
+    pub fn is_null(&self, column: usize) -> bool {
+        matches!(self.0.get(column), Some(Value::Null))
+    }
+
+    /// A `BYTEA` column of a fixed length.
+    pub fn array<const N: usize>(&self, column: usize) -> Result<[u8; N]> {
+        self.bytes(column)?.try_into().map_err(|_| damaged())
     }
 
     /// A `TEXT` column.
