@@ -34,7 +34,7 @@ pub fn choice_table(report: &Report) -> Option<String> {
 
 #[test]
 fn a_slow_link_favours_opus_and_a_quick_one_ot() {
-    let json = br#"{"format": 1, "target": "", "unit": "instructions", "results": [
+    let json = r#"{"format": 1, "target": "", "unit": "instructions", "results": [
         {"name": "login", "median": 600e6, "link_bytes": 400000},
         {"name": "login-opus", "median": 7500e6, "link_bytes": 48000}]}"#;
     let table = choice_table(&Report::from_json(json).unwrap()).unwrap();

@@ -72,10 +72,9 @@ pub fn compare(old: &Report, new: &Report, tolerance_percent: f64) -> Result<Vec
 #[test]
 fn finds_what_grew_beyond_the_tolerance() {
     let report = |unit: &str, result: &str| {
-        Report::from_json(
-            format!(r#"{{"format": 1, "target": "", "unit": "{unit}", "results": [{result}]}}"#)
-                .as_bytes(),
-        )
+        Report::from_json(&format!(
+            r#"{{"format": 1, "target": "", "unit": "{unit}", "results": [{result}]}}"#
+        ))
         .unwrap()
     };
     let old = report("cycles", r#"{"name": "dh", "median": 100, "stack_bytes": 100}"#);

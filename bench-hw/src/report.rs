@@ -137,9 +137,8 @@ impl Report {
     pub const FORMAT: u32 = 1;
 
     /// Reads an earlier report, or a budget.
-    pub fn from_json(json: &[u8]) -> Result<Self, String> {
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        match serde_json::from_slice::<Self>(json) {
+    pub fn from_json(json: &str) -> Result<Self, String> {
+        match serde_json::from_str::<Self>(json) {
             Ok(report) if report.format == Self::FORMAT => Ok(report),
             Ok(report) => Err(format!(
                 "it has format {}, and this version reads {}",

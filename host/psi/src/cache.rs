@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use velu_core::hash::Xof;
+use velu_net::internal::file;
 
 use crate::edition::Version;
 use crate::filter::{BUCKET_BYTES, Filter, MAX_BUCKETS};
-use crate::{Error, Result, Snapshot, Terms, files};
+use crate::{Error, Result, Snapshot, Terms};
 
 const PREFIX: &[u8; 18] = b"velu-psi-filter-1\n";
 
@@ -46,10 +47,8 @@ impl Cache {
     pub fn store(&self, Snapshot { version, filter }: &Snapshot) -> Result<()> {
         let parts =
             [&PREFIX[..], &checksum(version, filter.as_bytes()), version, filter.as_bytes()];
-        let write = || {
-            files::create_folder(self.0.parent().unwrap_or(&self.0))?;
-            files::prepare(&self.0, &parts)?.persist(&self.0).map_err(|failure| failure.error)
-        };
-        write().map(drop).map_err(|error| Error::cannot("write", &self.0, error))
+        file::create_folder(self.0.parent().unwrap_or(&self.0))
+            .and_then(|()| file::overwrite(&self.0, &parts))
+            .map_err(|error| Error::cannot("write", &self.0, error))
     }
 }

@@ -1,20 +1,20 @@
 //! A server's two keys, and their file: one line, `velu-psi-key-1` and two seeds in hex.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use velu_core::hash::Xof;
 use velu_core::{Context, Secret, prf};
 use velu_mpc::oprf::{self, ecnr};
+use velu_net::internal::{file, text};
 use zeroize::Zeroizing;
 
 use crate::filter::Tag;
 use crate::oprf::{LENGTH, input, tag};
-use crate::{Error, Item, Prf, Result, files};
+use crate::{Error, Item, Prf, Result};
 
-const PREFIX: &[u8] = b"velu-psi-key-1 ";
-const LIMIT: usize = 256;
+const PREFIX: &str = "velu-psi-key-1 ";
+const MAX_FILE_BYTES: u64 = 1 << 16;
 
 /// A name for an item, by which its result is found again. It shows nothing without the key.
 pub type Id = [u8; 16];
@@ -29,16 +29,11 @@ impl Keys {
     }
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        let mut text = Zeroizing::new(Vec::with_capacity(2 * LIMIT));
-        match File::open(path).and_then(|file| file.take(LIMIT as u64).read_to_end(&mut text)) {
+        let text = match text::read(path, MAX_FILE_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             result => result.map_err(|error| Error::cannot("read", path, error))?,
         };
-        let digits = text
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&text)
-            .trim_ascii()
-            .strip_prefix(PREFIX);
+        let digits = text.trim_ascii().strip_prefix(PREFIX);
         let mut keys = Self(Secret::zero());
         let decoded =
             digits.and_then(|digits| hex::decode_to_slice(digits, keys.0.expose_mut()).ok());
@@ -49,9 +44,9 @@ impl Keys {
     /// Leaves a file that exists as it is.
     pub fn create(&self, path: &Path) -> io::Result<()> {
         let digits = Zeroizing::new(hex::encode(self.0.expose()));
-        match files::prepare(path, &[PREFIX, digits.as_bytes(), b"\n"])?.persist_noclobber(path) {
-            Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
-            _ => File::open(path.parent().unwrap_or(path))?.sync_all(),
+        match file::create(path, &[PREFIX, &digits, "\n"].map(str::as_bytes)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            created => created,
         }
     }
 

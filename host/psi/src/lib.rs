@@ -21,7 +21,6 @@
 
 // From the bottom up; each module uses only those before it.
 mod error;
-mod files;
 mod filter;
 mod set;
 
@@ -45,8 +44,6 @@ pub use client::Terms;
 pub use edition::Snapshot;
 pub use error::{Error, Result};
 pub use oprf::{Oprf, Prf};
-#[doc(hidden)]
-pub use quota::client_of;
 pub use server::{Policy, Served, Service};
 pub use set::{Item, Kind, Layout, List, MAX_FILE_BYTES, MAX_ITEM_BYTES};
 pub use store::{MAX_SET, Progress, Shard, Store};

@@ -1,26 +1,20 @@
 //! How many items each client may ask about.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use velu_net::internal::Client;
+
 const PERIOD: Duration = Duration::from_secs(24 * 60 * 60);
-/// When this many have asked within a period, others must wait.
+/// When this many clients have asked within a period, others must wait.
 const MAX_CLIENTS: usize = 1 << 20;
 
-/// A client is an IPv4 address or an IPv6 /64. Its period starts with its first query.
+/// What each client has spent in its period, which starts with its first query.
 pub struct Quota {
     limit: usize,
-    spent: Mutex<HashMap<IpAddr, (Instant, usize)>>,
-}
-
-/// The client that an address belongs to.
-pub fn client_of(address: IpAddr) -> IpAddr {
-    match address.to_canonical() {
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        address => address,
-    }
+    spent: Mutex<HashMap<Client, (Instant, usize)>>,
 }
 
 impl Quota {
@@ -31,7 +25,7 @@ impl Quota {
     /// Takes `items` from a client's allowance if it has that many, and gives what is left.
     pub fn spend(&self, address: IpAddr, items: usize, now: Instant) -> Option<usize> {
         let (mut spent, client) =
-            (self.spent.lock().unwrap_or_else(PoisonError::into_inner), client_of(address));
+            (self.spent.lock().unwrap_or_else(PoisonError::into_inner), Client::of(address));
         let is_current =
             |&(start, _): &(Instant, usize)| now.saturating_duration_since(start) < PERIOD;
         let (start, before) = spent.get(&client).copied().filter(is_current).unwrap_or((now, 0));

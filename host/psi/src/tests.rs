@@ -175,8 +175,9 @@ fn a_folder_that_is_damaged_or_newer_is_refused() {
         (|folder| fs::write(folder.join("psi.sqlite"), [1; 4096]).unwrap(), "not a database"),
         (
             |folder| {
-                let database = rusqlite::Connection::open(folder.join("psi.sqlite")).unwrap();
-                database.pragma_update(None, "user_version", 2).unwrap();
+                let database =
+                    velu_sql::Database::sqlite_with(&folder.join("psi.sqlite"), "").unwrap();
+                database.query("PRAGMA user_version = 2", &[]).unwrap();
             },
             "later version",
         ),

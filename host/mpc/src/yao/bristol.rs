@@ -156,6 +156,7 @@ impl FromStr for Circuit {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self> {
+        // `fs::read_to_string` leaves a file's leading U+FEFF in the text.
         let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
         let lines = (1..).zip(lines).map(|(number, text)| Line { number, text: text.trim() });
         let mut lines = lines.filter(|line| !line.text.is_empty()).peekable();

@@ -6,12 +6,12 @@ mod table;
 mod tests;
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::Path;
 
 pub use kind::Kind;
 use unicode_normalization::UnicodeNormalization;
+use velu_net::internal::text;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use crate::{Error, Result};
@@ -60,24 +60,24 @@ impl Item {
 impl List {
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn read(path: &Path, layout: Layout) -> Result<Self> {
-        let failed = |error| Error::cannot("read", path, error);
-        let file = File::open(path).map_err(failed)?;
-        let length = file.metadata().map_err(failed)?.len();
-        let mut bytes = Zeroizing::new(Vec::new());
-        if length <= MAX_FILE_BYTES {
-            bytes.reserve_exact(length as usize);
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
-        }
-        if length.max(bytes.len() as u64) > MAX_FILE_BYTES {
-            return Err(Error::cannot("read", path, "the limit for a set is 4 GiB"));
-        }
-        Self::parse(&bytes, layout)
+        let text = text::read(path, MAX_FILE_BYTES).map_err(|error| match error.kind() {
+            ErrorKind::FileTooLarge => Error::cannot("read", path, "the limit for a set is 4 GiB"),
+            _ => Error::cannot("read", path, error),
+        })?;
+        Self::from_text(text, layout)
     }
 
-    /// The same, from a file's bytes.
+    /// Reads the bytes of such a file.
     pub fn parse(bytes: &[u8], layout: Layout) -> Result<Self> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let text = Zeroizing::new(text.replace("\r\n", "\n").replace('\r', "\n"));
+        Self::from_text(text::decode(bytes), layout)
+    }
+
+    fn from_text(mut text: Zeroizing<String>, layout: Layout) -> Result<Self> {
+        for ending in ["\r\n", "\r"] {
+            if text.contains(ending) {
+                text = text.replace(ending, "\n").into();
+            }
+        }
         if let Some(offset) = text.find(['\0', char::REPLACEMENT_CHARACTER]) {
             let line = 1 + text[..offset].matches('\n').count();
             return Err(Error::at(line, "this is not UTF-8 text; save the file as UTF-8"));

@@ -2,25 +2,25 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
 
-use rusqlite::TransactionBehavior::Immediate;
-use rusqlite::{Connection, OptionalExtension, params};
+use velu_sql::Parameter::{self, Bytes, Integer, Null};
+use velu_sql::{Error, Result, Row, Transaction};
 
 use crate::Prf;
 use crate::edition::{Change, Edition, Snapshot, Version, change};
 use crate::filter::{Filter, Tag};
 use crate::keys::Id;
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-const FORMAT: u32 = 1;
+/// The file's `user_version`.
+const FORMAT: i64 = 1;
+/// Another process may hold the file for as long as it takes to publish a large set.
+const PRAGMAS: &str = "PRAGMA busy_timeout = 60000; PRAGMA secure_delete = ON;";
 /// A client that is further behind fetches the whole filter.
-const VERSIONS_KEPT: u32 = 1000;
+const VERSIONS_KEPT: i64 = 1000;
 
 /// A result's `published`, which is 0 until a version has had it or passed it over.
-const PUBLISHED: u8 = 1;
-const WITHDRAWN: u8 = 2;
+const PUBLISHED: i64 = 1;
+const WITHDRAWN: i64 = 2;
 
 const SCHEMA: &str = "
     CREATE TABLE owner (key_name BLOB NOT NULL, kind INTEGER) STRICT;
@@ -33,43 +33,52 @@ const SCHEMA: &str = "
         number INTEGER PRIMARY KEY, prf INTEGER NOT NULL, name BLOB NOT NULL, changes BLOB
     ) STRICT;";
 
-pub struct Database(Connection);
+pub struct Database(velu_sql::Database);
+
+fn code(prf: Prf) -> Parameter<'static> {
+    Integer(prf as i64)
+}
+
+fn only(rows: Vec<Row>) -> Result<Row> {
+    let [row] = rows.try_into().map_err(|_| Error::other("it is damaged"))?;
+    Ok(row)
+}
 
 impl Database {
     pub fn open(path: &Path, key_name: &[u8; 16]) -> Result<Self> {
-        let mut connection = Connection::open(path)?;
-        connection.busy_timeout(Duration::from_secs(60))?;
-        connection.pragma_update(None, "secure_delete", true)?;
-        let format = |connection: &Connection| {
-            connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
-        };
-        if format(&connection)? == 0 {
-            let transaction = connection.transaction_with_behavior(Immediate)?;
-            if format(&transaction)? == 0 {
-                transaction.execute_batch(SCHEMA)?;
-                transaction.execute("INSERT INTO owner (key_name) VALUES (?)", [key_name])?;
-                transaction.pragma_update(None, "user_version", FORMAT)?;
+        const GET_FORMAT: &str = "PRAGMA user_version";
+        let database = velu_sql::Database::sqlite_with(path, PRAGMAS)?;
+        let format = || only(database.query(GET_FORMAT, &[])?)?.integer(0);
+        if format()? == 0 {
+            let mut transaction = database.begin()?;
+            if only(transaction.query(GET_FORMAT, &[])?)?.integer(0)? == 0 {
+                transaction.run(SCHEMA)?;
+                transaction
+                    .execute("INSERT INTO owner (key_name) VALUES ($1)", &[Bytes(key_name)])?;
+                transaction.run(&format!("{GET_FORMAT} = {FORMAT}"))?;
             }
             transaction.commit()?;
         }
-        if format(&connection)? != FORMAT {
-            return Err("it is from a later version of Velu".into());
+        if format()? != FORMAT {
+            return Err(Error::other("it is from a later version of Velu"));
         }
-        if connection
-            .query_one("SELECT key_name FROM owner", [], |row| row.get::<_, [u8; 16]>(0))?
-            != *key_name
-        {
-            return Err("it was made with another key than the one beside it".into());
+        if only(database.query("SELECT key_name FROM owner", &[])?)?.array(0)? != *key_name {
+            return Err(Error::other("it was made with another key than the one beside it"));
         }
-        Ok(Self(connection))
+        Ok(Self(database))
     }
 
     pub fn kind(&self) -> Result<Option<u8>> {
-        Ok(self.0.query_one("SELECT kind FROM owner", [], |row| row.get(0))?)
+        let row = only(self.0.query("SELECT kind FROM owner", &[])?)?;
+        if row.is_null(0) {
+            return Ok(None);
+        }
+        row.integer(0)?.try_into().map(Some).map_err(Error::other)
     }
 
     pub fn set_kind(&self, kind: u8) -> Result<()> {
-        Ok(self.0.execute("UPDATE owner SET kind = ?1 WHERE kind IS NOT ?1", [kind]).map(drop)?)
+        let update = "UPDATE owner SET kind = $1 WHERE kind IS NOT $1";
+        self.0.query(update, &[Integer(kind.into())]).map(drop)
     }
 
     pub fn ids(&self, prf: Prf) -> Result<HashSet<Id>> {
@@ -77,54 +86,51 @@ impl Database {
     }
 
     pub fn results(&self, prf: Prf) -> Result<Vec<(Id, Tag)>> {
-        let mut select = self.0.prepare("SELECT id, tag FROM results WHERE prf = ?")?;
-        let rows = select.query_map([prf as u8], |row| row.try_into())?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        let mut results = Vec::new();
+        self.0.for_each("SELECT id, tag FROM results WHERE prf = $1", &[code(prf)], |row| {
+            results.push((row.array(0)?, row.array(1)?));
+            Ok(())
+        })?;
+        Ok(results)
     }
 
-    /// Says how many were new.
-    pub fn save(
-        &mut self,
-        prf: Prf,
-        results: impl IntoIterator<Item = (Id, Tag)>,
-    ) -> Result<usize> {
-        let (transaction, mut added) = (self.0.transaction_with_behavior(Immediate)?, 0);
-        let mut insert =
-            transaction.prepare("INSERT OR IGNORE INTO results (prf, id, tag) VALUES (?, ?, ?)")?;
+    /// Saves results, and says how many were new.
+    pub fn save(&self, prf: Prf, results: impl IntoIterator<Item = (Id, Tag)>) -> Result<usize> {
+        let (mut transaction, mut added) = (self.0.begin()?, 0);
+        let insert = "INSERT OR IGNORE INTO results (prf, id, tag) VALUES ($1, $2, $3)";
         for (id, tag) in results {
-            added += insert.execute(params![prf as u8, id, tag])?;
+            added += transaction.execute(insert, &[code(prf), Bytes(&id), Bytes(&tag)])?;
         }
-        drop(insert);
         transaction.commit()?;
-        Ok(added)
+        Ok(added as usize)
     }
 
-    /// `fresh` names the new version, if the set has changed.
-    pub fn publish(&mut self, prf: Prf, ids: &HashSet<Id>, fresh: Version) -> Result<Edition> {
-        let (transaction, prf) = (self.0.transaction_with_behavior(Immediate)?, prf as u8);
-        let (mut tags, mut changes) = settle(&transaction, prf, ids)?;
+    /// Makes `ids` the published set. If that changes it, `fresh` names the new version.
+    pub fn publish(&self, prf: Prf, ids: &HashSet<Id>, fresh: Version) -> Result<Edition> {
+        let (mut transaction, prf) = (self.0.begin()?, code(prf));
+        let (mut tags, mut changes) = update_results(&mut transaction, prf, ids)?;
         if tags.len() != ids.len() {
-            return Err(
-                "some items have no result; is another process setting up another set?".into()
-            );
+            return Err(Error::other(
+                "some items have no result; is another process setting up another set?",
+            ));
         }
         // Sorted, so that neither shows anything but the tags. Removals come first, and make room.
         tags.sort_unstable();
         changes.sort_unstable();
-        let filter = Filter::of(&tags).ok_or("its results are damaged")?;
+        let filter = Filter::of(&tags).ok_or_else(|| Error::other("its results are damaged"))?;
 
-        let any = "SELECT 1 FROM versions WHERE prf = ?";
-        let is_first = transaction.query_row(any, [prf], |_| Ok(())).optional()?.is_none();
-        if is_first || !changes.is_empty() {
+        let any = "SELECT 1 FROM versions WHERE prf = $1 LIMIT 1";
+        if transaction.query(any, &[prf])?.is_empty() || !changes.is_empty() {
+            let changes = changes.as_flattened();
             let changes =
-                Some(changes.as_flattened()).filter(|bytes| bytes.len() < filter.as_bytes().len());
-            let insert = "INSERT INTO versions (prf, name, changes) VALUES (?, ?, ?)";
-            transaction.execute(insert, params![prf, fresh, changes])?;
+                if changes.len() < filter.as_bytes().len() { Bytes(changes) } else { Null };
+            let insert = "INSERT INTO versions (prf, name, changes) VALUES ($1, $2, $3)";
+            transaction.execute(insert, &[prf, Bytes(&fresh), changes])?;
             let prune = "DELETE FROM versions WHERE number IN
-                (SELECT number FROM versions WHERE prf = ? ORDER BY number DESC LIMIT -1 OFFSET ?)";
-            transaction.execute(prune, params![prf, VERSIONS_KEPT])?;
+                (SELECT number FROM versions WHERE prf = $1 ORDER BY number DESC LIMIT -1 OFFSET $2)";
+            transaction.execute(prune, &[prf, Integer(VERSIONS_KEPT)])?;
         }
-        let edition = history(&transaction, prf, filter)?;
+        let edition = history(&mut transaction, prf, filter)?;
         transaction.commit()?;
         Ok(edition)
     }
@@ -133,48 +139,55 @@ impl Database {
 /// Publishes the results of `ids` and withdraws the rest. Gives the tags, and what has changed.
 ///
 /// A withdrawn result is deleted only by the next change, so one start with the wrong file loses no work.
-fn settle(connection: &Connection, prf: u8, ids: &HashSet<Id>) -> Result<(Vec<Tag>, Vec<Change>)> {
+fn update_results(
+    transaction: &mut Transaction,
+    prf: Parameter,
+    ids: &HashSet<Id>,
+) -> Result<(Vec<Tag>, Vec<Change>)> {
     let (mut tags, mut changes) = (Vec::with_capacity(ids.len()), Vec::new());
     let (mut withdrawn, mut stale) = (Vec::new(), Vec::new());
-    let mut select = connection.prepare("SELECT id, tag, published FROM results WHERE prf = ?")?;
-    for row in select.query_map([prf], |row| row.try_into())? {
-        let (id, tag, state): (Id, Tag, u8) = row?;
-        let wanted = ids.contains(&id);
-        match (wanted, state) {
-            (true, _) => tags.push(tag),
-            (false, WITHDRAWN) => stale.push(id),
-            (false, _) => withdrawn.push(id),
-        }
-        changes.extend((wanted != (state == PUBLISHED)).then(|| change(wanted, &tag)));
-    }
+    transaction.for_each(
+        "SELECT id, tag, published FROM results WHERE prf = $1",
+        &[prf],
+        |row| {
+            let (id, tag, state): (Id, Tag, _) = (row.array(0)?, row.array(1)?, row.integer(2)?);
+            let wanted = ids.contains(&id);
+            match (wanted, state) {
+                (true, _) => tags.push(tag),
+                (false, WITHDRAWN) => stale.push(id),
+                (false, _) => withdrawn.push(id),
+            }
+            changes.extend((wanted != (state == PUBLISHED)).then(|| change(wanted, &tag)));
+            Ok(())
+        },
+    )?;
     if !changes.is_empty() {
-        let for_each = |statement: &str, ids: &[Id]| {
-            let mut statement = connection.prepare(statement)?;
-            ids.iter().try_for_each(|id| statement.execute(params![prf, id]).map(drop))
-        };
-        for_each("DELETE FROM results WHERE prf = ? AND id = ?", &stale)?;
-        let publish = "UPDATE results SET published = ?2 WHERE prf = ?1 AND published != ?2";
-        connection.execute(publish, [prf, PUBLISHED])?;
-        for_each(
-            &format!("UPDATE results SET published = {WITHDRAWN} WHERE prf = ? AND id = ?"),
-            &withdrawn,
-        )?;
+        for id in &stale {
+            transaction
+                .execute("DELETE FROM results WHERE prf = $1 AND id = $2", &[prf, Bytes(id)])?;
+        }
+        let publish = "UPDATE results SET published = $2 WHERE prf = $1 AND published != $2";
+        transaction.execute(publish, &[prf, Integer(PUBLISHED)])?;
+        let withdraw = "UPDATE results SET published = $3 WHERE prf = $1 AND id = $2";
+        for id in &withdrawn {
+            transaction.execute(withdraw, &[prf, Bytes(id), Integer(WITHDRAWN)])?;
+        }
     }
     Ok((tags, changes))
 }
 
-fn history(connection: &Connection, prf: u8, filter: Filter) -> Result<Edition> {
+fn history(transaction: &mut Transaction, prf: Parameter, filter: Filter) -> Result<Edition> {
     let (mut changes, mut earlier) = (Vec::new(), Vec::new());
-    let mut select =
-        connection.prepare("SELECT name, changes FROM versions WHERE prf = ? ORDER BY number")?;
-    for row in select.query_map([prf], |row| row.try_into())? {
-        let (version, step): (Version, Option<Vec<u8>>) = row?;
-        match step {
-            Some(step) => changes.extend_from_slice(step.as_chunks().0),
-            None => (changes, earlier) = Default::default(),
+    let select = "SELECT name, changes FROM versions WHERE prf = $1 ORDER BY number";
+    transaction.for_each(select, &[prf], |row| {
+        if row.is_null(1) {
+            (changes, earlier) = Default::default();
+        } else {
+            changes.extend_from_slice(row.bytes(1)?.as_chunks().0);
         }
-        earlier.push((version, changes.len()));
-    }
-    let (version, _) = earlier.pop().ok_or("it has no version")?;
+        earlier.push((row.array(0)?, changes.len()));
+        Ok(())
+    })?;
+    let (version, _) = earlier.pop().ok_or_else(|| Error::other("it has no version"))?;
     Ok(Edition { current: Snapshot { version, filter }, changes, earlier })
 }

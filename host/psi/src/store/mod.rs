@@ -10,10 +10,11 @@ use database::Database;
 use rayon::prelude::*;
 pub use shard::Shard;
 use velu_core::Context;
+use velu_net::internal::file;
 
 use crate::edition::Edition;
 use crate::keys::{Id, Keys};
-use crate::{Error, Item, Kind, Prf, Result, files};
+use crate::{Error, Item, Kind, Prf, Result};
 
 /// The most items in a server's set.
 pub const MAX_SET: usize = 1 << 26;
@@ -65,14 +66,14 @@ impl Store {
         let (key_file, path) = (folder.join(KEY_FILE), folder.join(DATABASE_FILE));
         // Results without their key are a loss to report, not to paper over with a new key.
         if let Some(keys) = fresh.filter(|_| !path.exists() && !key_file.exists()) {
-            let created = files::create_folder(folder).and_then(|()| keys.create(&key_file));
+            let created = file::create_folder(folder).and_then(|()| keys.create(&key_file));
             created.map_err(|error| Error::cannot("create", folder, error))?;
         }
         let missing = || Error::cannot("use", folder, format_args!("it has no file `{KEY_FILE}`"));
         let keys = Keys::read(&key_file)?.ok_or_else(missing)?;
         let database = Database::open(&path, &keys.fingerprint());
         Ok(Self {
-            database: database.map_err(|error| Error::cannot("open", &path, error))?,
+            database: database.map_err(|error| Error::cannot("open", &path, error.reason()))?,
             keys,
             path,
         })
@@ -85,8 +86,10 @@ impl Store {
 
     /// What [`remember_kind`](Self::remember_kind) was last given, here or in a merged shard.
     pub fn kind(&self) -> Result<Option<Kind>> {
-        let code =
-            self.database.kind().map_err(|error| Error::cannot("read", &self.path, error))?;
+        let code = self
+            .database
+            .kind()
+            .map_err(|error| Error::cannot("read", &self.path, error.reason()))?;
         Ok(code.and_then(Kind::from_code))
     }
 
@@ -95,11 +98,8 @@ impl Store {
         self.with_database(|database| database.set_kind(kind as u8))
     }
 
-    fn with_database<T>(
-        &mut self,
-        work: impl FnOnce(&mut Database) -> database::Result<T>,
-    ) -> Result<T> {
-        work(&mut self.database).map_err(|error| Error::cannot("use", &self.path, error))
+    fn with_database<T>(&self, work: impl FnOnce(&Database) -> velu_sql::Result<T>) -> Result<T> {
+        work(&self.database).map_err(|error| Error::cannot("use", &self.path, error.reason()))
     }
 
     fn ids(&self, items: &[Item]) -> Result<Vec<Id>> {
@@ -152,7 +152,7 @@ impl Store {
             let results = other
                 .database
                 .results(prf)
-                .map_err(|error| Error::cannot("read", &other.path, error))?;
+                .map_err(|error| Error::cannot("read", &other.path, error.reason()))?;
             added += self.with_database(|database| database.save(prf, results))?;
         }
         Ok(added)

@@ -1,39 +1,25 @@
 //! A new file that only its owner can read. It appears whole or not at all, and replaces nothing.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+use velu_net::internal::file;
 
 pub struct SecretFile<'a> {
     path: &'a Path,
-    folder: &'a Path,
 }
 
 impl<'a> SecretFile<'a> {
     /// Finds out whether the file can be made, before any work is done for it.
     pub fn prepare(path: &'a Path) -> Result<Self> {
-        let folder = path.parent().filter(|folder| *folder != Path::new(""));
-        let file = Self { path, folder: folder.unwrap_or(Path::new(".")) };
-        let vacant = match path.symlink_metadata() {
-            Ok(_) => Err(ErrorKind::AlreadyExists.into()),
-            Err(_) => file.folder.metadata().and_then(|_| NamedTempFile::new_in(file.folder)),
-        };
-        file.explain(vacant)?;
-        Ok(file)
+        let secret = Self { path };
+        secret.explain(file::check_vacant(path))?;
+        Ok(secret)
     }
 
     pub fn write(self, bytes: &[u8]) -> Result<()> {
-        let write = || {
-            let mut file = NamedTempFile::new_in(self.folder)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            file.persist_noclobber(self.path)?;
-            File::open(self.folder)?.sync_all()
-        };
-        self.explain(write())
+        self.explain(file::create(self.path, &[bytes]))
     }
 
     fn explain<T>(&self, outcome: io::Result<T>) -> Result<T> {

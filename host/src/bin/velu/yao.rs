@@ -1,14 +1,14 @@
 //! `velu yao`.
 
-use std::fs::File;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use velu::link::{self, Connection};
 use velu_mpc::yao::{self, BaseOt, Circuit, MAX_INSTANCES, Number};
+use velu_net::internal::text;
 use zeroize::Zeroizing;
 
 use crate::{listen, output};
@@ -122,18 +122,10 @@ impl Job {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark. The parsers name the line of anything else.
 fn read_text(path: &Path) -> Result<Zeroizing<String>> {
-    let read = || {
-        let (file, mut bytes) = (File::open(path)?, Zeroizing::new(Vec::new()));
-        let length = file.metadata()?.len();
-        ensure!(length <= MAX_FILE_BYTES, "the limit is 1 GiB");
-        bytes.reserve_exact(length as usize);
-        ensure!(
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES,
-            "the limit is 1 GiB"
-        );
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned().into())
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    let text = text::read(path, MAX_FILE_BYTES).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => anyhow!("the limit is 1 GiB"),
+        _ => error.into(),
+    });
+    text.with_context(|| format!("cannot read {}", path.display()))
 }

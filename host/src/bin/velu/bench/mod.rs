@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use cases::{Bench, CASES, Case};
 use velu::device::{Device, find_image};
 use velu_bench::{Measurement, Peer, Report, Sizes, Unit};
+use velu_net::internal::text;
 
 use crate::output;
 
@@ -73,12 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn read_report(path: &Path) -> Result<Report> {
     let read = || -> Result<Report> {
-        let mut json = Vec::new();
-        std::io::Read::read_to_end(
-            &mut std::io::Read::take(fs::File::open(path)?, 1 << 20),
-            &mut json,
-        )?;
-        Report::from_json(&json).map_err(|why| anyhow!(why))
+        Report::from_json(&text::read(path, 1 << 20)?).map_err(|why| anyhow!(why))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

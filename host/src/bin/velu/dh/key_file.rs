@@ -1,8 +1,6 @@
 //! Keys in PEM files. X25519's are those of RFC 8410, which OpenSSL uses. The other schemes have
 //! labels of their own, around a version, the scheme's code and the key.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,9 +9,10 @@ use pkcs8::der::{Decode, Encode, pem};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 use velu_core::Secret;
 use velu_core::dh::{PublicKey, Scheme, StaticSecret};
+use velu_net::internal::text;
 use zeroize::Zeroizing;
 
-const MAX_BYTES: usize = 1 << 16;
+const MAX_BYTES: u64 = 1 << 16;
 const VERSION: u8 = 1;
 const X25519: AlgorithmIdentifierRef =
     AlgorithmIdentifierRef { oid: ObjectIdentifier::new_unwrap("1.3.101.110"), parameters: None };
@@ -96,7 +95,7 @@ fn read<T>(
     build: impl FnOnce(Scheme, &[u8]) -> Result<T>,
 ) -> Result<T> {
     let parse = || {
-        let text = read_text(path)?;
+        let text = text::read(path, MAX_BYTES)?;
         match (find_block(&text, labels.standard)?, find_block(&text, labels.ours)?.as_deref()) {
             (Some(der), None) => build(Scheme::X25519, &Zeroizing::new(standard(&der)?)),
             (None, Some(body)) => match body[..] {
@@ -108,13 +107,6 @@ fn read<T>(
         }
     };
     parse().with_context(|| format!("cannot read a {} from {}", labels.what, path.display()))
-}
-
-fn read_text(path: &Path) -> Result<Zeroizing<String>> {
-    let mut bytes = Zeroizing::new(Vec::with_capacity(2 * MAX_BYTES));
-    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_BYTES, "it is longer than {MAX_BYTES} bytes");
-    Ok(Zeroizing::new(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
 /// The contents of the block with this label. Text around it and spaces in it are ignored, as

@@ -8,14 +8,16 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use velu_core::csidh::{Element, PRIME_COUNT};
 use velu_core::prf::Input;
+use velu_net::internal::text;
 
 /// Values stay as text until they are asked for, so that large integers keep their digits.
-pub struct Fields<'a>(HashMap<String, &'a RawValue>);
+pub struct Fields(HashMap<String, Box<RawValue>>);
 
-impl<'a> Fields<'a> {
-    pub fn parse(line: &'a [u8]) -> Result<Self> {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        serde_json::from_slice(line).map(Self).context("the line is not a JSON object in UTF-8")
+impl Fields {
+    pub fn parse(line: &[u8]) -> Result<Self> {
+        const NOT_JSON: &str = "the line is not a JSON object in UTF-8";
+        let line = text::decode_line(line).context(NOT_JSON)?;
+        serde_json::from_str(&line).map(Self).context(NOT_JSON)
     }
 
     pub fn has(&self, name: &str) -> bool {

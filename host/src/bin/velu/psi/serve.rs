@@ -1,6 +1,6 @@
 //! `velu psi serve`: a thread for each connection, and one query on each.
 
-use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde_json::json;
 use velu::link::{self, Connection, Transport};
 use velu_core::Refusal;
+use velu_net::internal::Client;
 use velu_psi::{Policy, Served, Service, Shard, Store};
 
 use super::setup::Set;
@@ -36,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let service = Arc::new(set_up(arguments)?);
     let listener = listen::announce(&arguments.listen)?;
     let most = CONNECTIONS_PER_CORE * rayon::current_num_threads().max(2);
-    let mut open: Vec<(IpAddr, thread::JoinHandle<()>)> = Vec::new();
+    let mut open: Vec<(Client, thread::JoinHandle<()>)> = Vec::new();
     loop {
         let Ok((stream, peer)) = listener.accept() else {
             // Out of file descriptors, most likely.
@@ -44,11 +45,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             continue;
         };
         open.retain(|(_, thread)| !thread.is_finished());
-        // Another machine may hold only a quarter of the places, so that it cannot shut others out.
-        let client = velu_psi::client_of(peer.ip());
+        let client = Client::of(peer.ip());
         let held = open.iter().filter(|(other, _)| *other == client).count();
-        let is_local = peer.ip().to_canonical().is_loopback();
-        let started = if open.len() >= most || held >= most / 4 && !is_local {
+        let started = if open.len() >= most || held >= client.share(most) {
             let busy = velu_core::Error::Refused(Refusal::Busy).into();
             Connection::accept(stream)
                 .and_then(|mut connection| connection.send(&link::refusal(&busy)))
