@@ -51,8 +51,19 @@ impl From<velu_core::Refusal> for Error {
     }
 }
 
-/// A peer's explanation, made short and harmless enough for a terminal or a log.
-pub(crate) fn printable(text: &[u8]) -> String {
-    let safe = |&byte: &u8| if (b' '..=b'~').contains(&byte) { char::from(byte) } else { '?' };
-    text.iter().take(300).map(safe).collect()
+impl From<&velu_net::Error> for Error {
+    fn from(error: &velu_net::Error) -> Self {
+        match error {
+            velu_net::Error::Protocol(error) => Self::Protocol(*error),
+            velu_net::Error::Frame(error) => Self::Frame(*error),
+            velu_net::Error::Rejected(text) => Self::Rejected(text.clone()),
+            _ => Self::Io(error.to_string()),
+        }
+    }
+}
+
+impl From<velu_net::Error> for Error {
+    fn from(error: velu_net::Error) -> Self {
+        (&error).into()
+    }
 }

@@ -49,14 +49,12 @@ pub mod server;
 pub use error::{Error, Result};
 pub use typed::Typed;
 pub use velu_core;
-use velu_core::{Context, Secret};
+use velu_core::Context;
 pub use velu_mpc;
+pub use velu_net;
 pub use velu_psi;
 
 /// A context seeded by the operating system.
 pub fn context() -> Result<Context<'static>> {
-    let mut seed = Secret::zero();
-    getrandom::fill(seed.expose_mut())
-        .map_err(|error| Error::io("cannot get random bytes from the system", error))?;
-    Ok(Context::from_seed(&seed))
+    Ok(velu_net::context()?)
 }

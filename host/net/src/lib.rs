@@ -1,13 +1,44 @@
-//! Velu's transports, TLS, listener and private files.
+//! Carrying the messages of Velu's parties: over TCP or TLS, by request and response, or to another
+//! party in the same process.
+//!
+//! A client opens a [`Connection`] and [`run`]s a party over it, on its own thread and without a
+//! runtime. A server gives a [`listener::Handler`] to a [`listener::Listener`].
 
+// From the bottom up; each module uses only those before it.
 mod client;
+mod error;
 mod file;
+mod random;
 mod text;
+mod timeouts;
+
+mod framed;
+mod refusal;
+mod transport;
+
+mod handles;
+mod loopback;
+mod tls;
+
+mod connection;
+pub mod listener;
+
+pub use connection::{Connection, Traffic};
+pub use error::{Error, Peer, Result};
+pub use handles::{Handle, Handles, Progress};
+pub use loopback::Loopback;
+pub use random::context;
+pub use refusal::refusal;
+pub use tls::{Identity, Security, Trust};
+pub use transport::{Transport, run};
 
 /// What Velu's other crates share. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::client::Client;
+    pub use crate::framed::{Fault, Framed, Stream};
+    pub use crate::refusal::{printable, rejection};
+    pub use crate::timeouts::timeout_factor;
 
     /// Private files that appear whole or not at all.
     pub mod file {

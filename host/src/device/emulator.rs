@@ -8,8 +8,8 @@ use std::sync::mpsc;
 use std::thread;
 
 use super::find_image;
-use crate::error::printable;
 use crate::{Error, Result};
+use velu_net::internal::printable;
 
 pub struct EmulatedBoard {
     pub name: &'static str,

@@ -15,9 +15,9 @@ use velu_core::opaque::Suite;
 use velu_core::oprf::Evaluator;
 use velu_core::wire::{FrameError, Kind, Reader};
 
-use crate::error::printable;
-use crate::link::framed::{Fault, Framed, Stream};
-use crate::link::{Transport, slowness};
+use velu_net::internal::{Fault, Framed, Stream, printable, timeout_factor};
+
+use crate::link::Transport;
 use crate::{Error, Result, Typed};
 
 /// How long a device may compute between two messages.
@@ -130,7 +130,11 @@ impl Device {
             (Fault::Frame(error), _) => {
                 Error::io(format_args!("the link to {} is noisy, so try again", self.title), error)
             }
-            (fault, _) => fault.about(&self.title, self.patience),
+            (Fault::TimedOut, _) => Error::Io(format!(
+                "{} did not answer within {} seconds",
+                self.title,
+                self.patience.as_secs()
+            )),
         }
     }
 
@@ -158,7 +162,8 @@ impl Device {
             self.greet()?;
         }
         self.in_step = false;
-        self.patience = PATIENCE * command.account().map_or(1, |account| slowness(account.suite));
+        self.patience =
+            PATIENCE * command.account().map_or(1, |account| timeout_factor(account.suite));
         let mut outbox = Outbox::new();
         command.write(&mut outbox);
         self.send(outbox.message())?;

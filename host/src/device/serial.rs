@@ -6,15 +6,33 @@ use std::time::Duration;
 use serialport::{SerialPort, TTYPort};
 
 use super::BOARDS;
-use crate::link::framed::Stream;
 use crate::{Error, Result};
+use velu_net::internal::Stream;
 
 const BAUD: u32 = 1_000_000;
 
-impl Stream for TTYPort {
+struct Port(TTYPort);
+
+impl io::Read for Port {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl io::Write for Port {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Stream for Port {
     fn set_timeout(&mut self, timeout: Duration) -> io::Result<()> {
         // The same timeout serves writes, which must have time to drain a frame.
-        Ok(SerialPort::set_timeout(self, timeout.max(Duration::from_secs(1)))?)
+        Ok(SerialPort::set_timeout(&mut self.0, timeout.max(Duration::from_secs(1)))?)
     }
 }
 
@@ -31,5 +49,5 @@ pub(super) fn open(path: &str) -> Result<Box<dyn Stream>> {
         };
         Error::Io(format!("cannot open the serial port {path}: {error}. {advice}"))
     })?;
-    Ok(Box::new(port))
+    Ok(Box::new(Port(port)))
 }

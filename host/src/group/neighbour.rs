@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 
 use velu_core::Outbox;
 use velu_core::wire::Kind;
+use velu_net::internal::{Fault, Framed, printable};
 
 use crate::Error;
-use crate::error::printable;
-use crate::link::framed::{Fault, Framed};
 
 /// How long a neighbour has to take in a report of failure, or to give one.
 const GRACE: Duration = Duration::from_millis(500);

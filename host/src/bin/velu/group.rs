@@ -4,14 +4,14 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
 use velu::group::Place;
 use velu_core::device::{Agreement, Command};
 
-use crate::output;
 use crate::secret_file::SecretFile;
+use crate::{listen, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,10 +44,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let normal = |name: &String| name.trim().nfc().collect::<String>();
     let roster: Vec<_> = arguments.roster.iter().map(normal).collect();
-    let bind = |address: &String| {
-        TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))
-    };
-    let listener = arguments.listen.as_ref().map(bind).transpose()?;
+    let listener = arguments.listen.as_deref().map(listen::bind).transpose()?;
     let address = listener.as_ref().map(TcpListener::local_addr).transpose()?;
     let place = Place::new(
         &roster.iter().map(String::as_str).collect::<Vec<_>>(),

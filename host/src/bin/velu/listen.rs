@@ -2,17 +2,12 @@
 
 use std::net::TcpListener;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 use velu::link::Connection;
+pub use velu_net::listener::bind;
 
 use crate::output;
-
-pub fn bind(address: &str) -> Result<TcpListener> {
-    TcpListener::bind(address).with_context(|| {
-        format!("cannot listen on `{address}`; give a free HOST:PORT of this machine")
-    })
-}
 
 /// Binds, and prints the line that scripts wait for.
 pub fn announce(address: &str) -> Result<TcpListener> {

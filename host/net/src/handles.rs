@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use velu_core::{Context, Error, Party, Refusal};
 
-use super::{advance, refusal};
+use crate::refusal;
+use crate::transport::advance;
 
 /// A random name for a waiting party. The client returns it with its next messages.
 pub type Handle = [u8; 16];
@@ -23,46 +24,6 @@ pub enum Progress<P: Party> {
 
 /// Parties that wait for their clients. Each step consumes its handle, so no client can rewind a
 /// party and get a guess that nobody counts. The parties never leave this process's memory.
-///
-/// ```
-/// use std::time::Duration;
-/// use velu::link::{Handles, Progress};
-/// use velu::server::{Service, Settings};
-/// use velu::velu_core::opaque::Registration;
-/// use velu::velu_core::{Outbox, Party, Step};
-///
-/// let service = Service::new(velu::store::Store::in_memory()?, Settings::open())?;
-/// let handles = Handles::new(1000, Duration::from_secs(60));
-///
-/// // The body of an HTTP handler. `true` says that the request came over TLS.
-/// let post = |handle: Option<_>, messages: &[Vec<u8>]| -> velu::Result<_> {
-///     let cx = &mut velu::context()?;
-///     Ok(match handle {
-///         None => handles.start(service.exchange([192, 0, 2, 1].into(), true)?, messages, cx),
-///         Some(handle) => handles.step(&handle, messages, cx),
-///     })
-/// };
-///
-/// // The client posts whatever it has to send each time that it must wait.
-/// let (cx, outbox) = (&mut velu::context()?, &mut Outbox::new());
-/// let credentials = velu::Typed::new("alice", "correct horse")?.credentials()?;
-/// let mut client = Registration::new(&credentials, Default::default(), cx)?;
-/// let (mut handle, mut sent, mut replies) = (None, Vec::new(), Vec::new());
-/// loop {
-///     match client.next(outbox, cx)? {
-///         Step::Send => sent.push(outbox.message().to_vec()),
-///         Step::Receive if replies.is_empty() => {
-///             let progress;
-///             (replies, progress) = post(handle, &std::mem::take(&mut sent))?;
-///             handle = if let Progress::Waiting(next) = progress { Some(next) } else { None };
-///         }
-///         Step::Receive => client.receive(&replies.remove(0), cx)?,
-///         Step::Done(_) => break,
-///     }
-/// }
-/// assert!(service.store().find("alice")?.is_some());
-/// # Ok::<(), velu::Error>(())
-/// ```
 pub struct Handles<P> {
     // Boxed, so that the table keeps no copy of a party's secrets.
     waiting: Mutex<HashMap<Handle, (Box<P>, Instant)>>,

@@ -1,8 +1,7 @@
 //! TLS 1.3, with the hybrid key exchange X25519MLKEM768 and no other.
 
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::ops::DerefMut;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,16 +9,26 @@ use std::time::{Duration, Instant};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{ClientConfig, ConnectionCommon, RootCertStore, ServerConfig, SideData, StreamOwned};
-use zeroize::Zeroizing;
+use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned};
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
 
-use super::framed::Stream;
-use crate::{Error, Result};
+use crate::framed::Stream;
+use crate::{Error, Result, text, timeouts};
 
 /// The first byte of a TLS connection. That of a frame is zero.
-pub(super) const HANDSHAKE: u8 = 22;
-const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const HANDSHAKE: u8 = 22;
 const MAX_PEM_BYTES: u64 = 1 << 20;
+
+/// What a client knows of the server at the other end of its link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Security {
+    /// Nothing: anyone on the way can read the link, or pose as the server.
+    Plain,
+    /// The link is encrypted and the server has proved its name, as by TLS.
+    Authenticated,
+}
 
 /// The certificates that a client accepts a server by.
 #[derive(Clone)]
@@ -34,17 +43,16 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(CryptoProvider { kx_groups, ..aws_lc_rs::default_provider() })
 }
 
-fn unusable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::io(format_args!("cannot use {}", path.display()), cause)
+fn unusable(path: &Path, problem: impl ToString) -> Error {
+    let cause = io::Error::new(ErrorKind::InvalidData, problem.to_string());
+    Error::Pem { path: path.into(), cause }
 }
 
 /// Every item of one type in a PEM file, of which there is at least one.
 fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>> {
-    let mut text = Zeroizing::new(Vec::with_capacity(1 << 16));
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut text));
-    read.map_err(|error| unusable(path, error))?;
-    let items = T::pem_slice_iter(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+    let text = text::read(path, MAX_PEM_BYTES);
+    let text = text.map_err(|cause| Error::Pem { path: path.into(), cause })?;
+    let items = T::pem_slice_iter(text.as_bytes());
     let items = items.collect::<Result<Vec<_>, _>>().ok().filter(|items| !items.is_empty());
     items.ok_or_else(|| unusable(path, format_args!("it holds no {what} in PEM form")))
 }
@@ -69,22 +77,29 @@ impl Trust {
     fn new(roots: RootCertStore) -> Result<Self> {
         let builder = ClientConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&rustls::version::TLS13])
-            .map_err(|error| Error::io("cannot set up TLS", error))?;
+            .map_err(|error| Error::TlsSetup(io::Error::other(error)))?;
         Ok(Self(Arc::new(builder.with_root_certificates(roots).with_no_client_auth())))
     }
 
-    pub(super) fn connect(&self, address: &str, socket: TcpStream) -> Result<Box<dyn Stream>> {
+    pub(crate) fn connect(&self, address: &str, socket: TcpStream) -> Result<Box<dyn Stream>> {
         let host =
             address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']']);
-        let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other);
-        let connection = name.and_then(|name| {
-            rustls::ClientConnection::new(self.0.clone(), name).map_err(io::Error::other)
-        });
-        connection.and_then(|connection| shake_hands(connection, socket)).map_err(|error| {
-            Error::Io(format!(
-                "TLS with {address} failed: {error}. Check that the server has --tls-cert, that its \
-                 certificate names `{host}`, and that --ca or the system trusts it"
-            ))
+        let handshake = || -> io::Result<Box<dyn Stream>> {
+            let name = ServerName::try_from(host.to_owned());
+            let name = name.map_err(|error| io::Error::new(ErrorKind::InvalidInput, error))?;
+            let connection =
+                ClientConnection::new(self.0.clone(), name).map_err(io::Error::other)?;
+            let socket = Timed { socket, deadline: Instant::now() + timeouts::HANDSHAKE };
+            let mut stream = StreamOwned::new(connection, socket);
+            while stream.conn.is_handshaking() {
+                stream.conn.complete_io(&mut stream.sock)?;
+            }
+            Ok(Box::new(stream))
+        };
+        handshake().map_err(|cause| Error::TlsWithServer {
+            address: address.into(),
+            host: host.into(),
+            cause,
         })
     }
 }
@@ -106,25 +121,14 @@ impl Identity {
         Ok(Self(Arc::new(config)))
     }
 
-    pub(super) fn accept(&self, socket: TcpStream) -> Result<Box<dyn Stream>> {
-        let connection = rustls::ServerConnection::new(self.0.clone()).map_err(io::Error::other);
-        connection
-            .and_then(|connection| shake_hands(connection, socket))
-            .map_err(|error| Error::io("TLS with the client failed", error))
+    pub(crate) async fn accept(
+        &self,
+        socket: tokio::net::TcpStream,
+    ) -> Result<TlsStream<tokio::net::TcpStream>> {
+        let handshake = TlsAcceptor::from(self.0.clone()).accept(socket);
+        let stream = tokio::time::timeout(timeouts::HANDSHAKE, handshake).await;
+        stream.unwrap_or(Err(ErrorKind::TimedOut.into())).map_err(Error::TlsWithClient)
     }
-}
-
-fn shake_hands<C, S>(connection: C, socket: TcpStream) -> io::Result<Box<dyn Stream>>
-where
-    C: DerefMut<Target = ConnectionCommon<S>> + Send + 'static,
-    S: SideData + 'static,
-{
-    let socket = Timed { socket, deadline: Instant::now() + HANDSHAKE_PATIENCE };
-    let mut stream = StreamOwned::new(connection, socket);
-    while stream.conn.is_handshaking() {
-        stream.conn.complete_io(&mut stream.sock)?;
-    }
-    Ok(Box::new(stream))
 }
 
 /// A socket whose reads share a deadline, since rustls reads until it has a whole record.
@@ -137,12 +141,12 @@ impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let left = self.deadline.saturating_duration_since(Instant::now());
         if left.is_zero() {
-            return Err(io::ErrorKind::TimedOut.into());
+            return Err(ErrorKind::TimedOut.into());
         }
         self.socket.set_read_timeout(Some(left))?;
         // rustls takes `WouldBlock` as a reason to be called again.
         self.socket.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
+            ErrorKind::WouldBlock => ErrorKind::TimedOut.into(),
             _ => error,
         })
     }
@@ -158,11 +162,7 @@ impl Write for Timed {
     }
 }
 
-impl<C, S> Stream for StreamOwned<C, Timed>
-where
-    C: DerefMut<Target = ConnectionCommon<S>> + Send,
-    S: SideData,
-{
+impl Stream for StreamOwned<ClientConnection, Timed> {
     fn set_timeout(&mut self, timeout: Duration) -> io::Result<()> {
         self.sock.deadline = Instant::now() + timeout;
         Ok(())

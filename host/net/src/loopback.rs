@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use velu_core::{Context, Party};
 
-use super::{Transport, advance, refusal};
-use crate::{Error, Result};
+use crate::transport::advance;
+use crate::{Error, Result, Transport, refusal};
 
 /// A transport whose far end is a party. If that party fails, its refusal is what arrives.
 pub struct Loopback<P: Party> {
@@ -33,6 +33,8 @@ impl<P: Party> Loopback<P> {
 }
 
 impl<P: Party> Transport for Loopback<P> {
+    type Error = Error;
+
     fn send(&mut self, message: &[u8]) -> Result<()> {
         if self.outcome.is_none() {
             self.outcome = self.deliver(message).transpose();
@@ -44,8 +46,6 @@ impl<P: Party> Transport for Loopback<P> {
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
-        self.replies
-            .pop_front()
-            .ok_or_else(|| Error::Io("both sides are waiting for a message".into()))
+        self.replies.pop_front().ok_or(Error::Deadlock)
     }
 }

@@ -1,0 +1,117 @@
+//! A blocking TCP connection, with or without TLS, which carries one exchange and then its session.
+
+use std::io;
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::time::Instant;
+
+use crate::framed::{Framed, Stream};
+use crate::refusal::{reason, screen};
+use crate::{Error, Peer, Result, Transport, Trust, refusal, timeouts};
+
+/// What has crossed a connection, frames and all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Bytes from this side.
+    pub bytes_sent: u64,
+    /// Bytes to this side.
+    pub bytes_received: u64,
+    /// How often this side stopped sending to wait for an answer.
+    pub round_trips: u64,
+}
+
+/// Either end of a connection between a client and a server.
+pub struct Connection {
+    framed: Box<Framed<dyn Stream>>,
+    peer: Peer,
+    round_trips: u64,
+    sent_last: bool,
+}
+
+impl Connection {
+    /// Connects to a server at `HOST:PORT`.
+    pub fn open(address: &str) -> Result<Self> {
+        Ok(Self::new(Box::new(dial(address)?), Peer::Server))
+    }
+
+    /// The same over TLS. The server's certificate must name `HOST`.
+    pub fn open_tls(address: &str, trust: &Trust) -> Result<Self> {
+        Ok(Self::new(trust.connect(address, dial(address)?)?, Peer::Server))
+    }
+
+    /// Whether `HOST:PORT` can only mean this machine.
+    pub fn is_local(address: &str) -> Result<bool> {
+        let local = |ip: std::net::IpAddr| ip.is_loopback() || ip.is_unspecified();
+        Ok(resolve(address)?.all(|candidate| local(candidate.ip().to_canonical())))
+    }
+
+    /// The server's end of a connection that it has accepted.
+    pub fn accept(stream: TcpStream) -> Result<Self> {
+        Ok(Self::new(Box::new(configure(stream)?), Peer::Client))
+    }
+
+    fn new(stream: Box<dyn Stream>, peer: Peer) -> Self {
+        Self { framed: Framed::new(stream), peer, round_trips: 0, sent_last: false }
+    }
+
+    /// What has crossed it so far.
+    pub fn traffic(&self) -> Traffic {
+        Traffic {
+            bytes_sent: self.framed.bytes_sent,
+            bytes_received: self.framed.bytes_received,
+            round_trips: self.round_trips,
+        }
+    }
+
+    /// Tells the client why its exchange has failed, and closes.
+    pub fn refuse(self, error: &Error) {
+        self.close_with(&refusal(error));
+    }
+
+    /// Sends a last message, and closes in a way that does not lose it.
+    pub fn close_with(mut self, message: &[u8]) {
+        if self.framed.send(message).is_ok() && self.framed.stream.stop_writing().is_ok() {
+            let deadline = Instant::now() + timeouts::LINGER;
+            while self.framed.read(deadline).is_ok() {}
+        }
+    }
+}
+
+fn resolve(address: &str) -> Result<impl Iterator<Item = SocketAddr> + use<>> {
+    address.to_socket_addrs().map_err(|cause| Error::Resolve { address: address.into(), cause })
+}
+
+fn dial(address: &str) -> Result<TcpStream> {
+    let mut cause = io::Error::other("it has no address");
+    for candidate in resolve(address)? {
+        match TcpStream::connect_timeout(&candidate, timeouts::CONNECT) {
+            Ok(stream) => return configure(stream),
+            Err(error) => cause = error,
+        }
+    }
+    Err(Error::Connect { address: address.into(), cause })
+}
+
+fn configure(stream: TcpStream) -> Result<TcpStream> {
+    let configured =
+        stream.set_nodelay(true).and_then(|()| stream.set_write_timeout(Some(timeouts::MESSAGE)));
+    configured.map(|()| stream).map_err(Error::Socket)
+}
+
+impl Transport for Connection {
+    type Error = Error;
+
+    fn send(&mut self, message: &[u8]) -> Result<()> {
+        self.sent_last = true;
+        let Err(fault) = self.framed.send(message) else { return Ok(()) };
+        // A server that hung up has usually said why.
+        let last = self.framed.receive(Instant::now() + timeouts::REFUSAL);
+        Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, timeouts::MESSAGE)))
+    }
+
+    fn receive(&mut self) -> Result<Vec<u8>> {
+        self.round_trips += u64::from(std::mem::take(&mut self.sent_last));
+        let message = self.framed.receive(Instant::now() + timeouts::MESSAGE);
+        screen(message.map_err(|fault| fault.about(self.peer, timeouts::MESSAGE))?)
+    }
+}

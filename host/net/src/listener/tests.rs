@@ -1,0 +1,146 @@
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::mpsc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use velu_core::Refusal;
+
+use super::{Control, Handler, Incoming, Limits, Listener};
+use crate::{Connection, Error, Peer, Transport};
+
+/// Echoes each message, but for these.
+const FLOOD: &[u8] = b"send for ever";
+const HURRY: &[u8] = b"time out";
+const PANIC: &[u8] = b"panic";
+
+struct Echo(Control, mpsc::Sender<SocketAddr>);
+
+impl Handler for Echo {
+    async fn serve(&self, incoming: Incoming) {
+        let (mut connection, _exchange) = (incoming.plain(), self.0.begin_exchange());
+        loop {
+            match connection.receive().await.as_deref() {
+                Ok(FLOOD) => while connection.send(&[1; 4000]).await.is_ok() {},
+                Ok(HURRY) => connection.set_timeout(Duration::from_millis(200)),
+                Ok(PANIC) => panic!("as the test asked"),
+                Ok(message) => drop(connection.send(message).await),
+                Err(error) => return connection.refuse(error).await,
+            }
+        }
+    }
+
+    fn turned_away(&self, peer: SocketAddr) {
+        self.1.send(peer).unwrap();
+    }
+}
+
+struct Running {
+    address: String,
+    control: Control,
+    turned_away: mpsc::Receiver<SocketAddr>,
+    thread: JoinHandle<usize>,
+}
+
+impl Running {
+    /// With one thread in its pool, and called from inside another runtime.
+    fn new(limits: Limits) -> Self {
+        let ((report, turned_away), (bound, listening)) = (mpsc::channel(), mpsc::channel());
+        let serve = async move {
+            drop(Listener::bind("127.0.0.1:0", limits).unwrap());
+            let listener = Listener::bind("127.0.0.1:0", Limits { max_threads: 1, ..limits });
+            let listener = listener.unwrap();
+            bound.send((listener.address().to_string(), listener.control())).unwrap();
+            let echo = Echo(listener.control(), report);
+            listener.run(echo)
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let thread = thread::spawn(move || runtime.block_on(serve));
+        let (address, control) = listening.recv().unwrap();
+        Self { address, control, turned_away, thread }
+    }
+
+    fn send(&self, message: &[u8]) -> Connection {
+        let mut connection = Connection::open(&self.address).unwrap();
+        connection.send(message).unwrap();
+        connection
+    }
+
+    fn echoed(&self) -> Connection {
+        let mut connection = self.send(b"hello");
+        assert_eq!(connection.receive().unwrap(), b"hello");
+        connection
+    }
+}
+
+#[test]
+fn no_peer_holds_the_only_thread() {
+    let server = Running::new(Limits::default());
+    let [_silent, mut slow, mut padding] =
+        [(); 3].map(|()| TcpStream::connect(&server.address).unwrap());
+    slow.write_all(b"\0\x04Ve").unwrap();
+    let mut deaf = server.send(FLOOD);
+    deaf.receive().unwrap();
+    let stop = padding.try_clone().unwrap();
+    let padder = thread::spawn(move || while padding.write_all(&[0; 1 << 16]).is_ok() {});
+    assert!(matches!(server.send(PANIC).receive(), Err(Error::Closed(Peer::Server))));
+    server.echoed();
+    stop.shutdown(std::net::Shutdown::Both).unwrap();
+    padder.join().unwrap();
+}
+
+#[test]
+fn endless_padding_times_out() {
+    let server = Running::new(Limits::default());
+    let mut socket = TcpStream::connect(&server.address).unwrap();
+    socket.write_all(velu_core::wire::Encoder::new().encode(HURRY).unwrap()).unwrap();
+    let (mut padding, mut reply) = (socket.try_clone().unwrap(), Vec::new());
+    let padder = thread::spawn(move || while padding.write_all(&[0; 1 << 16]).is_ok() {});
+    socket.read_to_end(&mut reply).unwrap();
+    assert!(String::from_utf8_lossy(&reply).contains("the client did not answer"));
+    padder.join().unwrap();
+}
+
+#[test]
+fn a_connection_beyond_the_limit_is_told_to_retry() {
+    let server = Running::new(Limits { max_connections: 1, ..Limits::default() });
+    let held = server.echoed();
+    let reply = Connection::open(&server.address).unwrap().receive().unwrap();
+    assert_eq!(reply, crate::refusal(&Refusal::Busy.into()));
+    assert!(server.turned_away.recv().unwrap().ip().is_loopback());
+    drop(held);
+    while server.control.connections() > 0 {
+        thread::sleep(Duration::from_millis(5));
+    }
+    server.echoed();
+}
+
+#[test]
+fn a_stop_closes_the_socket_and_waits_for_exchanges() {
+    for (drain, unfinished) in [(600, 0), (0, 1)] {
+        let drain_timeout = Duration::from_secs(drain);
+        let server = Running::new(Limits { drain_timeout, ..Limits::default() });
+        let mut connection = server.echoed();
+        server.control.stop();
+        while TcpStream::connect(&server.address).is_ok() {
+            thread::sleep(Duration::from_millis(200));
+        }
+        connection.send(b"still").unwrap();
+        assert_eq!(connection.receive().unwrap(), b"still");
+        let _held = (unfinished > 0).then_some(connection);
+        assert_eq!(server.thread.join().unwrap(), unfinished);
+    }
+}
+
+#[test]
+fn errors_tell_whether_to_retry() {
+    let server = Running::new(Limits::default());
+    let taken = super::bind(&server.address).unwrap_err();
+    assert!(matches!(taken, Error::Listen { .. }) && taken.is_retryable());
+    let mistyped = Connection::open("no port").err().unwrap();
+    assert!(matches!(mistyped, Error::Resolve { .. }) && !mistyped.is_retryable());
+    assert!(server.send(PANIC).receive().unwrap_err().is_retryable());
+    assert!(Error::from(Refusal::Busy).is_retryable());
+    assert!(!Error::from(Refusal::NameTaken).is_retryable());
+    assert!(!Error::from(velu_core::Error::Denied).is_retryable());
+}

@@ -1,0 +1,50 @@
+//! The last message of a server whose exchange has failed.
+
+use std::fmt::Display;
+
+use velu_core::wire::Kind;
+use velu_core::{Outbox, Refusal};
+
+use crate::{Error, Result};
+
+/// The message with which a server tells its client why their exchange has ended.
+pub fn refusal(error: &Error) -> Vec<u8> {
+    match error {
+        Error::Protocol(error) if error.refusal_code() != Refusal::BadMessage as u8 => {
+            vec![Kind::Refusal as u8, error.refusal_code()]
+        }
+        _ => rejection(error),
+    }
+}
+
+/// The refusal of a bad message, with words that say what was wrong.
+pub fn rejection(explanation: &impl Display) -> Vec<u8> {
+    let mut outbox = Outbox::new();
+    outbox.start(Kind::Refusal).put(&[Refusal::BadMessage as u8]).put_text(explanation);
+    outbox.message().to_vec()
+}
+
+/// Passes a message on, unless it is a [`rejection`], whose words only a host can show.
+pub(crate) fn screen(message: Vec<u8>) -> Result<Vec<u8>> {
+    match message.strip_prefix(&[Kind::Refusal as u8, Refusal::BadMessage as u8]) {
+        Some(text) if !text.is_empty() => Err(Error::Rejected(printable(text))),
+        _ => Ok(message),
+    }
+}
+
+/// The error that a message stands for, if it is a refusal.
+pub(crate) fn reason(message: Vec<u8>) -> Option<Error> {
+    match screen(message).as_deref() {
+        Ok(&[kind, code, ..]) if kind == Kind::Refusal as u8 => {
+            Some(velu_core::Error::from_refusal(code).into())
+        }
+        Err(Error::Rejected(text)) => Some(Error::Rejected(text.clone())),
+        _ => None,
+    }
+}
+
+/// A peer's explanation, made short and harmless enough for a terminal or a log.
+pub fn printable(text: &[u8]) -> String {
+    let safe = |&byte: &u8| if (b' '..=b'~').contains(&byte) { char::from(byte) } else { '?' };
+    text.iter().take(300).map(safe).collect()
+}

@@ -1,0 +1,46 @@
+//! Driving a party.
+
+use velu_core::{Context, Outbox, Party, Step};
+
+/// A reliable, ordered carrier of whole messages.
+pub trait Transport {
+    /// Why a message was not carried. [`run`] returns the party's errors as this type too.
+    type Error: From<velu_core::Error>;
+
+    /// Sends a message, at the latest when [`receive`](Self::receive) is next called.
+    fn send(&mut self, message: &[u8]) -> Result<(), Self::Error>;
+    /// Waits for the next message.
+    fn receive(&mut self) -> Result<Vec<u8>, Self::Error>;
+}
+
+/// Runs a party to its end.
+pub fn run<P: Party, T: Transport + ?Sized>(
+    party: &mut P,
+    transport: &mut T,
+    cx: &mut Context,
+) -> Result<P::Output, T::Error> {
+    let mut outbox = Outbox::new();
+    loop {
+        match party.next(&mut outbox, cx)? {
+            Step::Send => transport.send(outbox.message())?,
+            Step::Receive => party.receive(&transport.receive()?, cx)?,
+            Step::Done(output) => return Ok(output),
+        }
+    }
+}
+
+/// Runs a party until it waits or ends, and collects what it sends.
+pub(crate) fn advance<P: Party>(
+    party: &mut P,
+    replies: &mut impl Extend<Vec<u8>>,
+    cx: &mut Context,
+) -> Result<Option<P::Output>, velu_core::Error> {
+    let mut outbox = Outbox::new();
+    loop {
+        match party.next(&mut outbox, cx)? {
+            Step::Send => replies.extend([outbox.message().to_vec()]),
+            Step::Receive => return Ok(None),
+            Step::Done(output) => return Ok(Some(output)),
+        }
+    }
+}
