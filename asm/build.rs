@@ -1,4 +1,5 @@
-//! Sets `cfg(velu_assembly)` on the targets that have assembly.
+//! Sets `cfg(velu_assembly)` on the targets that have assembly, and `cfg(velu_ifma)` on those that
+//! may have AVX-512 IFMA.
 
 use std::env;
 
@@ -16,8 +17,13 @@ fn main() {
         }
     };
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(velu_assembly)");
+    println!("cargo::rustc-check-cfg=cfg(velu_assembly, velu_ifma)");
     if assembly {
         println!("cargo::rustc-cfg=velu_assembly");
+    }
+    // Its switch and its warning need an operating system.
+    let hosted = ["CARGO_CFG_UNIX", "CARGO_CFG_WINDOWS"].iter().any(|name| env::var(name).is_ok());
+    if hosted && var("CARGO_CFG_TARGET_ARCH") == "x86_64" {
+        println!("cargo::rustc-cfg=velu_ifma");
     }
 }

@@ -4,17 +4,14 @@
 //! The `aes` crate does all of it, except that second use on a processor with AES-NI. This crate is
 //! shared with `velu-mpc` and may change.
 
+mod block;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code, reason = "vector instructions")]
 mod x86_64;
 
 use aes::Aes256Enc;
 use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
-
-/// A key.
-pub type Key = [u8; 32];
-/// A block.
-pub type Block = [u8; 16];
+pub use block::{Block, Key};
 
 /// Runs a loop compiled for the same vector instructions as [`encrypt_under_each`], so that blocks
 /// can stay in registers between the two. `work` must be `#[inline(always)]`.
@@ -57,7 +54,7 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// One that starts at 0.
+    /// A generator whose counter starts at 0.
     pub fn new(seed: &Key) -> Self {
         Self { cipher: Aes256Enc::new(seed.into()), counter: 0 }
     }

@@ -13,7 +13,7 @@ fn is_able() -> bool {
     is_x86_feature_detected!("aes") && is_x86_feature_detected!("avx2")
 }
 
-/// Gives `work` back on a processor without AES-NI and AVX2.
+/// Runs `work` with AES-NI and AVX2 enabled, or gives it back on a processor without them.
 #[inline(always)]
 pub fn try_run<F: FnOnce()>(work: F) -> Option<F> {
     #[target_feature(enable = "aes,avx2")]
@@ -28,7 +28,7 @@ pub fn try_run<F: FnOnce()>(work: F) -> Option<F> {
     None
 }
 
-/// Does nothing, and says so, on such a processor.
+/// Encrypts each group of blocks under its key. Without AES-NI and AVX2 it only returns false.
 #[inline(always)]
 pub fn try_encrypt<const KEYS: usize, const BLOCKS: usize>(
     keys: [&Key; KEYS],

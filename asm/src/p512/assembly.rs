@@ -4,7 +4,8 @@
 
 use core::arch::naked_asm;
 
-use super::{Fp, Limbs, Routines};
+use super::element::{Fp, Routines};
+use super::limbs::Limbs;
 
 macro_rules! routines {
     ($abi:literal, $folder:literal, $prelude:literal, in_place: $($shim:literal),+) => {

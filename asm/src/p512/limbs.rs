@@ -1,8 +1,9 @@
 //! 512-bit integers in machine words.
 
-use super::BYTES;
 use crate::ct::Mask;
 
+/// Bytes in an encoded element.
+pub const BYTES: usize = 64;
 const WORD: usize = size_of::<usize>();
 pub(super) const LIMBS: usize = BYTES / WORD;
 

@@ -6,19 +6,16 @@
 mod assembly;
 #[rustfmt::skip]
 mod constants;
+mod element;
 mod limbs;
 mod portable;
 mod wide;
 
-use core::marker::PhantomData;
-
-use crate::ct::Mask;
-use crate::{Arithmetic, Field, FieldVector, MAX_TERMS};
-use limbs::Limbs;
+use element::Fp;
+pub use limbs::BYTES;
 pub use wide::{SIMD_LANES, WideJob, run_wide, run_wide_twin, wide_is_quick};
 
-/// Bytes in an encoded element.
-pub const BYTES: usize = 64;
+use crate::Field;
 
 /// A computation over this field, written once for every back end.
 pub trait Job {
@@ -38,118 +35,4 @@ pub fn run<J: Job>(job: J) -> J::Output {
         return job.run::<Fp<assembly::Assembly>>();
     }
     job.run::<Fp<portable::Portable>>()
-}
-
-/// What a back end supplies. Inputs and outputs are below p; products are divided by 2^512.
-trait Routines: Copy {
-    fn add(a: &Limbs, b: &Limbs) -> Limbs;
-    fn sub(a: &Limbs, b: &Limbs) -> Limbs;
-    fn mul(a: &Limbs, b: &Limbs) -> Limbs;
-    fn mul_assign(a: &mut Limbs, b: &Limbs);
-    fn square(a: &Limbs) -> Limbs;
-    /// The slices have the same length, from 1 to [`MAX_TERMS`].
-    fn dot(a: &[Fp<Self>], b: &[Fp<Self>]) -> Limbs;
-}
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Fp<A>(Limbs, PhantomData<A>);
-
-impl<A> Fp<A> {
-    #[inline(always)]
-    const fn new(limbs: Limbs) -> Self {
-        Self(limbs, PhantomData)
-    }
-}
-
-const P: Limbs = Limbs::from_words(constants::P);
-const R_SQUARED: Limbs = Limbs::from_words(constants::R_SQUARED);
-
-impl<A: Routines> Field for Fp<A> {
-    type Bytes = [u8; BYTES];
-
-    const MODULUS: [u8; BYTES] = P.to_bytes();
-
-    fn from_bytes(bytes: &[u8; BYTES]) -> (Self, Mask) {
-        let mut integer = Limbs::from_bytes(bytes);
-        let (_, canonical) = integer.overflowing_sub(&P);
-        integer.assign_if(&Limbs::ZERO, !canonical);
-        (Self::new(A::mul(&integer, &R_SQUARED)), canonical)
-    }
-
-    fn to_bytes(&self) -> [u8; BYTES] {
-        A::mul(&self.0, &Limbs::ONE).to_bytes()
-    }
-
-    fn legendre_vartime(&self) -> i8 {
-        // 2^512 is a square, so Montgomery form does not change the symbol.
-        self.0.jacobi_vartime(P)
-    }
-}
-
-impl<A: Routines> Arithmetic for Fp<A> {
-    type Masks = Mask;
-
-    const ZERO: Self = Self::new(Limbs::ZERO);
-    const ONE: Self = Self::new(Limbs::from_words(constants::R));
-
-    #[inline(always)]
-    fn add(&self, other: &Self) -> Self {
-        Self::new(A::add(&self.0, &other.0))
-    }
-
-    #[inline(always)]
-    fn sub(&self, other: &Self) -> Self {
-        Self::new(A::sub(&self.0, &other.0))
-    }
-
-    #[inline(always)]
-    fn mul(&self, other: &Self) -> Self {
-        Self::new(A::mul(&self.0, &other.0))
-    }
-
-    #[inline(always)]
-    fn square(&self) -> Self {
-        Self::new(A::square(&self.0))
-    }
-
-    #[inline]
-    fn is_zero(&self) -> Mask {
-        self.0.is_zero()
-    }
-
-    #[inline]
-    fn assign_if(&mut self, other: &Self, mask: Mask) {
-        self.0.assign_if(&other.0, mask);
-    }
-
-    #[inline]
-    fn swap_if(&mut self, other: &mut Self, mask: Mask) {
-        self.0.swap_if(&mut other.0, mask);
-    }
-}
-
-impl<A: Routines> FieldVector for Fp<A> {
-    type Scalar = Self;
-
-    #[inline(always)]
-    fn gather(mut element: impl FnMut(usize) -> Self) -> Self {
-        element(0)
-    }
-
-    #[inline(always)]
-    fn extract(&self, _: usize) -> Self {
-        *self
-    }
-
-    #[inline(always)]
-    fn mul_assign(&mut self, other: &Self) {
-        A::mul_assign(&mut self.0, &other.0);
-    }
-
-    #[inline(always)]
-    fn dot(a: &[Self], b: &[Self]) -> Self {
-        assert!(a.len() == b.len() && (1..=MAX_TERMS).contains(&a.len()));
-        Self::new(A::dot(a, b))
-    }
 }

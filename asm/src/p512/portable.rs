@@ -1,7 +1,8 @@
 //! The portable twin: schoolbook products and word-by-word Montgomery reduction.
 
+use super::constants;
+use super::element::{Fp, P, Routines};
 use super::limbs::{LIMBS, Limbs};
-use super::{Fp, P, Routines, constants};
 
 #[cfg(target_pointer_width = "64")]
 type Double = u128;

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Residue, inverse, words};
+use super::{Residue, division, words};
 use crate::Arithmetic;
 use crate::ct::Mask;
 
@@ -44,7 +44,7 @@ pub(super) trait Routines<const N: usize>: Copy {
     /// Twenty of an inversion's division steps.
     #[inline(always)]
     fn division_steps(zeta: &mut isize, fg: [i64; 2]) -> [i64; 2] {
-        inverse::division_steps(zeta, fg)
+        division::division_steps(zeta, fg)
     }
 
     /// `set` if the mask is set, and otherwise `clear`.

@@ -8,16 +8,14 @@
 
 use core::array;
 
+use super::division::PACKED;
 use super::element::{Element, Routines};
 use super::{Residue, words};
 use crate::Arithmetic;
-use crate::ct::Mask;
 
 /// Bits in a limb, and division steps for each matrix that is applied to the whole numbers.
 const BITS: usize = 60;
 const LOW: i64 = (1 << BITS) - 1;
-/// The most division steps whose matrix fits into one word beside the bits that they look at.
-const PACKED: usize = 20;
 
 /// A transition matrix, whose rows give 2^steps times the new f and g. Each row's magnitudes sum to
 /// at most 2^steps.
@@ -154,19 +152,4 @@ fn packed_steps<R: Routines<N>, const N: usize>(zeta: &mut isize, [f, g]: [i64; 
         [signed(row, 22), (row + (1 << 21)) >> 22]
     };
     [row(f), row(g)]
-}
-
-/// Twenty division steps on packed words, for a back end that has no assembly for them.
-#[inline(always)]
-pub(super) fn division_steps(zeta: &mut isize, [mut f, mut g]: [i64; 2]) -> [i64; 2] {
-    for _ in 0..PACKED {
-        let positive = Mask::negative_word(*zeta).word64() as i64;
-        let odd = Mask::from_bit(g as u32).word64() as i64;
-        let swap = positive & odd;
-        g += ((f ^ positive) - positive) & odd;
-        f += g & swap;
-        g >>= 1;
-        *zeta = (*zeta ^ swap as isize) - 1;
-    }
-    [f, g]
 }

@@ -6,15 +6,14 @@ use core::arch::x86_64::{
 };
 use core::mem::transmute;
 
-use super::vector::Vector;
-use super::{LIMB_BITS, Row};
+use super::vector::{LIMB_BITS, Row, Vector};
 
 pub(super) fn is_available() -> bool {
     cpufeatures::new!(ifma, "avx512f", "avx512ifma");
     ifma::get()
 }
 
-/// Only [`super::run_wide`] names this type, after it has checked the processor.
+/// Only the parent module names this type, after it has checked the processor.
 #[derive(Clone, Copy)]
 pub(super) struct Ifma(__m512i);
 

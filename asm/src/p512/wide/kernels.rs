@@ -2,8 +2,7 @@
 //! closures, which would be compiled without that function's instructions.
 
 use super::super::constants::{MINUS_P_INVERSE, WIDE_P};
-use super::vector::Vector;
-use super::{LIMB_MASK, LIMBS, Row, Rows};
+use super::vector::{LIMB_MASK, LIMBS, Row, Rows, Vector};
 
 /// Runs the body for each limb's index. Unrolled, the columns can all stay in registers.
 macro_rules! each_limb {

@@ -1,6 +1,15 @@
 //! The few vector instructions that the kernels use, and their portable twin.
 
-use super::{LIMB_BITS, LIMB_MASK, Row};
+/// How many field elements a vector holds.
+pub const SIMD_LANES: usize = 8;
+pub(super) const LIMBS: usize = 10;
+pub(super) const LIMB_BITS: usize = 52;
+pub(super) const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
+
+/// One limb of every lane.
+pub(super) type Row = [u64; SIMD_LANES];
+/// Every limb of every lane, least significant first.
+pub(super) type Rows = [Row; LIMBS];
 
 /// Eight 64-bit words. Sums wrap.
 pub(super) trait Vector: Copy {

@@ -10,7 +10,7 @@ mod server;
 
 use core::array;
 
-pub use secrets::Secrets;
+pub use secrets::{Digest, Secrets};
 use velu_core::csidh::{Curve, Element, SecretKey};
 use velu_core::hash::Xof;
 use velu_core::opaque::{Credentials, Login};
@@ -19,8 +19,6 @@ use velu_core::ot::{Batch, Receiver, Selection, ml_kem};
 use velu_core::prf::{Input, Key, Length};
 use velu_core::{Context, Error, Outbox, Secret, Step, xwing};
 
-/// A hash of what a case computed, which is still secret.
-pub type Digest = Secret<32>;
 /// A computation on secrets.
 pub type Case = fn(&mut Secrets) -> Digest;
 

@@ -31,3 +31,6 @@ impl Secrets {
         Self::new(Mask::FALSE).take()
     }
 }
+
+/// A hash of what a case computed, which is still secret.
+pub type Digest = Secret<32>;
