@@ -5,10 +5,11 @@ use crate::{Report, Unit};
 
 const RATES: [f64; 3] = [16e6, 64e6, 150e6];
 const BITS_PER_SECOND: [f64; 5] = [9_600.0, 38_400.0, 115_200.0, 1e6, 10e6];
-/// A UART's start and stop bits, or about what a packet link adds.
+/// Eight bits, with a UART's start and stop bits or about what a packet link adds.
 const BITS_PER_BYTE: f64 = 10.0;
 
-/// `None` unless the report is from a device and has both `login` and `login-opus`.
+/// A table of a login's time on several links. `None` unless the report is from a device and has
+/// both `login` and `login-opus`.
 pub fn choice_table(report: &Report) -> Option<String> {
     let logins = [report.find("login")?, report.find("login-opus")?];
     let bytes = [logins[0].link_bytes?, logins[1].link_bytes?];

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Sizes {
     /// Code, constants and initial values.
     pub flash_bytes: u64,
-    /// Statics.
+    /// The RAM that static variables take.
     pub static_ram_bytes: u64,
 }
 

@@ -42,9 +42,9 @@ impl Unit {
 /// One run of one benchmark.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
-    /// In the report's unit.
+    /// What the run took, in the report's unit.
     pub cost: f64,
-    /// On a device.
+    /// The peak stack, on a device.
     pub stack_bytes: Option<u64>,
     /// For a protocol: bytes in both directions, and round trips.
     pub link: Option<(u64, u64)>,
@@ -64,11 +64,11 @@ pub struct Measurement {
     pub name: String,
     /// The number of samples.
     pub runs: usize,
-    /// Their median cost.
+    /// The samples' median cost.
     pub median: f64,
-    /// Their least cost.
+    /// The samples' least cost.
     pub min: f64,
-    /// Their greatest cost.
+    /// The samples' greatest cost.
     pub max: f64,
     /// The median of each cost over the peer's.
     pub peer_ratio: Option<f64>,
@@ -118,7 +118,7 @@ impl Measurement {
 /// One run of `velu bench`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
-    /// [`Report::FORMAT`].
+    /// The version of the JSON, which is [`Report::FORMAT`].
     pub format: u32,
     /// The board or the processor.
     pub target: String,
@@ -126,9 +126,9 @@ pub struct Report {
     pub unit: Unit,
     /// The peer that the ratios refer to.
     pub peer: Option<String>,
-    /// The firmware image's.
+    /// The sizes of the firmware's image.
     pub sizes: Option<Sizes>,
-    /// In the order in which they ran.
+    /// The benchmarks, in the order in which they ran.
     pub results: Vec<Measurement>,
 }
 

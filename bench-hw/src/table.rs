@@ -24,7 +24,7 @@ fn optional(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-/// For people.
+/// The report as a Markdown table.
 pub fn table(report: &Report) -> String {
     let show = |value| report.unit.show(value);
     let row = |result: &Measurement| {
@@ -75,7 +75,7 @@ pub fn table(report: &Report) -> String {
     text + "\n" + &markdown(&header, &report.results.iter().map(row).collect::<Vec<_>>())
 }
 
-/// For spreadsheets.
+/// The report as CSV.
 pub fn csv(report: &Report) -> String {
     // A board names itself, so its name is kept from being read as a formula.
     let guard = if report.target.starts_with(char::is_alphanumeric) { "" } else { "'" };

@@ -1,8 +1,8 @@
 //! Flashes Velu's boards and reads their logs, for `velu flash` and `velu logs`.
 //!
-//! This crate is a part of the `velu` command, and its interface is not stable.
+//! This crate serves `velu-lab`, and its interface is not stable.
 
-#![doc(hidden)]
+#![allow(missing_docs, reason = "only `velu-lab` uses it")]
 
 mod board;
 mod image;

@@ -22,14 +22,14 @@ fn checksum(version: &Version, filter: &[u8]) -> [u8; 16] {
 }
 
 impl Cache {
-    /// The file's name depends on `host`, so that no other server can replace it.
+    /// Names a file in `folder`. The name depends on `host`, so that no other server can replace it.
     pub fn new(folder: &Path, host: &str, terms: &Terms) -> Self {
         let name =
             Xof::new("velu psi cache name").and(&terms.service).and(&[terms.oprf.prf() as u8]);
         Self(folder.join(hex::encode(name.and(host.as_bytes()).finish::<16>().expose())))
     }
 
-    /// A file that is missing or damaged costs only a download.
+    /// Reads the filter. A file that is missing or damaged gives `None`, and costs only a download.
     pub fn load(&self) -> Option<Snapshot> {
         let (mut file, mut prefix, mut header) =
             (File::open(&self.0).ok()?, [0; PREFIX.len()], [[0; 16]; 2]);

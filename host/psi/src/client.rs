@@ -7,8 +7,8 @@ use velu_mpc::oprf::{self, ecnr};
 
 use crate::edition::{Change, Snapshot, Version};
 use crate::filter::{BUCKET_BYTES, Filter, MAX_BUCKETS};
-use crate::oprf::{input, tag};
-use crate::{Item, Kind, Oprf, VERSION};
+use crate::oprf::{VERSION, input, tag};
+use crate::{Item, Kind, Oprf};
 
 const BAD_FILTER: Error = Error::TwoParty("the server's filter is malformed");
 

@@ -20,7 +20,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Fails if the changes do not fit, in which case the client needs the whole filter.
+    /// Applies changes. It fails if they do not fit, in which case the client needs the whole filter.
     pub(crate) fn updated(self, version: Version, changes: &[Change]) -> Option<Self> {
         let apply = |filter: Filter, [added, tag @ ..]: &Change| match added {
             0 => filter.without(tag),
@@ -33,7 +33,7 @@ impl Snapshot {
 /// What a server publishes for one PRF.
 pub struct Edition {
     pub(crate) current: Snapshot,
-    /// Oldest first.
+    /// The changes that lead to `current`, oldest first.
     pub(crate) changes: Vec<Change>,
     /// Earlier versions, each with the number of `changes` that it already has.
     pub(crate) earlier: Vec<(Version, usize)>,

@@ -9,7 +9,7 @@ type Fingerprint = [u8; 7];
 type Bucket = [Fingerprint; 4];
 
 pub const BUCKET_BYTES: usize = size_of::<Bucket>();
-/// Room for well over the most items in a set.
+/// The most buckets in a filter, which hold well over the most items in a set.
 pub const MAX_BUCKETS: usize = 1 << 25;
 
 const EMPTY: Fingerprint = [0; 7];
@@ -29,8 +29,8 @@ fn number([a, b, c, d, e, f, g]: Fingerprint) -> u64 {
 }
 
 impl Filter {
-    /// One that is at most 90% full, or larger if the tags do not fit in that. Its layout shows the
-    /// order of the tags, so they should be sorted.
+    /// A filter of `tags` that is at most 90% full, or larger if they do not fit. Its layout shows
+    /// the order of the tags, so they should be sorted.
     pub fn of(tags: &[Tag]) -> Option<Self> {
         let sizes =
             std::iter::successors(Some(tags.len() * 10 / 36 + 4), |size| Some(size + size / 4));
@@ -71,7 +71,7 @@ impl Filter {
         self.bucket(index).iter_mut().find(|slot| **slot == old).map(|slot| *slot = new).is_some()
     }
 
-    /// A filter that has no room is given up whole, since it would have lost some other tag.
+    /// Inserts a tag. A full filter is given up whole, since it would have lost some other tag.
     pub fn with(mut self, tag: &Tag) -> Option<Self> {
         let ([first, mut index], mut homeless) = self.homes(tag);
         if self.replace(first, EMPTY, homeless) {
@@ -90,13 +90,13 @@ impl Filter {
         None
     }
 
-    /// Fails if the tag is not there.
+    /// Removes a tag, and fails if it is not there.
     pub fn without(mut self, tag: &Tag) -> Option<Self> {
         let (homes, fingerprint) = self.homes(tag);
         homes.into_iter().any(|index| self.replace(index, fingerprint, EMPTY)).then_some(self)
     }
 
-    /// Which buckets it reads depends on the tag.
+    /// Looks a tag up. Which buckets it reads depends on the tag.
     pub fn contains_vartime(&self, tag: &Tag) -> bool {
         let ((homes, fingerprint), buckets) =
             (self.homes(tag), self.0.as_chunks().0.as_chunks::<4>().0);

@@ -41,7 +41,7 @@ impl Keys {
         decoded.map(|()| Some(keys)).ok_or_else(damaged)
     }
 
-    /// Leaves a file that exists as it is.
+    /// Writes the key file, unless it exists.
     pub fn create(&self, path: &Path) -> io::Result<()> {
         let digits = Zeroizing::new(hex::encode(self.0.expose()));
         match file::create(path, &[PREFIX, &digits, "\n"].map(str::as_bytes)) {
@@ -75,7 +75,7 @@ impl Keys {
             .expose()
     }
 
-    /// Each item's tag, on every core.
+    /// Computes each item's tag, on every core.
     pub fn evaluate_vartime(
         &self,
         prf: Prf,

@@ -48,9 +48,6 @@ pub use server::{Policy, Served, Service};
 pub use set::{Item, Kind, Layout, List, MAX_FILE_BYTES, MAX_ITEM_BYTES};
 pub use store::{MAX_SET, Progress, Shard, Store};
 
-/// The version of the messages.
-const VERSION: u8 = 1;
-
 #[cfg(test)]
 fn seeded(seed: u8) -> velu_core::Context<'static> {
     velu_core::Context::from_seed(&[seed; 32].into())

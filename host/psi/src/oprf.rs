@@ -10,6 +10,9 @@ use crate::filter::Tag;
 
 pub(crate) const LENGTH: Length = Length::BITS_128;
 
+/// The version of a query's messages.
+pub const VERSION: u8 = 1;
+
 /// How a client learns the PRF's outputs at its items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -25,17 +28,17 @@ pub enum Oprf {
     Ecnr = 4,
 }
 
-/// Each has its own key and its own filter.
+/// A PRF that tags items. Each has its own key and its own filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prf {
-    /// Over CSIDH-512.
+    /// Naor-Reingold over CSIDH-512.
     Isogeny = 1,
-    /// Over ristretto255.
+    /// Naor-Reingold over ristretto255.
     Ecnr = 2,
 }
 
 impl Oprf {
-    /// Every one.
+    /// All the OPRFs, whether or not this build has the feature `seal`.
     pub const ALL: [Self; 4] = [Self::Ot, Self::OtBfv, Self::Opus, Self::Ecnr];
 
     /// Its name on the command line.

@@ -11,8 +11,9 @@ use velu_mpc::{Link, Routine};
 use crate::edition::{Edition, Snapshot};
 use crate::filter::Filter;
 use crate::keys::Keys;
+use crate::oprf::VERSION;
 use crate::quota::Quota;
-use crate::{Item, Kind, Oprf, Prf, Store, VERSION};
+use crate::{Item, Kind, Oprf, Prf, Store};
 
 /// What a server offers.
 #[derive(Clone, Debug)]
@@ -20,7 +21,7 @@ use crate::{Item, Kind, Oprf, Prf, Store, VERSION};
 pub struct Policy {
     /// What its items are. They must have been read as this kind.
     pub kind: Kind,
-    /// By default `ot` and `opus`, to which no attack by a cheating or quantum client is known.
+    /// The OPRFs on offer: by default `ot` and `opus`, to which no attack by a cheating or quantum client is known.
     pub oprfs: Vec<Oprf>,
     /// How many items one client may ask about in a day.
     pub max_items: u32,
@@ -47,7 +48,7 @@ impl Policy {
 pub struct Served {
     /// How the client asked.
     pub oprf: Oprf,
-    /// About how many items.
+    /// How many items it asked about.
     pub items: usize,
 }
 

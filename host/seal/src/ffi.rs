@@ -6,7 +6,7 @@ use std::ffi::{c_int, c_long, c_void};
 use sealy as _;
 
 pub type Ptr = *mut c_void;
-/// Zero on success.
+/// What SEAL's functions return: zero on success.
 pub type Status = c_long;
 
 unsafe extern "C" {
@@ -35,7 +35,7 @@ unsafe extern "C" {
     pub fn velu_Ciphertext_Save(
         this: Ptr,
         bytes: *mut u8,
-        room: u64,
+        capacity: u64,
         compression: u8,
         written: *mut i64,
     ) -> Status;
@@ -51,7 +51,7 @@ unsafe extern "C" {
     pub fn velu_PublicKey_Save(
         this: Ptr,
         bytes: *mut u8,
-        room: u64,
+        capacity: u64,
         compression: u8,
         written: *mut i64,
     ) -> Status;

@@ -7,9 +7,10 @@ use velu_core::Error;
 
 /// N, the degree of the ring: a plaintext holds this many numbers modulo 65537.
 pub const SLOTS: usize = 8192;
-/// t.
+/// The plaintext modulus t.
 pub const PLAIN_MODULUS: u64 = 65537;
-/// Keys use all three, fresh ciphertexts the first two, and replies the first.
+/// The primes of the ciphertext modulus. Keys use all three, fresh ciphertexts the first two, and
+/// replies the first.
 pub const PRIMES: [u64; 3] = [0xfff_ffff_fffd_8001, 0xfff_ffff_fffe_8001, 0xfff_ffff_ffff_c001];
 
 const VERSION: u8 = 1;
@@ -43,7 +44,7 @@ impl Layout {
         (2 - self.seeded as usize) * self.primes * ROW_BYTES
     }
 
-    /// A version, the parameters' hash, the coefficients, and any seed.
+    /// The length on the wire: a version, the parameters' hash, the coefficients, and any seed.
     pub const fn wire_bytes(self) -> usize {
         1 + size_of::<ParametersId>() + self.coefficient_bytes() + self.seeded as usize * SEED_BYTES
     }

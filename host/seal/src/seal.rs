@@ -41,6 +41,9 @@ fn call(function: impl FnOnce() -> Status) -> Result<()> {
 /// Owns something on SEAL's heap.
 struct Object(Ptr, Destructor);
 
+// SAFETY: SEAL's objects belong to no thread, and the pools that they allocate from take a lock.
+unsafe impl Send for Object {}
+
 impl Object {
     fn new(destructor: Destructor, create: impl FnOnce(*mut Ptr) -> Status) -> Result<Self> {
         let mut pointer = null_mut();
@@ -72,12 +75,10 @@ struct Shared {
     context: Object,
     encoder: Object,
     evaluator: Object,
-    /// With one, two and three primes.
+    /// The parameters' hashes with one, two and three primes.
     ids: [ParametersId; 3],
 }
 
-// SAFETY: these objects belong to no thread.
-unsafe impl Send for Shared {}
 // SAFETY: after construction SEAL only reads them, and allocates from pools that take a lock.
 unsafe impl Sync for Shared {}
 
@@ -225,7 +226,7 @@ impl Seal {
         self.adopt(&layout.check(self.id(layout), wire)?)
     }
 
-    /// Takes SEAL's own form, as a [`Layout`] wrote it.
+    /// Loads a ciphertext in SEAL's own form, as a [`Layout`] wrote it.
     pub fn adopt(&self, bytes: &[u8]) -> Result<Ciphertext> {
         // SAFETY: `out` is a ciphertext.
         self.ciphertext(|out| unsafe { self.load(velu_Ciphertext_Load, out, bytes) })
@@ -236,7 +237,7 @@ impl Seal {
         unsafe { self.save(velu_Ciphertext_Save, &cipher.0, layout) }
     }
 
-    /// Each slot must be below t.
+    /// Packs numbers below t into a plaintext.
     pub fn encode(&self, slots: &[u64]) -> Result<Plaintext> {
         let (plain, start) = (self.plaintext()?, slots.as_ptr().cast_mut());
         // SAFETY: objects, and SEAL only reads `slots`, within their length.
@@ -246,7 +247,7 @@ impl Seal {
         Ok(plain)
     }
 
-    /// Under our own key, with a seed for the second polynomial, as it goes on the wire.
+    /// Encrypts under our own key, in the form for the wire: a seed stands for the second polynomial.
     pub fn encrypt_seeded(&self, key: &SecretKey, plain: &Plaintext) -> Result<Vec<u8>> {
         // SAFETY: objects.
         let cipher = self.ciphertext(|out| unsafe {

@@ -18,7 +18,7 @@ use zeroize::Zeroizing;
 use super::stream::Stream;
 use super::{Batch, MAX_MESSAGE_BYTES, Offer, Renew, Selection, TOO_LARGE};
 
-/// The ciphertexts in a flight.
+/// The most ciphertexts in a flight.
 const FLIGHT: usize = 16;
 
 /// Which slots hold which message, and how far a party has come.
@@ -56,7 +56,7 @@ impl Packing {
         Ok(())
     }
 
-    /// The slots of one message.
+    /// How many slots one message takes.
     fn width(&self) -> usize {
         self.message_bytes.div_ceil(2)
     }
@@ -86,7 +86,7 @@ impl Packing {
 
     /// The paper's PackM, for both messages of each transfer in a ciphertext.
     fn pack(&self, ciphertext: usize, offer: &dyn Offer, sides: &mut [[u64; SLOTS]; 2]) {
-        let mut message = self.room();
+        let mut message = self.message_buffer();
         for (choice, side) in (0..).zip(sides) {
             side.fill(0);
             for (transfer, slots, own) in self.spans(ciphertext) {
@@ -98,8 +98,8 @@ impl Packing {
         }
     }
 
-    /// Room for one message, padded to whole slots.
-    fn room(&self) -> Zeroizing<Vec<u8>> {
+    /// A buffer for one message, padded to whole slots.
+    fn message_buffer(&self) -> Zeroizing<Vec<u8>> {
         vec![0; 2 * self.width()].into()
     }
 }
@@ -117,7 +117,7 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// The paper's PackB.
+    /// The paper's PackB: each transfer's choice bit, in every slot of its message.
     fn choose(&mut self, ciphertext: usize, selection: &dyn Selection) {
         self.choices.fill(0);
         for (transfer, slots, _) in self.packing.spans(ciphertext) {
@@ -134,7 +134,7 @@ impl super::Receiver for Receiver {
         let [mut key, requests, replies] = <[Stream; 3]>::default();
         key.begin(KEY_BYTES);
         key.push(&public_key);
-        let (choices, message) = (Box::new([0; SLOTS].into()), packing.room());
+        let (choices, message) = (Box::new([0; SLOTS].into()), packing.message_buffer());
         Ok(Self { packing, chooser, key, requests, requested: 0, replies, choices, message })
     }
 

@@ -42,13 +42,13 @@ impl<'a> Line<'a> {
         self.text.split_whitespace().map(number).collect()
     }
 
-    /// A gate's line without its last word, and that word.
+    /// Splits a gate's line into its numbers and its operation's name.
     fn split_gate(self) -> Option<(Self, &'a str)> {
         let (text, name) = self.text.rsplit_once(char::is_whitespace)?;
         name.starts_with(char::is_alphabetic).then_some((Self { text, ..self }, name))
     }
 
-    /// Bristol Fashion's count of values, and then their widths.
+    /// Reads a header line of Bristol Fashion: a count of values, and then their widths.
     fn widths(self, of: &str) -> Result<Vec<usize>> {
         match self.numbers()?.split_first() {
             Some((&count, widths)) if count == widths.len() => self.limit(widths.to_vec(), of),

@@ -6,7 +6,7 @@ use velu_core::hash::Xof;
 pub(super) enum Operation {
     /// A gate of two inputs, which needs a table. Bit 2·left + right is its output.
     Table(u8),
-    /// The left input, inverted if set.
+    /// The left input, inverted if the flag is set.
     Copy(bool),
     Constant(bool),
 }
@@ -33,17 +33,17 @@ impl Gate {
 pub struct Circuit {
     input_widths: [usize; 2],
     output_widths: Vec<usize>,
-    /// On slots. The inputs start in the lowest ones.
+    /// The gates, which read and write slots. The inputs start in the lowest slots.
     pub(super) gates: Vec<Gate>,
     pub(super) outputs: Vec<u32>,
     pub(super) slots: usize,
     pub(super) tables: usize,
-    /// The same for every spelling of a circuit, and every numbering of its inner wires.
+    /// A hash that is the same for every spelling of a circuit and numbering of its inner wires.
     pub(super) digest: [u8; 32],
 }
 
 impl Circuit {
-    /// Takes wires numbered in the order in which they are set.
+    /// Gives slots to a circuit's wires, which are numbered in the order in which they are set.
     pub(super) fn new(
         input_widths: [usize; 2],
         output_widths: Vec<usize>,

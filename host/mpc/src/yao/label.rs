@@ -1,4 +1,4 @@
-//! Wire labels, as pairs of vectors. As byte arrays they made garbling twice as slow.
+//! Wire labels, as pairs of vectors. Garbling is twice as slow on arrays of bytes.
 
 use std::ops::BitXor;
 
@@ -8,7 +8,7 @@ use velu_asm::ct::Mask;
 use wide::u64x2;
 use zeroize::DefaultIsZeroes;
 
-/// 256 bits, of which the lowest is the signal.
+/// A label of 256 bits. The lowest is its signal: the permutation bit of point-and-permute.
 #[derive(Clone, Copy, Default)]
 pub struct Label(pub [u64x2; 2]);
 
@@ -50,7 +50,7 @@ impl BitXor for Label {
 /// What the garbler knows of a wire.
 #[derive(Clone, Copy, Default)]
 pub struct Wire {
-    /// By signal.
+    /// The wire's two labels, indexed by their signals.
     pub labels: [Label; 2],
     /// The signal of the label that stands for 0.
     pub flip: u8,

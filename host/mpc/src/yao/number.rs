@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 #[derive(Clone)]
 pub struct Number {
     width: usize,
-    /// Little-endian.
+    /// The value, little-endian.
     bytes: Zeroizing<Vec<u8>>,
 }
 
@@ -23,7 +23,7 @@ pub enum NumberError {
 }
 
 impl Number {
-    /// From its bits, the least significant first.
+    /// Makes a number from its bits, the least significant first.
     pub fn from_bits(bits: impl ExactSizeIterator<Item = bool>) -> Self {
         let mut number = Self { width: bits.len(), bytes: vec![0; bits.len().div_ceil(8)].into() };
         bits.enumerate().for_each(|(i, bit)| number.bytes[i / 8] |= u8::from(bit) << (i % 8));

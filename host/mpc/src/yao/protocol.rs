@@ -29,7 +29,7 @@ pub enum BaseOt {
     Bfv = 2,
 }
 
-/// What one party brings.
+/// One party's circuit and inputs, and its choice of base OT.
 #[derive(Clone, Copy)]
 struct Job<'a> {
     circuit: &'a Circuit,
@@ -122,7 +122,7 @@ impl<'a> Job<'a> {
         self.inputs.chunks(GROUP_BITS.div_ceil(self.circuit.input_widths()[1].max(1)))
     }
 
-    /// How many tables each message of an instance has. Without tables, one empty message.
+    /// How many tables each message of an instance has. A circuit without tables has one empty message.
     fn runs(self) -> impl Iterator<Item = usize> {
         let tables = self.circuit.tables;
         (0..tables.max(1)).step_by(RUN).map(move |first| RUN.min(tables - first))

@@ -17,13 +17,14 @@ use zeroize::Zeroizing;
 use super::circuit::{Circuit, Gate, Operation};
 use super::label::{Label, Wire};
 
-/// Rows 1 to 3.
+/// A gate's garbled table: rows 1 to 3.
 pub type Table = [Key; 3];
 
-/// The tables in a message.
+/// The most tables in one message.
 pub const RUN: usize = crate::routine::MAX_BODY / size_of::<Table>();
 
-/// j ‖ e ‖ side ‖ half, where j takes eight bytes and the others one each.
+/// The block that AES encrypts for row e of gate j: j ‖ e ‖ side ‖ half, where j takes eight bytes
+/// and the others one each.
 #[inline(always)]
 fn tweak(index: u64, row: u8, side: usize, half: usize) -> u64x2 {
     let rest = u64::from(row) | (side as u64) << 8 | (half as u64) << 16;
@@ -35,7 +36,7 @@ pub struct Garbler<'a> {
     pub wires: Zeroizing<Vec<Wire>>,
     generator: Generator,
     fresh: Zeroizing<[Key; RUN]>,
-    /// j, which counts from 1 and runs on across instances.
+    /// The gate's number j, which counts from 1 and runs on across instances.
     index: u64,
 }
 
@@ -171,7 +172,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The garbler could tell the wires' values from the row, so every row is read.
+/// Decrypts one row of a table. The row would tell the garbler the wires' values, so all are read.
 #[inline(always)]
 fn evaluate_gate(index: u64, left: &Label, right: &Label, table: &Table) -> Label {
     let (a, b) = (left.signal(), right.signal());

@@ -2,9 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{is_padding, unpadded};
+use super::padding::{is_padding, unpadded};
 
-/// The server chooses it, and its clients follow.
+/// What a set's items are. The server chooses, and its clients follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
@@ -22,7 +22,7 @@ impl Kind {
         [Self::Text, Self::Email, Self::Phone].into_iter().find(|&kind| kind as u8 == code)
     }
 
-    /// Stored results depend on these forms, so they never change.
+    /// The form in which an entry is compared. Stored results depend on it, so it never changes.
     pub(super) fn canonical(
         self,
         entry: &str,
@@ -75,7 +75,7 @@ fn phone(entry: &str, country_code: Option<u16>) -> Result<String, &'static str>
             "a spreadsheet has turned this phone number into a quantity; export the column as text",
         );
     }
-    // As in 0018/19, which is two numbers.
+    // A short ending after a slash, as in 0018/19, stands for a second number.
     if entry.rsplit_once('/').is_some_and(|(_, last)| last.trim().len() < 4) {
         return Err(NOT_A_NUMBER);
     }
@@ -112,7 +112,8 @@ fn keeps_zero(code: u16) -> bool {
     matches!(code, 39 | 225 | 229 | 241 | 242 | 378)
 }
 
-/// No country code is the start of another. A zero after it, as in +44 (0)20, is dropped.
+/// Splits off the country code, of which none is the start of another. A zero after it, as in
+/// +44 (0)20, is dropped.
 fn split_country_code(digits: &str) -> Option<(u16, &str)> {
     let length = match digits[..2].parse().ok()? {
         0..=9u8 => return None,

@@ -1,6 +1,7 @@
 //! Sets as people save them. Reading one takes time that depends on its items.
 
 mod kind;
+mod padding;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 pub use kind::Kind;
+use padding::unpadded;
 use unicode_normalization::UnicodeNormalization;
 use velu_net::internal::text;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
@@ -41,12 +43,12 @@ pub struct List(Vec<(usize, String)>);
 #[derive(ZeroizeOnDrop)]
 pub struct Item {
     written: String,
-    /// Unless it is as written.
+    /// The form in which it is compared, if that differs from `written`.
     canonical: Option<String>,
 }
 
 impl Item {
-    /// As its file first has it.
+    /// Its first spelling in the file.
     pub fn written(&self) -> &str {
         &self.written
     }
@@ -123,14 +125,4 @@ impl List {
         items.retain(|_| is_first.next() == Some(true));
         Ok(items)
     }
-}
-
-/// Spaces, and the marks without width that come along with copied text.
-fn is_padding(character: char) -> bool {
-    character.is_whitespace()
-        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
-
-fn unpadded(text: &str) -> &str {
-    text.trim_matches(is_padding)
 }

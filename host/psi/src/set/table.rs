@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{is_padding, unpadded};
+use super::padding::{is_padding, unpadded};
 use crate::{Error, Result};
 
 type Add<'a> = &'a mut dyn FnMut(usize, &str) -> Result<()>;
@@ -138,7 +138,7 @@ pub fn read_column(text: &str, name: &str, add: Add) -> Result<()> {
     Ok(())
 }
 
-/// One item a line, in quotes or not.
+/// Reads one item from each line, in quotes or not.
 pub fn read_list(text: &str, add: Add) -> Result<()> {
     let (mut lines, mut delimited, mut first) = (0, 0, None);
     for (line, entry) in

@@ -35,9 +35,9 @@ pub struct Store {
 pub struct Progress {
     /// The items whose results the folder had already.
     pub reused: usize,
-    /// Those evaluated and saved so far.
+    /// The items evaluated and saved so far.
     pub evaluated: usize,
-    /// Those still to come.
+    /// The items still to come.
     pub remaining: usize,
 }
 
@@ -79,7 +79,7 @@ impl Store {
         })
     }
 
-    /// The file that a shard needs a copy of.
+    /// The key file, which a shard needs a copy of.
     pub fn key_file(&self) -> PathBuf {
         self.path.with_file_name(KEY_FILE)
     }
@@ -126,7 +126,7 @@ impl Store {
         let mut progress =
             Progress { reused: reused.len(), evaluated: 0, remaining: missing.len() };
         report(progress);
-        // About a second's work, which is all that an interruption loses.
+        // A batch is about a second's work, which is all that an interruption loses.
         let each_core = if prf == Prf::Isogeny { 32 } else { 1 << 14 };
         for batch in missing.chunks(each_core * rayon::current_num_threads()) {
             let (ids, items): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();

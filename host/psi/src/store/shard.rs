@@ -13,7 +13,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Every item.
+    /// The one part that has every item.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
     pub(super) fn has(self, id: &Id) -> bool {

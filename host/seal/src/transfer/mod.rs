@@ -20,7 +20,8 @@ pub const KEY_BYTES: usize = Layout::KEY.wire_bytes();
 pub const REQUEST_BYTES: usize = Layout::REQUEST.wire_bytes();
 /// The length of a reply.
 pub const REPLY_BYTES: usize = Layout::REPLY.wire_bytes() + DELTA_BYTES * SLOTS;
-/// This many replies together are within 2^-40 of replies that depend on no unchosen message.
+/// The most replies under one key. Together they are within 2^-40 of replies that depend on no
+/// unchosen message.
 pub const MAX_REPLIES: usize = 1 << 16;
 
 const DELTA_BYTES: usize = 3;
@@ -34,7 +35,7 @@ pub struct Chooser {
 }
 
 impl Chooser {
-    /// Also gives the public key, for the [`Responder`].
+    /// Makes a key pair, and gives the public key for the [`Responder`].
     pub fn new() -> Result<(Self, Vec<u8>), Error> {
         let seal = Seal::new()?;
         let (key, public) = seal.generate()?;
@@ -59,11 +60,11 @@ impl Chooser {
     }
 }
 
-/// The sender.
+/// The sender, who computes on the chooser's ciphertexts.
 pub struct Responder {
     seal: Seal,
     key: Encryptor,
-    /// Kept from one reply to the next, so that they are zeroed only once.
+    /// Buffers that are kept from one reply to the next, so that they are zeroed only once.
     draws: Zeroizing<Vec<u8>>,
     mask: Zeroizing<Vec<u64>>,
     flood: Zeroizing<Vec<u8>>,
@@ -101,7 +102,7 @@ impl Responder {
         Ok(reply)
     }
 
-    /// ρ, from 128 bits for each slot: 2^64 is 1 modulo t.
+    /// Draws the mask ρ from 128 bits for each slot, using that 2^64 is 1 modulo t.
     fn draw_mask(&mut self, cx: &mut Context) {
         fill(&mut self.draws, cx);
         for (rho, [low, high]) in self.mask.iter_mut().zip(word_pairs(&self.draws)) {
@@ -109,7 +110,7 @@ impl Responder {
         }
     }
 
-    /// Enc(m0 + b·ρ). The fresh encryption of m0 is what re-randomises it.
+    /// Computes Enc(m0 + b·ρ). The fresh encryption of m0 is what re-randomises it.
     fn select(&self, request: &[u8], m0: &[u64]) -> Result<Ciphertext, Error> {
         let seal = &self.seal;
         let mut cipher = seal.read(Layout::REQUEST, request)?;

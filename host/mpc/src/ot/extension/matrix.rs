@@ -11,10 +11,7 @@ use velu_core::hash::Xof;
 use wide::u64x2;
 use zeroize::{Zeroize, Zeroizing};
 
-use super::KAPPA;
-
-/// How many rows are read at a time.
-pub const TILE: usize = 64;
+use super::plan::{KAPPA, TILE};
 
 /// The blocks in a column of so many rows. The last holds no transfers: its random choices hide the
 /// others in the consistency check.
@@ -39,14 +36,14 @@ impl Check {
         self.0.finalize_reset().into()
     }
 
-    /// The receiver sends this in place of all 256 hashes.
+    /// One hash of all 256 columns' hashes, which the receiver sends in their place.
     pub fn digest(hashes: impl Iterator<Item = Block>) -> Secret<32> {
         hashes.fold(Xof::new("velu ot extension check"), |xof, hash| xof.and(&hash)).finish()
     }
 }
 
 pub struct Matrix {
-    /// Column by column.
+    /// The bits, column by column.
     words: Zeroizing<Vec<u8>>,
     height: usize,
     tile: Box<Zeroizing<[[u64; 4]; TILE]>>,
@@ -59,7 +56,7 @@ impl Matrix {
         Self { words: Vec::new().into(), height: 0, tile, rows }
     }
 
-    /// Makes room for a chunk.
+    /// Sizes the matrix for a chunk of `rows` transfers.
     pub fn reshape(&mut self, rows: usize) {
         self.height = height(rows);
         if self.words.len() < KAPPA * self.column_bytes() {
@@ -124,18 +121,18 @@ pub fn apply_pads(rows: &[Key; TILE], first: u64, messages: &mut [u8], length: u
 
 #[inline(always)]
 fn pad_each(rows: &[Key; TILE], first: u64, messages: &mut [u8], length: usize) {
-    const WAYS: usize = 4;
-    let groups = rows.as_chunks::<WAYS>().0.iter().zip(messages.chunks_mut(WAYS * length));
-    for ((keys, messages), first) in groups.zip((first..).step_by(WAYS)) {
+    const LANES: usize = 4;
+    let groups = rows.as_chunks::<LANES>().0.iter().zip(messages.chunks_mut(LANES * length));
+    for ((keys, messages), first) in groups.zip((first..).step_by(LANES)) {
         for offset in (0..length).step_by(32) {
-            let block = |way: usize, half: usize| {
+            let block = |lane: usize, half: usize| {
                 u64x2::from_array([
-                    (first + way as u64).to_le(),
+                    (first + lane as u64).to_le(),
                     ((offset / 16 + half) as u64).to_le(),
                 ])
             };
-            let mut pads: [[u64x2; 2]; WAYS] = from_fn(|way| [block(way, 0), block(way, 1)]);
-            encrypt_under_each::<WAYS, 2>(keys.each_ref(), cast_mut(&mut pads));
+            let mut pads: [[u64x2; 2]; LANES] = from_fn(|lane| [block(lane, 0), block(lane, 1)]);
+            encrypt_under_each::<LANES, 2>(keys.each_ref(), cast_mut(&mut pads));
             for (message, pad) in messages.chunks_mut(length).zip(&pads) {
                 match message[offset..].first_chunk_mut::<32>() {
                     Some(whole) => {

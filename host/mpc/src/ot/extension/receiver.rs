@@ -9,8 +9,8 @@ use velu_core::wire::{Kind, Reader};
 use velu_core::{Context, Error, Outbox, Step};
 use zeroize::Zeroizing;
 
-use super::matrix::{Check, Matrix, TILE, apply_pads, height, xor};
-use super::{CHUNK, KAPPA, Progress, SEED_BYTES, base_batch};
+use super::matrix::{Check, Matrix, apply_pads, height, xor};
+use super::plan::{CHUNK, KAPPA, Progress, SEED_BYTES, TILE, base_batch};
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
 
@@ -46,10 +46,11 @@ struct Chunks {
     state: State,
     progress: Progress,
     generators: Vec<[Generator; 2]>,
-    /// t.
+    /// The matrix t of the current chunk.
     matrix: Matrix,
-    /// r, and room for one u.
+    /// The vector r of choice bits.
     choices: Zeroizing<Vec<Block>>,
+    /// A buffer for one column of u.
     column: Vec<Block>,
     stream: Stream,
     selected: Zeroizing<Vec<u8>>,
@@ -167,7 +168,7 @@ impl Chunks {
         self.state = State::SendColumns { next: 0 };
     }
 
-    /// u = t ⊕ t′ ⊕ r.
+    /// Queues one column of u = t ⊕ t′ ⊕ r.
     fn push_column(&mut self, index: usize) {
         let ([own, other], t) = (&mut self.generators[index], self.matrix.column(index));
         own.fill(t);

@@ -8,8 +8,8 @@ use velu_core::wire::{Kind, Reader};
 use velu_core::{Context, Error, Outbox, Secret, Step};
 use zeroize::Zeroizing;
 
-use super::matrix::{Check, Matrix, TILE, apply_pads, xor};
-use super::{KAPPA, Progress, base_batch};
+use super::matrix::{Check, Matrix, apply_pads, xor};
+use super::plan::{KAPPA, Progress, TILE, base_batch};
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
 
@@ -19,10 +19,10 @@ pub struct Sender<B> {
     chunks: Chunks,
 }
 
-/// s, and the seed of each column that it chose.
+/// The sender's secret s, and the seed of each column that it chose.
 struct Seeds {
     s: Secret<{ KAPPA / 8 }>,
-    /// The bits of s in one base OT's choice.
+    /// How many bits of s are in one base OT's choice.
     width: usize,
     generators: Vec<Generator>,
 }
@@ -62,10 +62,10 @@ struct Chunks {
     state: State,
     progress: Progress,
     seeds: Seeds,
-    /// q.
+    /// The matrix q of the current chunk.
     matrix: Matrix,
     stream: Stream,
-    /// One side of a tile's messages.
+    /// A buffer for a tile's first messages, or for its second ones.
     messages: Zeroizing<Vec<u8>>,
 }
 
@@ -167,14 +167,15 @@ impl Chunks {
         Ok(())
     }
 
-    /// q is the chosen seed's column, plus u if that seed was the second.
+    /// Makes one column of q: the chosen seed's column, plus u if that seed was the second.
     fn take_column(&mut self, index: usize) {
         let (u, q) = (self.stream.pop(self.matrix.column_bytes()), self.matrix.column(index));
         self.seeds.generators[index].fill(q);
         self.seeds.add_if_chosen(index, q.as_flattened_mut(), u);
     }
 
-    /// The hash is linear, so an honest receiver's R(t) is R(q) ⊕ s·R(r) in every column.
+    /// The consistency check. The universal hash R is linear, so an honest receiver's R(t) is
+    /// R(q) ⊕ s·R(r) in every column.
     fn verify(&mut self, challenge: &Block, proof: &[u8]) -> Result<(), Error> {
         let mut reader = Reader::open(proof, Kind::Consistency)?;
         let (choices, digest) = (reader.array::<16>()?, reader.last::<32>()?);
@@ -188,7 +189,7 @@ impl Chunks {
         passed.then_some(()).ok_or(Error::TwoParty("the OT receiver failed the consistency check"))
     }
 
-    /// The tile's first messages under H(j, q_j), and then its second ones under H(j, q_j ⊕ s).
+    /// Queues the tile's first messages under H(j, q_j), and its second ones under H(j, q_j ⊕ s).
     fn push_tile(&mut self, offer: &dyn Offer) {
         let (tile, length) = (self.progress.tile(), self.progress.message_bytes);
         let rows = self.matrix.rows(tile.start - self.progress.chunk.start);

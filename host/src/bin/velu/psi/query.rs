@@ -10,7 +10,7 @@ use serde_json::json;
 use velu::link::{self, Connection};
 use velu_psi::{Cache, Oprf, client};
 
-use super::{SetFile, oprf_among};
+use super::options::{SetFile, oprf_among};
 use crate::{listen, output};
 
 #[derive(clap::Args)]

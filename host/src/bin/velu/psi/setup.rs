@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use velu_psi::{Item, Kind, Oprf, Policy, Prf, Progress, Shard, Store};
 
-use super::{SetFile, oprf_among};
+use super::options::{SetFile, oprf_among};
 use crate::output;
 
 #[derive(clap::Args)]
