@@ -14,9 +14,9 @@ pub mod ot;
 pub mod oprf;
 pub mod yao;
 
-#[doc(hidden)]
-pub use routine::Link;
 pub use routine::Routine;
+#[doc(hidden)]
+pub use routine::{Driver, Link};
 
 #[cfg(test)]
 fn seeded(seed: u8) -> velu_core::Context<'static> {

@@ -4,10 +4,9 @@
 //! an `async` function of a [`Link`] instead. There is no runtime and no I/O: it stops only where it
 //! sends or receives, and [`Routine`] turns those stops into steps.
 
-use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{self, Poll, Waker};
 
 use velu_core::wire::{Kind, Reader};
@@ -15,9 +14,6 @@ use velu_core::{Context, Error, MAX_MESSAGE, Outbox, Party, Step};
 
 /// The most bytes in a message after its kind.
 pub const MAX_BODY: usize = MAX_MESSAGE - 1;
-
-/// What a routine has still to do.
-type Rest<'a, T> = Pin<Box<dyn Future<Output = Result<T, Error>> + 'a>>;
 
 #[derive(Default)]
 enum Mail {
@@ -28,11 +24,26 @@ enum Mail {
     Incoming(Vec<u8>),
 }
 
-/// One side of one exchange, as a [`Party`]. It draws its randomness when it is made.
-pub struct Routine<'a, T> {
-    mail: Rc<Cell<Mail>>,
-    rest: Option<Rest<'a, T>>,
+/// The one place where a protocol and its driver leave things for each other.
+#[derive(Clone, Default)]
+struct Mailbox(Arc<Mutex<Mail>>);
+
+impl Mailbox {
+    fn replace(&self, mail: Mail) -> Mail {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), mail)
+    }
+
+    fn set(&self, mail: Mail) {
+        self.replace(mail);
+    }
+
+    fn take(&self) -> Mail {
+        self.replace(Mail::None)
+    }
 }
+
+/// One side of one exchange, as a [`Party`]. It draws its randomness when it is made.
+pub struct Routine<'a, T>(Driver<dyn Future<Output = Result<T, Error>> + 'a>);
 
 impl<'a, T> Routine<'a, T> {
     #[doc(hidden)]
@@ -40,13 +51,40 @@ impl<'a, T> Routine<'a, T> {
         cx: &mut Context,
         protocol: impl AsyncFnOnce(&mut Link) -> Result<T, Error> + 'a,
     ) -> Self {
-        let mail = Rc::default();
-        let mut link = Link { mail: Rc::clone(&mail), cx: cx.fork() };
-        Self { mail, rest: Some(Box::pin(async move { protocol(&mut link).await })) }
+        let Driver { mail, rest } = Driver::new(cx, async |mut link| protocol(&mut link).await);
+        Self(Driver { mail, rest: rest.map(|rest| rest as _) })
     }
 }
 
 impl<T> Party for Routine<'_, T> {
+    type Output = T;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<T>, Error> {
+        self.0.next(outbox, cx)
+    }
+
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        self.0.receive(message, cx)
+    }
+}
+
+/// A [`Routine`] that keeps the type of its future, and so can move between threads if that can.
+pub struct Driver<F: ?Sized> {
+    mail: Mailbox,
+    /// What the protocol has still to do.
+    rest: Option<Pin<Box<F>>>,
+}
+
+impl<F> Driver<F> {
+    /// Draws the protocol's randomness, and does none of its work yet.
+    pub fn new(cx: &mut Context, protocol: impl FnOnce(Link) -> F) -> Self {
+        let mail = Mailbox::default();
+        let rest = Box::pin(protocol(Link { mail: mail.clone(), cx: cx.fork() }));
+        Self { mail, rest: Some(rest) }
+    }
+}
+
+impl<T, F: Future<Output = Result<T, Error>> + ?Sized> Party for Driver<F> {
     type Output = T;
 
     fn next(&mut self, outbox: &mut Outbox, _: &mut Context) -> Result<Step<T>, Error> {
@@ -76,7 +114,7 @@ impl<T> Party for Routine<'_, T> {
 
 /// What a routine has of its surroundings.
 pub struct Link {
-    mail: Rc<Cell<Mail>>,
+    mail: Mailbox,
     /// Its randomness.
     pub cx: Context<'static>,
 }

@@ -48,6 +48,12 @@ pub use server::{Policy, Served, Service};
 pub use set::{Item, Kind, Layout, List, MAX_FILE_BYTES, MAX_ITEM_BYTES};
 pub use store::{MAX_SET, Progress, Shard, Store};
 
+/// What Velu's other crates share. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::server::service_of_random_tags;
+}
+
 #[cfg(test)]
 fn seeded(seed: u8) -> velu_core::Context<'static> {
     velu_core::Context::from_seed(&[seed; 32].into())

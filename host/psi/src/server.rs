@@ -75,17 +75,6 @@ impl Service {
         Ok(Self::of(&store.keys, editions, policy))
     }
 
-    /// For benchmarks: filters of random tags, which cost no set-up.
-    #[doc(hidden)]
-    pub fn of_random_tags(count: usize, policy: Policy, cx: &mut Context) -> Option<Self> {
-        let filter = Filter::of(&(0..count).map(|_| cx.nonce()).collect::<Vec<_>>())?;
-        let current = Snapshot { version: cx.nonce(), filter };
-        let edition = |prf| {
-            (prf, Edition { current: current.clone(), changes: Vec::new(), earlier: Vec::new() })
-        };
-        Some(Self::of(&Keys::random(cx), policy.prfs().map(edition).collect(), policy))
-    }
-
     fn of(keys: &Keys, editions: Vec<(Prf, Edition)>, policy: Policy) -> Self {
         let quota = Quota::new(policy.max_items as usize);
         Self {
@@ -100,34 +89,34 @@ impl Service {
 
     /// The party that answers one query from the client at `address`. It listens first.
     pub fn answer(&self, address: IpAddr, cx: &mut Context) -> Routine<'_, Served> {
-        Routine::new(cx, async move |link| {
-            let (oprf, edition) = self.admit(&link.receive().await)?;
-            let allowance = self.quota.spend(address, 0, Instant::now()).unwrap_or(0) as u32;
-            let kind = [self.policy.kind as u8];
-            link.send(Message::PsiTerms, &[&kind, &allowance.to_le_bytes(), &self.name]).await;
+        Routine::new(cx, async move |link| self.serve(address, link).await)
+    }
 
-            // A client whose copy has no room for the changes asks a second time.
-            let mut message = link.receive().await;
-            for _ in 0..2 {
-                if Message::of(&message) == Some(Message::PsiFetch) {
-                    send_filter(edition, &message, link).await?;
-                    message = link.receive().await;
-                }
+    pub(crate) async fn serve(&self, address: IpAddr, link: &mut Link) -> Result<Served, Error> {
+        let (oprf, edition) = self.admit(&link.receive().await)?;
+        let allowance = self.quota.spend(address, 0, Instant::now()).unwrap_or(0) as u32;
+        let kind = [self.policy.kind as u8];
+        link.send(Message::PsiTerms, &[&kind, &allowance.to_le_bytes(), &self.name]).await;
+
+        // A client whose copy has no room for the changes asks a second time.
+        let mut message = link.receive().await;
+        for _ in 0..2 {
+            if Message::of(&message) == Some(Message::PsiFetch) {
+                send_filter(edition, &message, link).await?;
+                message = link.receive().await;
             }
-            let items =
-                u32::from_le_bytes(*Reader::open(&message, Message::PsiQuery)?.last()?) as usize;
-            if items > oprf.max_items()
-                || self.quota.spend(address, items, Instant::now()).is_none()
-            {
-                return Err(Error::TwoParty("the client asked about more items than it may"));
-            }
-            link.send(Message::Receipt, &[]).await;
-            let party = match oprf.method() {
-                Some(method) => oprf::server(method, &self.isogeny, items, &mut link.cx),
-                None => ecnr::server(&self.ecnr, items, &mut link.cx),
-            };
-            Ok(Served { oprf, items: link.run(party).await? })
-        })
+        }
+        let items =
+            u32::from_le_bytes(*Reader::open(&message, Message::PsiQuery)?.last()?) as usize;
+        if items > oprf.max_items() || self.quota.spend(address, items, Instant::now()).is_none() {
+            return Err(Error::TwoParty("the client asked about more items than it may"));
+        }
+        link.send(Message::Receipt, &[]).await;
+        let items = match oprf.method() {
+            Some(method) => oprf::serve(method, &self.isogeny, items, link).await?,
+            None => ecnr::serve(&self.ecnr, items, link).await?,
+        };
+        Ok(Served { oprf, items })
     }
 
     fn admit(&self, hello: &[u8]) -> Result<(Oprf, &Edition), Error> {
@@ -146,6 +135,15 @@ impl Service {
             Error::TwoParty("this server does not offer that OPRF; its operator can, with --offer");
         oprf.and_then(edition).ok_or(refusal)
     }
+}
+
+/// A service for benchmarks, whose filters have `count` random tags and cost no set-up.
+pub fn service_of_random_tags(count: usize, policy: Policy, cx: &mut Context) -> Option<Service> {
+    let filter = Filter::of(&(0..count).map(|_| cx.nonce()).collect::<Vec<_>>())?;
+    let current = Snapshot { version: cx.nonce(), filter };
+    let edition =
+        |prf| (prf, Edition { current: current.clone(), changes: Vec::new(), earlier: Vec::new() });
+    Some(Service::of(&Keys::random(cx), policy.prfs().map(edition).collect(), policy))
 }
 
 async fn send_filter(edition: &Edition, fetch: &[u8], link: &mut Link) -> Result<(), Error> {

@@ -12,8 +12,8 @@ use velu_core::{Context, Error, Secret};
 use zeroize::Zeroizing;
 
 use super::{ExtensionReceiver, ExtensionSender, Request, on_every_core, transfers};
-use crate::Routine;
 use crate::ot::Offer;
+use crate::{Link, Routine};
 
 /// The length of every input.
 pub const LENGTH: Length = Length::BITS_128;
@@ -104,6 +104,12 @@ pub fn client<'a>(inputs: &'a [Input], cx: &mut Context) -> Routine<'a, Vec<Secr
 
 /// The server, as in [`oprf::server`](super::server).
 pub fn server<'a>(key: &'a Key, limit: usize, cx: &mut Context) -> Routine<'a, usize> {
+    Routine::new(cx, async move |link| serve(key, limit, link).await)
+}
+
+/// The protocol of [`server`], for a caller that has a link.
+#[doc(hidden)]
+pub async fn serve(key: &Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
     let blind = |_, cx: &mut Context| {
         let pair = |part| {
             let blind = Scalar::from_bytes_mod_order_wide(cx.secret().expose());
@@ -113,10 +119,8 @@ pub fn server<'a>(key: &'a Key, limit: usize, cx: &mut Context) -> Routine<'a, u
         let blinds = Zeroizing::new(offer.0.iter().map(|[blind, _]| blind).product::<Scalar>());
         (offer, RistrettoPoint::mul_base(&(key.parts[0] * blinds.invert())).compress().to_bytes())
     };
-    Routine::new(cx, async move |link| {
-        let request = Request::receive(METHOD, LENGTH, limit, link).await?;
-        let prepare = |inputs: usize, cx: &mut Context| on_every_core(0..inputs, cx, blind);
-        transfers::answer::<ExtensionSender, _, _>(request, 32, prepare, link).await?;
-        Ok(request.inputs)
-    })
+    let request = Request::receive(METHOD, LENGTH, limit, link).await?;
+    let prepare = |inputs: usize, cx: &mut Context| on_every_core(0..inputs, cx, blind);
+    transfers::answer::<ExtensionSender, _, _>(request, 32, prepare, link).await?;
+    Ok(request.inputs)
 }

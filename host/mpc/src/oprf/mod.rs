@@ -33,12 +33,12 @@ pub use blinded::BlindedKeys;
 pub use plain::evaluate_each_vartime;
 use rayon::prelude::*;
 use request::Request;
-use velu_core::Context;
 use velu_core::csidh::SecretKey;
 use velu_core::prf::{Input, Key, Value};
+use velu_core::{Context, Error};
 
-use crate::Routine;
 use crate::ot::{self, extension, ml_kem};
+use crate::{Link, Routine};
 
 /// A protocol that evaluates the PRF at many inputs. All give the same values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,18 +82,27 @@ pub fn server<'a>(
     limit: usize,
     cx: &mut Context,
 ) -> Routine<'a, usize> {
-    Routine::new(cx, async move |link| {
-        let request = Request::receive(method as u8, key.length(), limit, link).await?;
-        match method {
-            Method::Ot => nr_ot::answer::<ExtensionSender>(request, key, link).await?,
-            #[cfg(feature = "seal")]
-            Method::OtBfv => nr_ot::answer::<ot::bfv::Sender>(request, key, link).await?,
-            #[cfg(not(feature = "seal"))]
-            Method::OtBfv => return Err(ot::NO_SEAL),
-            Method::Opus => interleaved::answer(request, key, link).await?,
-        }
-        Ok(request.inputs)
-    })
+    Routine::new(cx, async move |link| serve(method, key, limit, link).await)
+}
+
+/// The protocol of [`server`], for a caller that has a link.
+#[doc(hidden)]
+pub async fn serve(
+    method: Method,
+    key: &Key,
+    limit: usize,
+    link: &mut Link,
+) -> Result<usize, Error> {
+    let request = Request::receive(method as u8, key.length(), limit, link).await?;
+    match method {
+        Method::Ot => nr_ot::answer::<ExtensionSender>(request, key, link).await?,
+        #[cfg(feature = "seal")]
+        Method::OtBfv => nr_ot::answer::<ot::bfv::Sender>(request, key, link).await?,
+        #[cfg(not(feature = "seal"))]
+        Method::OtBfv => return Err(ot::NO_SEAL),
+        Method::Opus => interleaved::answer(request, key, link).await?,
+    }
+    Ok(request.inputs)
 }
 
 /// k0 … kn, in a vector that never grows and so leaves no copies behind.

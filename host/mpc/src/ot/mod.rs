@@ -81,7 +81,18 @@ pub fn sender<'a, S: Sender + 'a>(
     offer: &'a dyn Offer,
     cx: &mut Context,
 ) -> Routine<'a, ()> {
-    Routine::new(cx, async move |link| send(&mut S::new(batch, &mut link.cx)?, offer, link).await)
+    Routine::new(cx, async move |link| {
+        send(&mut S::new(batch, &mut link.cx)?, &AnyOffer(offer), link).await
+    })
+}
+
+/// Gives [`send`] a sized type. It is generic so that its future is `Send` if the offer is `Sync`.
+struct AnyOffer<'a>(&'a dyn Offer);
+
+impl Offer for AnyOffer<'_> {
+    fn message(&self, transfer: usize, choice: u32, message: &mut [u8]) {
+        self.0.message(transfer, choice, message);
+    }
 }
 
 /// The receiver of one batch, as a party.
@@ -103,7 +114,7 @@ pub trait Renew {
 
 pub(crate) async fn send(
     sender: &mut impl Sender,
-    offer: &dyn Offer,
+    offer: &impl Offer,
     link: &mut Link,
 ) -> Result<(), Error> {
     let mut outbox = Outbox::new();

@@ -13,6 +13,7 @@ use velu_mpc::Routine;
 use velu_mpc::local::{self, Tally};
 use velu_mpc::ot::{self, Batch, Offer, Selection, extension, ml_kem};
 use velu_mpc::yao::{self, BaseOt, Circuit, Number};
+use velu_psi::internal::service_of_random_tags;
 use velu_psi::{Item, Kind, Layout, List, Oprf, Policy, Prf, Service, Shard, Store, client};
 
 use super::cases::{Bench, Case, case};
@@ -219,7 +220,7 @@ fn set_up(prf: Prf, count: usize) -> Result<Sample> {
 fn query(oprf: Oprf, count: usize, tags: usize) -> Result<Sample> {
     let cx = &mut velu::context()?;
     let service =
-        Service::of_random_tags(tags, offering(oprf), cx).context("the filter is too large")?;
+        service_of_random_tags(tags, offering(oprf), cx).context("the filter is too large")?;
     let (items, mut cached, mut sample) = (items(count, cx)?, None, Sample::default());
     for items in [&[], &items[..]] {
         let client = Routine::new(cx, async |link| {
