@@ -19,7 +19,7 @@ use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit};
 
 use crate::hash::kmac;
 use crate::opaque::Key;
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, MAX_MESSAGE, Outbox, Party, Secret, Step};
 
 const NONCE_BYTES: usize = 12;
@@ -79,12 +79,12 @@ impl Channel {
         if data.len() > MAX_DATA {
             return Err(Error::TooLong("data"));
         }
-        self.wrap(outbox.start(Kind::Data).put(data), cx)
+        self.seal_message(outbox.start(Kind::Data).put(data), cx)
     }
 
     /// The data in a message. The buffer must be at least one byte longer than the data.
     pub fn open<'b>(&mut self, message: &[u8], buffer: &'b mut [u8]) -> Result<&'b [u8], Error> {
-        Ok(Reader::open(self.unwrap(message, buffer)?, Kind::Data)?.rest())
+        Ok(Reader::open(self.open_message(message, buffer)?, Kind::Data)?.rest())
     }
 
     /// A party that sends `request` and waits for a reply. The buffer is as for [`open`](Self::open).
@@ -95,11 +95,11 @@ impl Channel {
     /// A party that runs another inside the channel. A
     /// [`Registration`](crate::opaque::Registration) there changes the account's password.
     pub fn tunnel<'a, P: Party>(&'a mut self, party: &'a mut P) -> Tunnel<'a, P> {
-        Tunnel { channel: self, party }
+        Tunnel { channel: self, party: Some(party) }
     }
 
     /// Seals the message in the outbox, whatever its kind.
-    fn wrap(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<(), Error> {
+    fn seal_message(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<(), Error> {
         if outbox.message().len() > MAX_MESSAGE - OVERHEAD {
             return Err(Error::TooLong("message"));
         }
@@ -114,8 +114,11 @@ impl Channel {
     }
 
     /// The message inside a sealed one, whatever its kind.
-    #[doc(hidden)]
-    pub fn unwrap<'b>(&mut self, message: &[u8], buffer: &'b mut [u8]) -> Result<&'b [u8], Error> {
+    pub(crate) fn open_message<'b>(
+        &mut self,
+        message: &[u8],
+        buffer: &'b mut [u8],
+    ) -> Result<&'b [u8], Error> {
         let mut reader = Reader::open(message, Kind::Sealed)?;
         let body = reader.bytes(message.len().saturating_sub(OVERHEAD))?;
         let (nonce, tag) = (reader.array::<NONCE_BYTES>()?, reader.last::<TAG_BYTES>()?);
@@ -124,7 +127,7 @@ impl Channel {
         let (cipher, count) = (self.incoming.cipher(), self.incoming.count.to_le_bytes());
         cipher
             .decrypt_inout_detached(nonce.into(), &count, opened.into(), tag.into())
-            .or(Err(Error::Unsealed))?;
+            .or(Err(Error::DecryptionFailed))?;
         self.incoming.advance().map(|()| &*opened)
     }
 }
@@ -172,24 +175,32 @@ impl<'b> Party for Call<'_, 'b> {
 /// See [`Channel::tunnel`].
 pub struct Tunnel<'a, P> {
     channel: &'a mut Channel,
-    party: &'a mut P,
+    /// `None` once the exchange has ended.
+    party: Option<&'a mut P>,
 }
 
 impl<P: Party> Party for Tunnel<'_, P> {
     type Output = P::Output;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<P::Output>, Error> {
-        let step = self.party.next(outbox, cx)?;
-        if matches!(step, Step::Send) {
-            self.channel.wrap(outbox, cx)?;
+        let party = self.party.take().ok_or(Error::OutOfTurn)?;
+        let step = party.next(outbox, cx)?;
+        match step {
+            Step::Send => self.channel.seal_message(outbox, cx)?,
+            Step::Receive => {}
+            Step::Done(_) => return Ok(step),
         }
+        self.party = Some(party);
         Ok(step)
     }
 
     #[inline(never)]
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        let party = self.party.take().ok_or(Error::OutOfTurn)?;
         let mut buffer = Secret::<MAX_MESSAGE>::zero();
-        self.party.receive(self.channel.unwrap(message, buffer.expose_mut())?, cx)
+        party.receive(self.channel.open_message(message, buffer.expose_mut())?, cx)?;
+        self.party = Some(party);
+        Ok(())
     }
 }
 
@@ -205,8 +216,8 @@ fn only_the_next_message_of_the_other_end_opens() {
     });
     assert!(full.len() == MAX_MESSAGE && !full.windows(4).any(|bytes| bytes == [7; 4]));
 
-    assert_eq!(client.open(&empty, buffer), Err(Error::Unsealed), "reflected");
-    assert_eq!(server.open(&full, buffer), Err(Error::Unsealed), "reordered");
+    assert_eq!(client.open(&empty, buffer), Err(Error::DecryptionFailed), "reflected");
+    assert_eq!(server.open(&full, buffer), Err(Error::DecryptionFailed), "reordered");
     for i in 0..empty.len() {
         let mut changed = empty.clone();
         changed[i] ^= 0x80;
@@ -215,7 +226,7 @@ fn only_the_next_message_of_the_other_end_opens() {
         );
     }
     assert_eq!(server.open(&empty, buffer), Ok(&[][..]));
-    assert_eq!(server.open(&empty, buffer), Err(Error::Unsealed), "replayed");
+    assert_eq!(server.open(&empty, buffer), Err(Error::DecryptionFailed), "replayed");
     assert_eq!(server.open(&full, &mut [0; MAX_DATA]), Err(Error::TooLong("sealed message")));
     assert_eq!(server.open(&full, buffer), Ok(&[7; MAX_DATA][..]));
 }

@@ -59,7 +59,8 @@ impl<'a> Context<'a> {
         coins
     }
 
-    pub(crate) fn fill(&mut self, bytes: &mut [u8]) {
+    /// Fills a slice of any length with random bytes.
+    pub fn fill(&mut self, bytes: &mut [u8]) {
         self.rng.fill_bytes(bytes);
     }
 

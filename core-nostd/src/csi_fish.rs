@@ -22,7 +22,8 @@ use velu_asm::ct::{Public, declassify};
 
 use crate::csidh::{Curve, Element, SecretKey};
 use crate::hash::Xof;
-use crate::{Context, Error, Secret, field};
+use crate::secret::field;
+use crate::{Context, Error, Secret};
 
 const CURVES: usize = 32;
 const ROUNDS: usize = 22;

@@ -20,7 +20,8 @@ use velu_asm::ct::Mask;
 
 use crate::csidh::{Curve, SecretKey};
 use crate::hash::Xof;
-use crate::{Context, Error, Secret, field};
+use crate::secret::field;
+use crate::{Context, Error, Secret};
 
 /// The length of an encapsulation key.
 pub const KEY_BYTES: usize = Curve::BYTES;

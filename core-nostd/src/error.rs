@@ -54,7 +54,7 @@ pub enum Error {
     /// A signature that is not the key's signature of the message.
     #[error("the signature is not valid")]
     Signature,
-    /// A message that was not the next one to be sealed by the other end of the channel.
+    /// Decryption failed: the message was not the next one to be sealed by the other end of the channel.
     #[error("a sealed message was altered, replayed or reordered")]
     Unsealed,
     /// More data than a message, or the buffer for it, holds.
@@ -84,10 +84,22 @@ pub enum Error {
     /// A party was given a message that it had not asked for, or used after its end.
     #[error("a message arrived when none was due, or the exchange is over")]
     OutOfTurn,
-    /// A two-party protocol between hosts cannot go on, for the reason given.
+    /// What `velu-mpc` and `velu-psi` return in place of [`Aborted`](Self::Aborted).
     #[cfg(feature = "two-party")]
+    #[deprecated = "new protocols return `Error::Aborted`"]
     #[error("{0}")]
     TwoParty(&'static str),
+    /// A protocol from outside this crate cannot go on, for the reason given.
+    #[error("{0}")]
+    Aborted(&'static str),
+    /// A fault in a message whose kind is not a [`Kind`].
+    #[error("a message of kind {kind} {fault}")]
+    Malformed {
+        /// The kind that was due.
+        kind: u8,
+        /// What was wrong, in words.
+        fault: &'static str,
+    },
 }
 
 /// Why a curve was rejected.
@@ -175,11 +187,32 @@ pub enum Refusal {
 }
 
 impl Error {
+    /// A clearer name for [`Unsealed`](Self::Unsealed). It works in patterns too.
+    #[expect(non_upper_case_globals, reason = "it stands for a variant")]
+    pub const DecryptionFailed: Self = Self::Unsealed;
+
     /// The code of [`Error::Denied`] in a refusal.
     const DENIED: u8 = 1;
 
+    #[cold]
+    pub(crate) fn length(kind: u8) -> Self {
+        Kind::of(&[kind])
+            .map_or(Self::Malformed { kind, fault: "has the wrong length" }, Self::Length)
+    }
+
+    #[cold]
+    pub(crate) fn unexpected(kind: u8, got: u8) -> Self {
+        let other = Self::Malformed { kind, fault: "was due, and another arrived" };
+        Kind::of(&[kind]).map_or(other, |expected| Self::Unexpected { expected, got })
+    }
+
+    #[cold]
+    pub(crate) fn out_of_order(kind: u8, expected: u16, got: u16) -> Self {
+        let other = Self::Malformed { kind, fault: "is out of order" };
+        Kind::of(&[kind]).map_or(other, |kind| Self::OutOfOrder { kind, expected, got })
+    }
+
     /// The error that a refusal's code stands for.
-    #[doc(hidden)]
     pub fn from_refusal(code: u8) -> Self {
         use Refusal::*;
         if code == Self::DENIED {
@@ -193,7 +226,6 @@ impl Error {
     }
 
     /// The code with which a server reports this error to its client.
-    #[doc(hidden)]
     pub fn refusal_code(self) -> u8 {
         match self {
             Self::Denied => Self::DENIED,

@@ -22,6 +22,7 @@ impl Xof {
 }
 
 impl<const RATE: usize> Xof<RATE> {
+    /// cSHAKE at the rate that the type names.
     #[inline(never)]
     pub fn with_rate(label: &str) -> Self {
         Self(CShake::new_with_function_name(b"", label.as_bytes()))
@@ -39,22 +40,26 @@ impl<const RATE: usize> Xof<RATE> {
         self.0.update(bytes);
     }
 
+    /// Ends the input.
     #[inline(never)]
     pub fn stream(self) -> Stream<RATE> {
         Stream(self.0.finalize_xof())
     }
 
+    /// The first `N` bytes of output.
     pub fn finish<const N: usize>(self) -> Secret<N> {
         self.stream().take()
     }
 }
 
 impl<const RATE: usize> Stream<RATE> {
+    /// Fills a slice with the next bytes.
     #[inline(never)]
     pub fn fill(&mut self, bytes: &mut [u8]) {
         self.0.read(bytes);
     }
 
+    /// The next `N` bytes.
     pub fn take<const N: usize>(&mut self) -> Secret<N> {
         let mut secret = Secret::zero();
         self.fill(secret.expose_mut());

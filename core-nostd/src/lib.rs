@@ -26,11 +26,10 @@
 //! }
 //! ```
 //!
-//! `velu-firmware` has that loop ready for a byte stream, and the `velu` crate has the servers.
-//!
-//! Items that these pages do not show are shared with those two crates and may change.
+//! `velu-firmware` has that loop ready for a byte stream, and `velu-net` for TCP and TLS. The feature
+//! `server` adds each protocol's other half, which needs `std`.
 
-#![cfg_attr(not(test), no_std)]
+#![cfg_attr(not(any(test, feature = "server")), no_std)]
 #![forbid(unsafe_code)]
 
 #[cfg(not(any(feature = "opus", feature = "ot")))]
@@ -41,8 +40,7 @@ mod context;
 mod error;
 mod secret;
 
-#[doc(hidden)]
-pub mod hash;
+mod hash;
 pub mod wire;
 
 mod party;
@@ -52,8 +50,7 @@ mod montgomery;
 mod isogeny;
 mod ladder;
 
-#[doc(hidden)]
-pub mod chs;
+mod chs;
 pub mod csidh;
 
 #[cfg(feature = "isogeny")]
@@ -63,13 +60,11 @@ pub mod csike;
 #[cfg(any(test, feature = "insecure-sidh"))]
 pub mod sidh;
 mod x25519;
-#[doc(hidden)]
-pub mod xwing;
+mod xwing;
 
 pub mod dh;
 
 #[cfg(feature = "ot")]
-#[doc(hidden)]
 pub mod ot;
 pub mod prf;
 
@@ -81,6 +76,12 @@ pub mod opaque;
 pub mod channel;
 pub mod group;
 
+#[cfg(feature = "channel")]
+pub mod conversation;
+
+#[doc(hidden)]
+pub mod internal;
+
 #[doc(hidden)]
 pub mod device;
 
@@ -89,6 +90,4 @@ pub use error::{CurveFault, Error, GroupFault, KeyFault, Refusal};
 pub use party::{Party, Step};
 pub use rand_core;
 pub use secret::Secret;
-#[doc(hidden)]
-pub use secret::field;
 pub use wire::{MAX_MESSAGE, Outbox};

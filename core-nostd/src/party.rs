@@ -25,7 +25,6 @@ impl<T> Step<T> {
     }
 
     /// For a party that runs another inside it: the step to pass on, or the inner result.
-    #[doc(hidden)]
     pub fn into_flow<U>(self) -> ControlFlow<T, Step<U>> {
         match self {
             Self::Send => ControlFlow::Continue(Step::Send),
@@ -38,6 +37,50 @@ impl<T> Step<T> {
 /// One side of one exchange. After an error or [`Step::Done`] it answers only [`Error::OutOfTurn`].
 ///
 /// The two sides never send at the same time, so any reliable, ordered transport will do.
+///
+/// An application's own protocol can be a party too, and then runs over every transport and inside
+/// a channel. This one asks the time:
+///
+/// ```
+/// use velu_core::wire::Reader;
+/// use velu_core::{Context, Error, Outbox, Party, Step};
+///
+/// const ASK: u8 = 0x80;
+/// const TIME: u8 = 0x81;
+///
+/// enum Clock { Ask, Wait, Finish(u64), Over }
+///
+/// impl Party for Clock {
+///     type Output = u64;
+///
+///     fn next(&mut self, outbox: &mut Outbox, _: &mut Context) -> Result<Step<u64>, Error> {
+///         let step = match core::mem::replace(self, Self::Over) {
+///             Self::Ask => outbox.write(ASK, &[b"UTC"]).map(|()| Step::Send)?,
+///             Self::Wait => Step::Receive,
+///             Self::Finish(time) => return Ok(Step::Done(time)),
+///             Self::Over => return Err(Error::OutOfTurn),
+///         };
+///         *self = Self::Wait;
+///         Ok(step)
+///     }
+///
+///     fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
+///         let Self::Wait = core::mem::replace(self, Self::Over) else {
+///             return Err(Error::OutOfTurn);
+///         };
+///         *self = Self::Finish(u64::from_le_bytes(*Reader::open(message, TIME)?.last()?));
+///         Ok(())
+///     }
+/// }
+///
+/// let (cx, outbox) = (&mut Context::from_seed(&[7; 32].into()), &mut Outbox::new());
+/// let mut clock = Clock::Ask;
+/// clock.next(outbox, cx)?;
+/// assert_eq!(outbox.message(), b"\x80UTC");
+/// let error = clock.receive(&[TIME, 1, 2], cx).unwrap_err();
+/// assert_eq!(error.to_string(), "a message of kind 129 has the wrong length");
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Party {
     /// The result of a successful exchange.
     type Output;

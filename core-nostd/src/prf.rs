@@ -22,11 +22,11 @@ use crate::{Context, Error, Secret};
 pub struct Length(u16);
 
 impl Length {
-    /// The length that logins use.
+    /// The length that the `default` suite uses.
     pub const BITS_128: Self = Self(128);
-    /// Twice that.
+    /// The length that the `isogeny` suite uses.
     pub const BITS_256: Self = Self(256);
-    /// The longest.
+    /// The longest length allowed.
     pub const BITS_512: Self = Self(512);
 
     /// Any multiple of 4 from 4 to 512.
@@ -123,6 +123,14 @@ impl Key {
     /// k0, k1, …, kn, each derived when it is taken.
     pub fn parts(&self) -> impl Iterator<Item = SecretKey> {
         (0..=self.length.0).map(|i| self.part(i))
+    }
+
+    /// k0 … kn, in a vector that never grows and so leaves no copies behind.
+    #[cfg(feature = "server")]
+    pub(crate) fn collect_parts(&self) -> Vec<SecretKey> {
+        let mut parts = Vec::with_capacity(self.length.bits() + 1);
+        parts.extend(self.parts());
+        parts
     }
 
     pub(crate) fn part(&self, index: u16) -> SecretKey {

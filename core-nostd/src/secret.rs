@@ -25,17 +25,14 @@ impl<const N: usize> Secret<N> {
     }
 
     /// Takes these bytes as a one-time pad for `other`, which is as long.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn xor(mut self, other: &[u8]) -> Self {
+    pub(crate) fn xor(mut self, other: &[u8]) -> Self {
         debug_assert_eq!(other.len(), N);
         self.0.iter_mut().zip(other).for_each(|(pad, byte)| *pad ^= byte);
         self
     }
 
     /// The parts end to end. Their lengths add up to `N`.
-    #[doc(hidden)]
-    pub fn concat(parts: &[&[u8]]) -> Self {
+    pub(crate) fn concat(parts: &[&[u8]]) -> Self {
         debug_assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), N);
         let mut whole = Self::zero();
         whole.0.iter_mut().zip(parts.iter().copied().flatten()).for_each(|(to, from)| *to = *from);

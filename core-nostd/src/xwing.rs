@@ -13,10 +13,14 @@ use crate::{Context, Error, Secret};
 
 const LATTICE_KEY: usize = 1184;
 const LATTICE_CIPHERTEXT: usize = 1088;
+/// The length of a public key.
 pub const PUBLIC_KEY_BYTES: usize = LATTICE_KEY + 32;
+/// The length of a ciphertext.
 pub const CIPHERTEXT_BYTES: usize = LATTICE_CIPHERTEXT + 32;
 
+/// ML-KEM's public key, and then X25519's.
 pub type PublicKey = [u8; PUBLIC_KEY_BYTES];
+/// ML-KEM's ciphertext, and then an ephemeral X25519 key.
 pub type Ciphertext = [u8; CIPHERTEXT_BYTES];
 
 /// The ML-KEM part of a key or ciphertext, and its X25519 point.
@@ -41,6 +45,8 @@ fn combine(
     <[u8; 32]>::from(parts.iter().fold(Sha3_256::new(), Digest::chain_update).finalize()).into()
 }
 
+/// A secret key, as its seed.
+///
 /// ML-KEM's key generation takes time that depends on its matrix seed, which is part of the
 /// public key, and on nothing else.
 #[derive(Clone)]
@@ -52,6 +58,7 @@ impl SecretKey {
         (stream.take(), stream.take())
     }
 
+    /// Expands the seed and computes its public key.
     #[inline(never)]
     pub fn public_key(&self) -> PublicKey {
         let (seed, scalar) = self.expand();
@@ -59,6 +66,7 @@ impl SecretKey {
         join(&lattice.encapsulation_key().to_bytes(), &x25519::public_key(&scalar))
     }
 
+    /// The shared secret. A spoiled ciphertext gives an unrelated one, never an error.
     #[inline(never)]
     pub fn decapsulate(&self, ciphertext: &Ciphertext) -> Secret<32> {
         let (seed, scalar) = self.expand();
@@ -80,6 +88,7 @@ pub fn check(key: &PublicKey) -> Result<(), Error> {
     parse(key).map(drop)
 }
 
+/// A ciphertext for a key, and the secret that it carries.
 #[inline(never)]
 pub fn encapsulate(key: &PublicKey, cx: &mut Context) -> Result<(Ciphertext, Secret<32>), Error> {
     let (lattice, shared) =

@@ -4,6 +4,7 @@ use embedded_io::{Read, Write};
 use velu_core::Context;
 use velu_core::device::{Agreement, Command, Query};
 use velu_core::group::{Member, Position};
+use velu_core::internal::Compose;
 use velu_core::wire::Kind;
 
 use crate::Error;

@@ -1,6 +1,7 @@
 //! The blocking driver.
 
 use embedded_io::{Read, Write};
+use velu_core::internal::Compose;
 use velu_core::wire::Kind;
 use velu_core::{Context, Party, Step};
 

@@ -3,6 +3,7 @@
 use core::fmt::Display;
 
 use velu_core::device::{Command, Cost, Info, Query};
+use velu_core::internal::Compose;
 use velu_core::wire::{Kind, MAX_FRAME, Reader};
 use velu_core::{Context, Secret};
 

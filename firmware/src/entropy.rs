@@ -1,7 +1,7 @@
 //! Seeds from a hardware noise source, health-tested and conditioned after NIST SP 800-90B.
 
 use velu_core::Secret;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 
 use crate::NoEntropy;
 

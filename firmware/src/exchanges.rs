@@ -2,6 +2,7 @@
 
 use embedded_io::{Read, Write};
 use velu_core::device::{Account, Command};
+use velu_core::internal::Compose;
 use velu_core::opaque::{Credentials, Invitation, Key, Login, Registration};
 use velu_core::oprf::{self, Evaluator};
 use velu_core::prf::Input;

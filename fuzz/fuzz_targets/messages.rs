@@ -4,8 +4,11 @@
 
 use velu_core::channel::Channel;
 use velu_core::device::{Agreement, Command, Cost, Info, Query};
-use velu_core::opaque::{Credentials, Key, kems, messages, signed};
-use velu_core::oprf::Start;
+use velu_core::internal::opaque::default;
+use velu_core::internal::opaque;
+use velu_core::internal::opaque::isogeny;
+use velu_core::opaque::{Credentials, Key};
+use velu_core::internal::oprf::Start;
 use velu_core::ot::{Batch, ml_kem};
 use velu_core::wire::Kind;
 use velu_core::{Context, Outbox};

@@ -1,6 +1,8 @@
 //! Named Argon2id presets. A login must use the one that its registration used.
 
-use velu_core::opaque::{Block, Stretch, argon2id_vartime};
+use velu_core::internal::opaque::Block;
+use velu_core::internal::opaque::argon2id_vartime;
+use velu_core::opaque::Stretch;
 use velu_core::{Error, Secret};
 use zeroize::Zeroizing;
 

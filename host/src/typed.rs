@@ -45,8 +45,6 @@ impl Typed {
 
     /// A name alone, normalised and checked.
     pub fn normal_name(name: &str) -> Result<String> {
-        let name: String = name.nfc().collect();
-        velu_core::opaque::check_name(name.as_bytes())?;
-        Ok(name)
+        Ok(velu_core::internal::opaque::normal_name(name)?)
     }
 }

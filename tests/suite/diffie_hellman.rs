@@ -97,7 +97,7 @@ fn a_device_makes_its_own_key_and_agrees() {
             format!("exchange --device {} --scheme {scheme} --out {scheme} --json", board.name);
         let secret = folder.dh(&command).json()["fingerprint"].clone();
         let expected =
-            velu_core::hash::kmac::<32>(&folder.read(scheme), "velu dh fingerprint", &[]);
+            velu_core::internal::hash::kmac::<32>(&folder.read(scheme), "velu dh fingerprint", &[]);
         assert_eq!(secret, hex::encode(expected.expose()));
     }
 }

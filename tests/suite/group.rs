@@ -60,7 +60,7 @@ fn processes_and_a_device_agree() {
 
     let [first, last] = files.map(|path| std::fs::read(path).unwrap());
     assert_eq!(first, last);
-    let expected = velu_core::hash::kmac::<32>(&first, "velu dh fingerprint", &[]);
+    let expected = velu_core::internal::hash::kmac::<32>(&first, "velu dh fingerprint", &[]);
     events
         .iter()
         .for_each(|event| assert_eq!(event["fingerprint"], hex::encode(expected.expose())));

@@ -8,9 +8,10 @@ use velu::link::Transport;
 use velu::opaque::rfc9807::Server;
 use velu_core::Secret;
 use velu_core::device::Command;
-use velu_core::opaque::messages::read_request;
-use velu_core::opaque::rfc9807::{ClientLogin, ClientRegistration, Config, Group};
-use velu_core::opaque::{Key, Stretch, Suite, Transcript};
+use velu_core::internal::opaque::Transcript;
+use velu_core::internal::opaque::{login_with, read_request, registration_with, start_login_with};
+use velu_core::opaque::rfc9807::{ClientLogin, Config, Group};
+use velu_core::opaque::{Key, Stretch, Suite};
 use velu_core::wire::Kind;
 
 use crate::support::*;
@@ -58,9 +59,9 @@ fn the_rfcs_vectors_byte_for_byte() {
         let respond = |record: &Secret<192>, ke1: &[u8; 96]| {
             let randomness = ["masking_nonce", "server_nonce", "server_keyshare_seed"]
                 .map(|name| array(&input[name]).into());
-            let (ke2, pending) = server
-                .start_login_with(&config, &account, record.expose(), ke1, randomness)
-                .unwrap();
+            let (ke2, pending) =
+                start_login_with(&server, &config, &account, record.expose(), ke1, randomness)
+                    .unwrap();
             expect("KE2", &ke2);
             (ke2, pending)
         };
@@ -68,14 +69,16 @@ fn the_rfcs_vectors_byte_for_byte() {
         if is_fake {
             let (key, masking_key) =
                 (array::<32>(&input["client_public_key"]), array::<64>(&input["masking_key"]));
-            respond(&Secret::concat(&[&key, &masking_key, &[0; 96]]), &array(&input["KE1"]));
+            respond(
+                &<[u8; 192]>::try_from([&key[..], &masking_key, &[0; 96]].concat()).unwrap().into(),
+                &array(&input["KE1"]),
+            );
             continue;
         }
 
         let (password, randomness) = (password.unwrap(), ["blind_registration", "envelope_nonce"]);
         let registration =
-            ClientRegistration::for_test(&password, randomness.map(|name| array(&input[name])))
-                .unwrap();
+            registration_with(&password, randomness.map(|name| array(&input[name]))).unwrap();
         expect("registration_request", registration.request());
         let response = server.registration_response(&account, registration.request()).unwrap();
         expect("registration_response", &response);
@@ -85,7 +88,7 @@ fn the_rfcs_vectors_byte_for_byte() {
 
         let randomness =
             ["blind_login", "client_nonce", "client_keyshare_seed"].map(|name| array(&input[name]));
-        let login = ClientLogin::for_test(group, &password, randomness).unwrap();
+        let login = login_with(group, &password, randomness).unwrap();
         expect("KE1", login.ke1());
         let (ke2, pending) = respond(&record, login.ke1());
         let (ke3, logged_in) = login.finish(&config, &ke2).unwrap();
@@ -137,7 +140,7 @@ fn stretching() -> argon2::Argon2<'static> {
 }
 
 fn fingerprint(session_key: &[u8]) -> [u8; 16] {
-    Key::new(&Secret::<64>::concat(&[session_key])).fingerprint()
+    Key::new(&Secret::<64>::from(<[u8; 64]>::try_from(session_key).unwrap())).fingerprint()
 }
 
 fn message(kind: Kind, parts: &[&[u8]]) -> Vec<u8> {

@@ -1,15 +1,16 @@
 //! Spoiling one branch of one round must not show whether the client took that branch.
 
 use velu::oprf::{Pool, Server};
-use velu_core::hash::{Xof, kmac};
-use velu_core::opaque::Transcript;
-use velu_core::opaque::envelope::mask_envelope;
-use velu_core::opaque::kems::{ClientProof, Response, key_schedule};
-use velu_core::opaque::messages::read_request;
+use velu_core::internal::hash::{Xof, kmac};
+use velu_core::internal::opaque::Transcript;
+use velu_core::internal::opaque::default::{ClientProof, Response, key_schedule};
+use velu_core::internal::opaque::mask_envelope;
+use velu_core::internal::opaque::read_request;
+use velu_core::internal::xwing;
 use velu_core::oprf::{Client, Evaluator, Window};
 use velu_core::prf::{Input, Key};
 use velu_core::wire::Kind;
-use velu_core::{Outbox, Secret, xwing};
+use velu_core::{Outbox, Secret};
 
 use crate::support::{World, bad_curves, run_both, seeded};
 

@@ -5,7 +5,7 @@ use std::fs;
 use velu::link;
 use velu::opaque::Outcome;
 use velu_core::Error;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use velu_core::opaque::Suite;
 use velu_core::oprf::Evaluator;
 use velu_core::wire::Kind;

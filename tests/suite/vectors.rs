@@ -1,7 +1,7 @@
 //! Published vectors, through `velu eval`.
 
 use serde_json::{Value, json};
-use velu_core::hash::kmac;
+use velu_core::internal::hash::kmac;
 
 use crate::support::{assert_says, bad_curves, boards, eval, expect_results, vectors};
 

@@ -41,6 +41,7 @@ pub enum Chain {
 }
 
 impl Chain {
+    /// Every kind of chain.
     pub const ALL: [Self; 4] = [Self::Ladder, Self::Bernstein, Self::AkVartime, Self::PracVartime];
 
     /// The x of a multiple of a point, or `None` at infinity. It shows whether that is so.

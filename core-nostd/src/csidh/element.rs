@@ -64,8 +64,8 @@ impl Element {
     }
 
     /// The shortest exponents that the reduction finds, for attacking test data.
-    #[doc(hidden)]
-    pub fn shortest_exponents_vartime(&self) -> Exponents<i8> {
+    #[cfg(all(test, feature = "server"))]
+    pub(crate) fn shortest_exponents_vartime(&self) -> Exponents<i8> {
         let norm =
             |exponents: &Exponents<i8>| exponents.iter().map(|&e| i32::from(e).pow(2)).sum::<i32>();
         let mut shortest = [i8::MAX; _];

@@ -5,7 +5,7 @@ use velu_asm::special::{self, Fields, Residue, words_from_bytes, words_to_bytes}
 use crate::chs::Chain;
 use crate::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
 use crate::group::Position;
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox};
 
 /// A scheme's code, which firmware without the schemes can read too, and a public key.

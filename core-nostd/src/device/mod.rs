@@ -9,7 +9,7 @@ pub use query::{FieldOp, Query};
 use crate::opaque::Suite;
 use crate::oprf::Evaluator;
 use crate::prf::{Input, Length};
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Error, Outbox, Secret};
 
 /// What a device's counter counts.
@@ -113,7 +113,7 @@ impl<'a> Command<'a> {
         let [code, option] = *reader.array()?;
         let mut account = || -> Result<Account<'a>, Error> {
             let [suite, length] = *reader.array()?;
-            let name = crate::opaque::check_name(reader.bytes(length.into())?)?;
+            let name = crate::opaque::limits::check_name(reader.bytes(length.into())?)?;
             let length = reader.u16()?;
             let (suite, evaluator) = (Suite::from_code(suite)?, Evaluator::from_code(option)?);
             Ok(Account { suite, evaluator, name, password: reader.bytes(length)? })

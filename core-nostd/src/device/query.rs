@@ -6,7 +6,7 @@ use velu_asm::{Backend, Field, MAX_TERMS, p512};
 use super::{read_input, write_input};
 use crate::csidh::{Curve, Element, PRIME_COUNT, SecretKey};
 use crate::prf::{Input, Key, Length};
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Secret, x25519};
 
 type Seed = [u8; 32];

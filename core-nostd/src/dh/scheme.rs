@@ -83,8 +83,7 @@ impl Scheme {
         },
     });
 
-    #[doc(hidden)]
-    pub const ALL: [Self; 4] = [Self::X25519, Self::CHS, Self::CSIDH, Self::HYBRID];
+    pub(crate) const ALL: [Self; 4] = [Self::X25519, Self::CHS, Self::CSIDH, Self::HYBRID];
 
     /// The length of its public keys.
     pub fn public_key_bytes(self) -> usize {
@@ -92,13 +91,11 @@ impl Scheme {
     }
 
     /// Its byte in key files and commands.
-    #[doc(hidden)]
-    pub fn code(self) -> u8 {
+    pub(crate) fn code(self) -> u8 {
         self.0.code
     }
 
-    #[doc(hidden)]
-    pub fn from_code(code: u8) -> Result<Self, Error> {
+    pub(crate) fn from_code(code: u8) -> Result<Self, Error> {
         Self::find(|table| table.code == code)
     }
 

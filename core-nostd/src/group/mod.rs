@@ -24,8 +24,8 @@ pub use position::{MAX_PARTIES, Position};
 use crate::csidh::{Curve, SecretKey};
 use crate::dh::SharedSecret;
 use crate::hash::Xof;
-use crate::opaque::Transcript;
-use crate::wire::{Kind, Reader};
+use crate::opaque::transcript::Transcript;
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, GroupFault, Outbox, Party, Step};
 
 /// One party to a group key agreement.

@@ -1,6 +1,8 @@
 //! Who is in a group, and where one party stands.
 
-use crate::opaque::{Transcript, check_name};
+use crate::opaque::limits::check_name;
+use crate::opaque::transcript::Transcript;
+use crate::wire::Compose;
 use crate::wire::Reader;
 use crate::{Error, GroupFault, Outbox};
 

@@ -2,15 +2,14 @@
 
 use core::fmt;
 
+use super::limits::{MAX_NAME, MAX_PASSWORD, check_name};
+#[cfg(feature = "rfc9807")]
+use super::rfc9807::{Config, Group, client::Prehashed};
+use super::suite::{Protocol, UNSUPPORTED};
 use super::{Stretch, Suite};
 use crate::Error;
 use crate::hash::Xof;
 use crate::prf::Input;
-
-/// The most bytes in a user name.
-pub const MAX_NAME: usize = 255;
-/// The most bytes in a password.
-pub const MAX_PASSWORD: usize = 1024;
 
 /// A name, a hash of the password, and the account's suite. The password itself is not kept.
 ///
@@ -31,14 +30,7 @@ pub struct Credentials {
 pub(super) enum Hashed {
     Prf(Input),
     #[cfg(feature = "rfc9807")]
-    Rfc9807(super::rfc9807::Prehashed),
-}
-
-/// A name as text, if it is within the limits.
-pub fn check_name(name: &[u8]) -> Result<&str, Error> {
-    let allowed =
-        |name: &&str| (1..=MAX_NAME).contains(&name.len()) && !name.contains(char::is_control);
-    str::from_utf8(name).ok().filter(allowed).ok_or(Error::UserName)
+    Rfc9807(Group, Prehashed),
 }
 
 impl Credentials {
@@ -54,15 +46,18 @@ impl Credentials {
             return Err(Error::Password);
         }
         let name_length = name.len() as u8;
-        let password = match suite.prf_length() {
-            Some(length) if suite == Suite::Default || cfg!(feature = "isogeny") => {
-                // With the name, so that one forged response cannot test a password for many users.
-                let xof = Xof::new("velu opaque password").and(&[name_length]).and(name);
-                Hashed::Prf(Input::from_bytes(length, xof.and(password).finish()))
-            }
+        // With the name, so that one forged response cannot test a password for many users.
+        let prf_input = || {
+            let length = suite.prf_length().ok_or(UNSUPPORTED)?;
+            let xof = Xof::new("velu opaque password").and(&[name_length]).and(name);
+            Ok::<_, Error>(Hashed::Prf(Input::from_bytes(length, xof.and(password).finish())))
+        };
+        let password = match suite.protocol()? {
+            Protocol::Kems => prf_input()?,
+            #[cfg(feature = "isogeny")]
+            Protocol::Signed => prf_input()?,
             #[cfg(feature = "rfc9807")]
-            None => Hashed::Rfc9807(super::rfc9807::Prehashed::new(password)?),
-            _ => return Err(Suite::UNSUPPORTED),
+            Protocol::ThreeDh(group) => Hashed::Rfc9807(group, Prehashed::new(password)?),
         };
         let stretch = Stretch::DEVICE;
         let mut credentials = Self { name: [0; MAX_NAME], name_length, suite, stretch, password };
@@ -77,10 +72,8 @@ impl Credentials {
     }
 
     #[cfg(feature = "rfc9807")]
-    pub(super) fn config(&self) -> super::rfc9807::Config<'_> {
-        let mut config = super::rfc9807::Config::of(self.suite, self.name());
-        config.stretch = self.stretch;
-        config
+    pub(super) fn config(&self, group: Group) -> Config<'_> {
+        Config { stretch: self.stretch, ..Config::named(group, self.name()) }
     }
 
     pub(super) fn name(&self) -> &[u8] {

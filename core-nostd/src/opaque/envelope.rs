@@ -14,7 +14,7 @@ use crate::{Context, Error, Secret};
 pub trait Kdf<const N: usize> {
     fn extract(parts: [&[u8]; 2]) -> Secret<64>;
     fn expand<const M: usize>(key: &[u8], nonce: &[u8], label: &str) -> Secret<M>;
-    /// It must resist collisions in its key too, so that a tag commits to one password.
+    /// A MAC. It must resist collisions in its key too, so that a tag commits to one password.
     fn mac(key: &[u8], parts: &[&[u8]]) -> Secret<N>;
 }
 
@@ -83,8 +83,8 @@ pub(super) fn cleartext_credentials(server_key: &[u8], name: &[u8]) -> [u8; 32] 
     Sha3_256::new().chain_update(server_key).chain_update(name).finalize().into()
 }
 
-/// The pad depends on the whole OPRF transcript, so any change to that fails the login, whatever
-/// the password.
+/// Masks or unmasks an envelope. The pad depends on the whole OPRF transcript, so any change to that
+/// fails the login, whatever the password.
 pub fn mask_envelope(
     envelope: &[u8],
     masking_key: &[u8],
@@ -111,7 +111,8 @@ impl Password {
     ) -> (Contents, Mask) {
         let envelope =
             mask_envelope(masked, self.masking_key().expose(), masking_nonce, oprf_transcript);
-        let (expected, mut contents) = self.store(crate::field(envelope.expose(), 0), credentials);
+        let (expected, mut contents) =
+            self.store(crate::secret::field(envelope.expose(), 0), credentials);
         let sound = Mask::equal_bytes(expected.expose(), envelope.expose());
         (!sound).copy(contents.seed.expose_mut(), cx.secret::<32>().expose());
         (contents, sound)

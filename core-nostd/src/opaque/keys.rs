@@ -14,8 +14,9 @@ pub struct Key {
 }
 
 impl Key {
-    #[doc(hidden)]
+    /// A key of up to 64 bytes that was agreed in some other way, to make a channel of.
     pub fn new<const N: usize>(key: &Secret<N>) -> Self {
+        const { assert!(N <= 64, "a key has at most 64 bytes") };
         Self { bytes: Secret::concat(&[key.expose(), &[0; 64][N..]]), length: N as u8 }
     }
 
@@ -52,7 +53,7 @@ pub struct KeySchedule {
     pub client_mac: Secret<32>,
     /// The server's proof.
     pub server_mac: Secret<32>,
-    /// Not to be used before the other side's proof.
+    /// The session key, which is not to be used before the other side's proof.
     pub session_key: Key,
 }
 

@@ -8,11 +8,15 @@ use core::ops::ControlFlow;
 use super::credentials::Hashed;
 use super::envelope::Password;
 use super::messages::write_request;
-use super::{Credentials, LoggedIn, Suite, Transcript, kems};
+use super::suite::Protocol;
+use super::suites::default::client::Client as Kems;
+#[cfg(feature = "isogeny")]
+use super::suites::isogeny::client::Client as Signed;
+use super::{Credentials, LoggedIn, Transcript};
 #[cfg(feature = "rfc9807")]
-use super::{rfc9807::ClientLogin, three_dh};
+use super::{rfc9807::ClientLogin, suite::UNSUPPORTED, suites::rfc9807::client::Client as ThreeDh};
 use crate::oprf::{self, Evaluator};
-use crate::wire::Kind;
+use crate::wire::{Compose, Kind};
 use crate::{Context, Error, Outbox, Party, Step, xwing};
 
 /// A login in progress.
@@ -24,13 +28,17 @@ pub struct Login {
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 enum Stage {
-    /// With the `default` suite's ephemeral key, and whether the request has been sent.
-    Evaluate(oprf::Client, xwing::SecretKey, bool),
-    Kems(kems::Client),
+    /// Only the `default` suite uses the ephemeral key.
+    Evaluate {
+        oprf: oprf::Client,
+        ephemeral: xwing::SecretKey,
+        requested: bool,
+    },
+    Kems(Kems),
     #[cfg(feature = "isogeny")]
-    Signed(super::signed::Client),
+    Signed(Signed),
     #[cfg(feature = "rfc9807")]
-    ThreeDh(three_dh::Client),
+    ThreeDh(ThreeDh),
     Over,
 }
 
@@ -44,12 +52,11 @@ impl Login {
         let stage = match &credentials.password {
             Hashed::Prf(input) => {
                 let oprf = oprf::Client::new(input.clone(), evaluator, cx)?;
-                Stage::Evaluate(oprf, xwing::SecretKey(cx.secret()), false)
+                Stage::Evaluate { oprf, ephemeral: xwing::SecretKey(cx.secret()), requested: false }
             }
             #[cfg(feature = "rfc9807")]
-            Hashed::Rfc9807(password) => {
-                let login = ClientLogin::start(credentials.config().group, password, cx);
-                Stage::ThreeDh(three_dh::Client::SendKe1(login))
+            Hashed::Rfc9807(group, password) => {
+                Stage::ThreeDh(ThreeDh::SendKe1(*group, ClientLogin::start(*group, password, cx)))
             }
         };
         Ok(Self { credentials: credentials.clone(), transcript: Transcript::default(), stage })
@@ -58,21 +65,23 @@ impl Login {
     fn advance(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<LoggedIn>, Error> {
         let Self { credentials, transcript, stage } = self;
         match stage {
-            Stage::Evaluate(_, ephemeral, requested @ false) => {
-                request(credentials, ephemeral, outbox);
+            Stage::Evaluate { ephemeral, requested: requested @ false, .. } => {
+                request(credentials, ephemeral, outbox)?;
                 transcript.add(outbox.message());
                 *requested = true;
                 Ok(Step::Send)
             }
-            Stage::Evaluate(oprf, ephemeral, true) => match transcript.next(oprf, outbox, cx)? {
-                ControlFlow::Continue(step) => Ok(step),
-                ControlFlow::Break(value) => {
-                    let password = Password::new(&value.output(), credentials.stretch)?;
-                    let ephemeral = ephemeral.clone();
-                    stage.exchange_keys(credentials.suite, password, ephemeral);
-                    Ok(Step::Receive)
+            Stage::Evaluate { oprf, ephemeral, requested: true } => {
+                match transcript.next(oprf, outbox, cx)? {
+                    ControlFlow::Continue(step) => Ok(step),
+                    ControlFlow::Break(value) => {
+                        let password = Password::new(&value.output(), credentials.stretch)?;
+                        let ephemeral = ephemeral.clone();
+                        stage.exchange_keys(credentials.suite.protocol()?, password, ephemeral)?;
+                        Ok(Step::Receive)
+                    }
                 }
-            },
+            }
             Stage::Kems(client) => client.next(outbox),
             #[cfg(feature = "isogeny")]
             Stage::Signed(client) => client.next(transcript, outbox, cx),
@@ -90,21 +99,39 @@ impl Login {
 }
 
 #[inline(never)]
-fn request(credentials: &Credentials, ephemeral: &xwing::SecretKey, outbox: &mut Outbox) {
+fn request(
+    credentials: &Credentials,
+    ephemeral: &xwing::SecretKey,
+    outbox: &mut Outbox,
+) -> Result<(), Error> {
     write_request(outbox, Kind::Login, credentials.suite, credentials.name());
-    if credentials.suite == Suite::Default {
-        outbox.put(&ephemeral.public_key());
-    }
+    match credentials.suite.protocol()? {
+        Protocol::Kems => outbox.put(&ephemeral.public_key()),
+        #[cfg(feature = "isogeny")]
+        Protocol::Signed => outbox,
+        #[cfg(feature = "rfc9807")]
+        Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
+    };
+    Ok(())
 }
 
 impl Stage {
+    /// Moves on from the isogeny OPRF to the suite's key exchange.
     #[inline(never)]
-    fn exchange_keys(&mut self, suite: Suite, password: Password, ephemeral: xwing::SecretKey) {
-        *self = match suite {
+    fn exchange_keys(
+        &mut self,
+        protocol: Protocol,
+        password: Password,
+        ephemeral: xwing::SecretKey,
+    ) -> Result<(), Error> {
+        *self = match protocol {
+            Protocol::Kems => Self::Kems(Kems::ExpectResponse { password, ephemeral }),
             #[cfg(feature = "isogeny")]
-            Suite::Isogeny => Self::Signed(super::signed::Client::ExpectResponse(password)),
-            _ => Self::Kems(kems::Client::ExpectResponse(password, ephemeral)),
+            Protocol::Signed => Self::Signed(Signed::ExpectResponse(password)),
+            #[cfg(feature = "rfc9807")]
+            Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
         };
+        Ok(())
     }
 }
 
@@ -118,7 +145,7 @@ impl Party for Login {
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let Self { credentials, transcript, stage } = self;
         let result = match stage {
-            Stage::Evaluate(oprf, ..) => transcript.receive(oprf, message, cx),
+            Stage::Evaluate { oprf, .. } => transcript.receive(oprf, message, cx),
             Stage::Kems(client) => client.receive(credentials.name(), transcript, message, cx),
             #[cfg(feature = "isogeny")]
             Stage::Signed(client) => client.receive(credentials.name(), transcript, message, cx),

@@ -1,8 +1,12 @@
 //! The encodings of OPAQUE's messages.
 
-use super::{Suite, check_name};
-use crate::wire::{Kind, Reader};
-use crate::{Error, Outbox};
+use super::Suite;
+use super::limits::check_name;
+use crate::wire::{Compose, Kind, Reader};
+use crate::{Error, Outbox, Secret};
+
+/// A one-time code that lets one name register. All zeros stands for none.
+pub type Invitation = Secret<16>;
 
 /// Starts a registration or login request.
 pub fn write_request<'o>(
@@ -24,15 +28,19 @@ pub fn read_request(message: &[u8], kind: Kind) -> Result<(Suite, &str, Reader<'
 /// Declares a message whose fields are arrays, in their order on the wire.
 macro_rules! message {
     ($name:ident { $($field:ident: $type:ty),+ $(,)? }) => {
+        /// The fields of the message of this kind.
         pub struct $name<'a> {
-            $(pub $field: &'a $type,)+
+            $(#[doc = concat!("Its `", stringify!($field), "`.")] pub $field: &'a $type,)+
         }
 
         impl<'a> $name<'a> {
+            /// Leaves the message in the outbox.
             pub fn write(&self, outbox: &mut $crate::Outbox) {
+                use $crate::wire::Compose as _;
                 outbox.start($crate::wire::Kind::$name)$(.put(self.$field))+;
             }
 
+            /// Checks the message's kind and length.
             pub fn read(message: &'a [u8]) -> Result<Self, $crate::Error> {
                 let mut reader = $crate::wire::Reader::open(message, $crate::wire::Kind::$name)?;
                 let fields = Self { $($field: reader.array()?,)+ };

@@ -1,46 +1,40 @@
-//! The client of OPAQUE, in each of its [`Suite`]s.
+//! OPAQUE, in each of its [`Suite`]s.
 //!
 //! [`Registration`] makes an account and [`Login`] opens it. Both are a [`Party`](crate::Party),
-//! and take the suite from their [`Credentials`]. Neither ever falls back to another suite.
+//! and take the suite from their [`Credentials`]. Neither ever falls back to another suite. The
+//! feature `server` adds the module `server`, which answers them.
 
-// From the bottom up; each module uses only those before it.
-mod keys;
-mod stretch;
-mod suite;
-mod transcript;
+// A wildcard would take a new suite for an old one.
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
-#[doc(hidden)]
-pub mod envelope;
-#[doc(hidden)]
-pub mod messages;
+pub(crate) mod keys;
+pub(crate) mod limits;
+pub(crate) mod stretch;
+pub(crate) mod transcript;
 
-// The suites' key exchanges.
-#[doc(hidden)]
-pub mod kems;
+pub(crate) mod envelope;
 #[cfg(feature = "rfc9807")]
 pub mod rfc9807;
-#[cfg(feature = "isogeny")]
-#[doc(hidden)]
-pub mod signed;
+mod suite;
 
 mod credentials;
-#[cfg(feature = "rfc9807")]
-mod three_dh;
+pub(crate) mod messages;
+
+#[cfg(feature = "server")]
+pub mod server;
+pub(crate) mod suites;
 
 mod login;
 mod registration;
 
-#[doc(hidden)]
-pub use credentials::check_name;
-pub use credentials::{Credentials, MAX_NAME, MAX_PASSWORD};
-#[doc(hidden)]
-pub use keys::KeySchedule;
+pub use credentials::Credentials;
 pub use keys::{Key, LoggedIn};
+pub use limits::{MAX_NAME, MAX_PASSWORD};
 pub use login::Login;
-pub use registration::{Invitation, Registered, Registration};
+pub use messages::Invitation;
+pub use registration::{Registered, Registration};
 pub use stretch::Stretch;
-#[doc(hidden)]
-pub use stretch::{Block, argon2id_vartime};
 pub use suite::Suite;
-#[doc(hidden)]
-pub use transcript::Transcript;
+
+use keys::KeySchedule;
+use transcript::Transcript;

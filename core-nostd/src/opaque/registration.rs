@@ -6,17 +6,18 @@ use core::ops::ControlFlow;
 use super::credentials::Hashed;
 use super::envelope::{Password, cleartext_credentials};
 use super::messages::write_request;
-#[cfg(feature = "rfc9807")]
-use super::rfc9807::{ClientRegistration, RECORD_BYTES};
+use super::suite::Protocol;
 #[cfg(feature = "isogeny")]
-use super::signed;
-use super::{Credentials, Key, Transcript};
+use super::suites::isogeny::handshake::{PublicKeys, SecretKeys};
+use super::{Credentials, Invitation, Key, Transcript};
+#[cfg(feature = "rfc9807")]
+use super::{
+    rfc9807::{ClientRegistration, Group, RECORD_BYTES},
+    suite::UNSUPPORTED,
+};
 use crate::oprf::{self, Evaluator};
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Party, Secret, Step, xwing};
-
-/// A one-time code that lets one name register. All zeros stands for none.
-pub type Invitation = Secret<16>;
 
 /// The result of a registration.
 #[derive(Debug)]
@@ -38,7 +39,7 @@ pub struct Registration {
 enum Oprf {
     Isogeny(oprf::Client),
     #[cfg(feature = "rfc9807")]
-    Rfc9807(ClientRegistration),
+    Rfc9807(Group, ClientRegistration),
 }
 
 enum State {
@@ -63,7 +64,9 @@ impl Registration {
         let oprf = match &credentials.password {
             Hashed::Prf(input) => Oprf::Isogeny(oprf::Client::new(input.clone(), evaluator, cx)?),
             #[cfg(feature = "rfc9807")]
-            Hashed::Rfc9807(password) => Oprf::Rfc9807(ClientRegistration::start(password, cx)),
+            Hashed::Rfc9807(group, password) => {
+                Oprf::Rfc9807(*group, ClientRegistration::start(password, cx))
+            }
         };
         Ok(Self {
             credentials: credentials.clone(),
@@ -82,12 +85,14 @@ impl Registration {
 
     /// Checks the server's key, and hashes it for the envelope.
     fn server_key(&self, reader: Reader) -> Result<[u8; 32], Error> {
-        let key: &[u8] = match self.credentials.suite {
+        let key: &[u8] = match self.credentials.suite.protocol()? {
+            Protocol::Kems => reader.last().and_then(|key| xwing::check(key).map(|()| key))?,
             #[cfg(feature = "isogeny")]
-            super::Suite::Isogeny => {
-                reader.last().and_then(|key| signed::PublicKeys::from_bytes(key).map(|_| key))?
+            Protocol::Signed => {
+                reader.last().and_then(|key| PublicKeys::from_bytes(key).map(|_| key))?
             }
-            _ => reader.last().and_then(|key| xwing::check(key).map(|()| key))?,
+            #[cfg(feature = "rfc9807")]
+            Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
         };
         Ok(cleartext_credentials(key, self.credentials.name()))
     }
@@ -100,18 +105,18 @@ impl Registration {
         credentials: &[u8; 32],
         outbox: &mut Outbox,
         cx: &mut Context,
-    ) -> Key {
+    ) -> Result<Key, Error> {
         let (envelope, contents) = password.store(&cx.nonce(), credentials);
         outbox.start(Kind::Upload);
-        match self.credentials.suite {
+        match self.credentials.suite.protocol()? {
+            Protocol::Kems => outbox.put(&xwing::SecretKey(contents.seed).public_key()),
             #[cfg(feature = "isogeny")]
-            super::Suite::Isogeny => {
-                outbox.put(&signed::SecretKeys::new(&contents.seed, cx).public_keys(cx))
-            }
-            _ => outbox.put(&xwing::SecretKey(contents.seed).public_key()),
+            Protocol::Signed => outbox.put(&SecretKeys::new(&contents.seed, cx).public_keys(cx)),
+            #[cfg(feature = "rfc9807")]
+            Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
         };
         outbox.put(password.masking_key().expose()).put(envelope.expose());
-        contents.export_key
+        Ok(contents.export_key)
     }
 
     /// Ends an upload with the transcript's hash, which the server checks before it stores anything.
@@ -131,7 +136,7 @@ impl Party for Registration {
                 let (suite, name) = (self.credentials.suite, self.credentials.name());
                 write_request(outbox, Kind::Register, suite, name).put(self.invitation.expose());
                 #[cfg(feature = "rfc9807")]
-                if let Oprf::Rfc9807(registration) = &oprf {
+                if let Oprf::Rfc9807(_, registration) = &oprf {
                     outbox.put(registration.request());
                 }
                 self.transcript.add(outbox.message());
@@ -142,7 +147,7 @@ impl Party for Registration {
                     ControlFlow::Continue(step) => (State::Evaluate(oprf, credentials), step),
                     ControlFlow::Break(value) => {
                         let password = Password::new(&value.output(), self.credentials.stretch)?;
-                        self.upload(self.record(&password, &credentials, outbox, cx), outbox)
+                        self.upload(self.record(&password, &credentials, outbox, cx)?, outbox)
                     }
                 }
             }
@@ -167,9 +172,9 @@ impl Party for Registration {
                 match oprf {
                     Oprf::Isogeny(oprf) => State::Evaluate(oprf, self.server_key(reader)?),
                     #[cfg(feature = "rfc9807")]
-                    Oprf::Rfc9807(registration) => {
+                    Oprf::Rfc9807(group, registration) => {
                         let (record, export_key) =
-                            registration.finish(&self.credentials.config(), reader.last()?)?;
+                            registration.finish(&self.credentials.config(group), reader.last()?)?;
                         State::SendRecord(record, export_key)
                     }
                 }
@@ -182,7 +187,9 @@ impl Party for Registration {
                 Reader::open(message, Kind::Registered)?.end()?;
                 State::Finish(export_key)
             }
-            _ => return Err(Error::OutOfTurn),
+            #[cfg(feature = "rfc9807")]
+            State::SendRecord(..) => return Err(Error::OutOfTurn),
+            State::SendRequest(_) | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
         };
         Ok(())
     }

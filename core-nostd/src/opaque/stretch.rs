@@ -34,6 +34,8 @@ fn on_the_stack_vartime(oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
     argon2id_vartime(oprf_output, &mut Zeroizing::new([Block::new(); 32])[..], 8, 1)
 }
 
+/// Stretches with Argon2id in the given memory.
+///
 /// Argon2id's addresses depend on its input by design. That input is the OPRF's output, so they
 /// help to test a password only for someone who also has the server's key.
 pub fn argon2id_vartime(

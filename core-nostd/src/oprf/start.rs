@@ -4,7 +4,7 @@ use core::fmt;
 use core::str::FromStr;
 
 use crate::prf::Length;
-use crate::wire::{Kind, Reader};
+use crate::wire::{Compose, Kind, Reader};
 use crate::{Error, Outbox};
 
 /// A protocol that evaluates the PRF. All give the same value, so an account opens through any.
@@ -84,18 +84,19 @@ impl FromStr for Evaluator {
     }
 }
 
-/// The message itself.
-#[doc(hidden)]
+/// The OPRF's first message.
 #[derive(Clone, Copy)]
 pub struct Start {
+    /// The protocol that follows.
     pub evaluator: Evaluator,
+    /// The input's length.
     pub length: Length,
     /// A nonce that names this evaluation.
     pub session: [u8; 32],
 }
 
-#[doc(hidden)]
 impl Start {
+    /// Leaves the message in the outbox.
     pub fn write(&self, outbox: &mut Outbox) {
         outbox
             .start(Kind::OprfStart)
@@ -104,6 +105,7 @@ impl Start {
             .put(&self.session);
     }
 
+    /// Checks and decodes the message.
     pub fn read(message: &[u8]) -> Result<Self, Error> {
         let mut reader = Reader::open(message, Kind::OprfStart)?;
         Ok(Self {

@@ -1,20 +1,25 @@
 //! The first byte of every message.
 
 macro_rules! kinds {
-    ($($(#[$only:meta])? $kind:ident = $byte:literal, $name:literal;)*) => {
-        /// What a message is.
+    ($($(#[cfg($only:meta)] #[$old:meta])? $kind:ident = $byte:literal, $name:literal;)*) => {
+        /// What a message of the core's protocols is.
+        ///
+        /// Other protocols define their own kinds, as any type that converts to a byte. `0x40` to
+        /// `0x5f` are `velu-device`'s, `0x60` to `0x6f` are `velu-mpc`'s, `0x70` to `0x7f` are
+        /// `velu-psi`'s, and those from `0x80` up are free for applications.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         #[repr(u8)]
         pub enum Kind {
-            $($(#[$only])? #[doc = concat!("Marks ", $name, ".")] $kind = $byte,)*
+            $($(#[cfg($only)] #[$old])? #[doc = concat!("Marks ", $name, ".")] $kind = $byte,)*
         }
 
+        #[allow(deprecated, reason = "errors still name these kinds")]
         impl Kind {
             /// The kind of a message, if it is a known one.
             pub fn of(message: &[u8]) -> Option<Self> {
                 match message.first() {
-                    $($(#[$only])? Some($byte) => Some(Self::$kind),)*
+                    $($(#[cfg($only)])? Some($byte) => Some(Self::$kind),)*
                     _ => None,
                 }
             }
@@ -22,7 +27,7 @@ macro_rules! kinds {
             /// Its name in error messages.
             pub fn name(self) -> &'static str {
                 match self {
-                    $($(#[$only])? Self::$kind => $name,)*
+                    $($(#[cfg($only)])? Self::$kind => $name,)*
                 }
             }
         }
@@ -63,26 +68,52 @@ kinds! {
     Answer = 0x44, "a device's answer";
     Failure = 0x45, "a device's report of failure";
 
-    #[cfg(feature = "two-party")] BfvKey = 0x60, "a BFV public key";
-    #[cfg(feature = "two-party")] BfvRequest = 0x61, "a BFV request";
-    #[cfg(feature = "two-party")] BfvReply = 0x62, "a BFV reply";
-    #[cfg(feature = "two-party")] Columns = 0x63, "an OT extension's columns";
-    #[cfg(feature = "two-party")] Challenge = 0x64, "an OT extension's challenge";
-    #[cfg(feature = "two-party")] Consistency = 0x65, "an OT extension's proof";
-    #[cfg(feature = "two-party")] Padded = 0x66, "an OT extension's messages";
-    #[cfg(feature = "two-party")] YaoHello = 0x68, "a garbled circuit's greeting";
-    #[cfg(feature = "two-party")] Garbled = 0x69, "a garbled circuit";
-    #[cfg(feature = "two-party")] Receipt = 0x6a, "a receipt";
-    #[cfg(feature = "two-party")] BatchStart = 0x6b, "a batched OPRF request";
-    #[cfg(feature = "two-party")] Finals = 0x6c, "a batch's final values";
-    #[cfg(feature = "two-party")] Labelled = 0x6d, "a labelled OPUS message";
-    #[cfg(feature = "two-party")] UpdateStart = 0x6e, "an OPUS update's indices";
-    #[cfg(feature = "two-party")] PsiHello = 0x70, "a PSI greeting";
-    #[cfg(feature = "two-party")] PsiTerms = 0x71, "a PSI server's terms";
-    #[cfg(feature = "two-party")] PsiFetch = 0x72, "a request for a filter";
-    #[cfg(feature = "two-party")] PsiUpdate = 0x73, "a filter's header";
-    #[cfg(feature = "two-party")] PsiFilter = 0x74, "a filter";
-    #[cfg(feature = "two-party")] PsiQuery = 0x75, "a PSI query";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    BfvKey = 0x60, "a BFV public key";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    BfvRequest = 0x61, "a BFV request";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    BfvReply = 0x62, "a BFV reply";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Columns = 0x63, "an OT extension's columns";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Challenge = 0x64, "an OT extension's challenge";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Consistency = 0x65, "an OT extension's proof";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Padded = 0x66, "an OT extension's messages";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    YaoHello = 0x68, "a garbled circuit's greeting";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Garbled = 0x69, "a garbled circuit";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Receipt = 0x6a, "a receipt";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    BatchStart = 0x6b, "a batched OPRF request";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Finals = 0x6c, "a batch's final values";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    Labelled = 0x6d, "a labelled OPUS message";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
+    UpdateStart = 0x6e, "an OPUS update's indices";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiHello = 0x70, "a PSI greeting";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiTerms = 0x71, "a PSI server's terms";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiFetch = 0x72, "a request for a filter";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiUpdate = 0x73, "a filter's header";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiFilter = 0x74, "a filter";
+    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
+    PsiQuery = 0x75, "a PSI query";
+}
+
+impl From<Kind> for u8 {
+    fn from(kind: Kind) -> Self {
+        kind as Self
+    }
 }
 
 impl Kind {

@@ -29,21 +29,14 @@ impl Outbox {
         &self.bytes[..self.length]
     }
 
-    /// Begins a new message.
-    #[doc(hidden)]
-    pub fn start(&mut self, kind: Kind) -> &mut Self {
-        self.length = 0;
-        self.put(&[kind as u8])
-    }
-
-    /// Appends a field. Every message's fields are bounded so that they fit.
-    #[doc(hidden)]
-    pub fn put(&mut self, field: &[u8]) -> &mut Self {
-        let room = &mut self.bytes[self.length..][..field.len()];
-        room.copy_from_slice(field);
-        declassify(room, Public::Wire);
-        self.length += field.len();
-        self
+    /// Writes a message: its kind, and then its fields end to end. The kinds from `0x80` up are
+    /// free for applications. A message of more than [`MAX_MESSAGE`] bytes is an error.
+    pub fn write(&mut self, kind: impl Into<u8>, fields: &[&[u8]]) -> Result<(), Error> {
+        let room =
+            fields.iter().try_fold(MAX_MESSAGE - 1, |room, field| room.checked_sub(field.len()));
+        room.ok_or(Error::TooLong("message"))?;
+        fields.iter().fold(self.start(kind), |outbox, field| outbox.put(field));
+        Ok(())
     }
 
     /// Puts a kind in front of the message, and returns what is now its first field.
@@ -54,16 +47,40 @@ impl Outbox {
         self.length += 1;
         &mut self.bytes[1..self.length]
     }
+}
 
-    #[doc(hidden)]
-    pub fn put_u16(&mut self, value: usize) -> &mut Self {
+/// Writes a message field by field, for protocols whose messages are known to fit.
+pub trait Compose {
+    /// Begins a new message.
+    fn start(&mut self, kind: impl Into<u8>) -> &mut Self;
+    /// Appends a field. It panics if there is no room.
+    fn put(&mut self, field: &[u8]) -> &mut Self;
+    /// Appends a number below 2^16.
+    fn put_u16(&mut self, value: usize) -> &mut Self;
+    /// Appends an explanation for people, cut short if it does not fit.
+    fn put_text(&mut self, text: &dyn fmt::Display) -> &mut Self;
+}
+
+impl Compose for Outbox {
+    fn start(&mut self, kind: impl Into<u8>) -> &mut Self {
+        self.length = 0;
+        self.put(&[kind.into()])
+    }
+
+    fn put(&mut self, field: &[u8]) -> &mut Self {
+        let room = &mut self.bytes[self.length..][..field.len()];
+        room.copy_from_slice(field);
+        declassify(room, Public::Wire);
+        self.length += field.len();
+        self
+    }
+
+    fn put_u16(&mut self, value: usize) -> &mut Self {
         debug_assert!(value <= u16::MAX.into());
         self.put(&(value as u16).to_le_bytes())
     }
 
-    /// Appends an explanation for people, cut short if it does not fit.
-    #[doc(hidden)]
-    pub fn put_text(&mut self, text: &dyn fmt::Display) -> &mut Self {
+    fn put_text(&mut self, text: &dyn fmt::Display) -> &mut Self {
         struct Text<'a>(&'a mut Outbox);
         impl fmt::Write for Text<'_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
@@ -85,53 +102,63 @@ impl Default for Outbox {
     }
 }
 
-/// The unread fields of a message.
-#[doc(hidden)]
+/// The unread fields of a message. Reading past its end is an error.
 pub struct Reader<'a> {
-    kind: Kind,
+    kind: u8,
     rest: &'a [u8],
 }
 
-#[doc(hidden)]
 impl<'a> Reader<'a> {
     /// Checks the message's kind. A refusal may stand in for any message, and becomes its error.
-    pub fn open(message: &'a [u8], kind: Kind) -> Result<Self, Error> {
+    pub fn open(message: &'a [u8], kind: impl Into<u8>) -> Result<Self, Error> {
+        Self::open_kind(message, kind.into())
+    }
+
+    fn open_kind(message: &'a [u8], kind: u8) -> Result<Self, Error> {
         match message {
-            [first, rest @ ..] if *first == kind as u8 => Ok(Self { kind, rest }),
+            [first, rest @ ..] if *first == kind => Ok(Self { kind, rest }),
             [first, code, ..] if *first == Kind::Refusal as u8 => Err(Error::from_refusal(*code)),
-            [got, ..] => Err(Error::Unexpected { expected: kind, got: *got }),
-            [] => Err(Error::Length(kind)),
+            [got, ..] => Err(Error::unexpected(kind, *got)),
+            [] => Err(Error::length(kind)),
         }
     }
 
-    /// Opens a message that starts with its number, and checks that too.
-    pub fn open_numbered(message: &'a [u8], kind: Kind, expected: usize) -> Result<Self, Error> {
+    /// Opens a message whose first field is its 16-bit number, and checks that too.
+    pub fn open_numbered(
+        message: &'a [u8],
+        kind: impl Into<u8>,
+        expected: usize,
+    ) -> Result<Self, Error> {
         let mut reader = Self::open(message, kind)?;
         match reader.u16()? {
             got if got == expected => Ok(reader),
-            got => Err(Error::OutOfOrder { kind, expected: expected as u16, got: got as u16 }),
+            got => Err(Error::out_of_order(reader.kind, expected as u16, got as u16)),
         }
     }
 
+    /// The next field, of any length.
     pub fn bytes(&mut self, length: usize) -> Result<&'a [u8], Error> {
-        self.rest.split_off(..length).ok_or(Error::Length(self.kind))
+        self.rest.split_off(..length).ok_or_else(|| Error::length(self.kind))
     }
 
+    /// The next field, of a fixed length.
     pub fn array<const N: usize>(&mut self) -> Result<&'a [u8; N], Error> {
-        self.bytes(N)?.try_into().map_err(|_| Error::Length(self.kind))
+        self.bytes(N)?.try_into().map_err(|_| Error::length(self.kind))
     }
 
+    /// The next byte.
     pub fn u8(&mut self) -> Result<u8, Error> {
         Ok(self.array::<1>()?[0])
     }
 
+    /// The next two bytes, as a number.
     pub fn u16(&mut self) -> Result<usize, Error> {
         Ok(u16::from_le_bytes(*self.array()?).into())
     }
 
     /// The message's last field.
     pub fn last<const N: usize>(self) -> Result<&'a [u8; N], Error> {
-        self.rest.try_into().map_err(|_| Error::Length(self.kind))
+        self.rest.try_into().map_err(|_| Error::length(self.kind))
     }
 
     /// Whatever is left.

@@ -2,10 +2,9 @@
 
 mod frame;
 mod kind;
-mod message;
+pub(crate) mod message;
 
 pub use frame::{Decoder, Encoder, FrameError, MAX_FRAME, VERSION};
 pub use kind::Kind;
-#[doc(hidden)]
-pub use message::Reader;
-pub use message::{MAX_MESSAGE, Outbox};
+pub(crate) use message::Compose;
+pub use message::{MAX_MESSAGE, Outbox, Reader};

@@ -5,18 +5,20 @@
 //! a connection with `velu::link::run`.
 
 // From the bottom up; each module uses only those before it.
+mod kind;
 mod routine;
 
-#[doc(hidden)]
 pub mod local;
 pub mod ot;
 
 pub mod oprf;
 pub mod yao;
 
-pub use routine::Routine;
 #[doc(hidden)]
-pub use routine::{Driver, Link};
+pub mod internal;
+
+use routine::Link;
+pub use routine::Routine;
 
 #[cfg(test)]
 fn seeded(seed: u8) -> velu_core::Context<'static> {

@@ -9,7 +9,8 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{self, Poll, Waker};
 
-use velu_core::wire::{Kind, Reader};
+use velu_core::internal::wrong_length;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error, MAX_MESSAGE, Outbox, Party, Step};
 
 /// The most bytes in a message after its kind.
@@ -19,7 +20,7 @@ pub const MAX_BODY: usize = MAX_MESSAGE - 1;
 enum Mail {
     #[default]
     None,
-    Outgoing(Kind, Vec<u8>),
+    Outgoing(u8, Vec<u8>),
     Wanted,
     Incoming(Vec<u8>),
 }
@@ -46,8 +47,7 @@ impl Mailbox {
 pub struct Routine<'a, T>(Driver<dyn Future<Output = Result<T, Error>> + 'a>);
 
 impl<'a, T> Routine<'a, T> {
-    #[doc(hidden)]
-    pub fn new(
+    pub(crate) fn new(
         cx: &mut Context,
         protocol: impl AsyncFnOnce(&mut Link) -> Result<T, Error> + 'a,
     ) -> Self {
@@ -94,13 +94,15 @@ impl<T, F: Future<Output = Result<T, Error>> + ?Sized> Party for Driver<F> {
         {
             return result.map(Step::Done);
         }
+        let step = if let Mail::Outgoing(kind, body) = self.mail.take() {
+            outbox.write(kind, &[&body])?;
+            Step::Send
+        } else {
+            self.mail.set(Mail::Wanted);
+            Step::Receive
+        };
         self.rest = Some(rest);
-        if let Mail::Outgoing(kind, body) = self.mail.take() {
-            outbox.start(kind).put(&body);
-            return Ok(Step::Send);
-        }
-        self.mail.set(Mail::Wanted);
-        Ok(Step::Receive)
+        Ok(step)
     }
 
     fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
@@ -121,8 +123,8 @@ pub struct Link {
 
 impl Link {
     /// Sends one message, whose fields take at most [`MAX_BODY`] bytes.
-    pub async fn send(&mut self, kind: Kind, fields: &[&[u8]]) {
-        let mut mail = Some(Mail::Outgoing(kind, fields.concat()));
+    pub async fn send(&mut self, kind: impl Into<u8> + Copy, fields: &[&[u8]]) {
+        let mut mail = Some(Mail::Outgoing(kind.into(), fields.concat()));
         poll_fn(|_| match mail.take() {
             Some(mail) => {
                 self.mail.set(mail);
@@ -143,14 +145,17 @@ impl Link {
     }
 
     /// The next message, which must be of this kind and have exactly `N` bytes after it.
-    pub async fn expect<const N: usize>(&mut self, kind: Kind) -> Result<[u8; N], Error> {
+    pub async fn expect<const N: usize>(
+        &mut self,
+        kind: impl Into<u8> + Copy,
+    ) -> Result<[u8; N], Error> {
         Reader::open(&self.receive().await, kind)?.last().copied()
     }
 
     /// Sends what a party or an OT has written.
     pub(crate) async fn forward(&mut self, outbox: &Outbox) -> Result<(), Error> {
-        let kind = Kind::of(outbox.message()).ok_or(Error::OutOfTurn)?;
-        self.send(kind, &[&outbox.message()[1..]]).await;
+        let (&kind, body) = outbox.message().split_first().ok_or(Error::OutOfTurn)?;
+        self.send(kind, &[body]).await;
         Ok(())
     }
 
@@ -167,14 +172,18 @@ impl Link {
     }
 
     /// Sends bytes of any length, in as few messages as hold them.
-    pub async fn send_long(&mut self, kind: Kind, bytes: &[u8]) {
+    pub async fn send_long(&mut self, kind: impl Into<u8> + Copy, bytes: &[u8]) {
         for body in bytes.chunks(MAX_BODY) {
             self.send(kind, &[body]).await;
         }
     }
 
     /// Receives what [`send_long`](Self::send_long) sent. Memory grows only as bytes arrive.
-    pub async fn receive_long(&mut self, kind: Kind, length: usize) -> Result<Vec<u8>, Error> {
+    pub async fn receive_long(
+        &mut self,
+        kind: impl Into<u8> + Copy,
+        length: usize,
+    ) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         while bytes.len() < length {
             let message = self.receive().await;
@@ -186,7 +195,11 @@ impl Link {
 
 /// The next piece of a long run of bytes, of which `due` are still to come. Every piece but the
 /// last is full, so a peer cannot draw an exchange out.
-pub(crate) fn piece(message: &[u8], kind: Kind, due: usize) -> Result<&[u8], Error> {
+pub(crate) fn piece(
+    message: &[u8],
+    kind: impl Into<u8> + Copy,
+    due: usize,
+) -> Result<&[u8], Error> {
     let body = Reader::open(message, kind)?.rest();
-    (body.len() == due.min(MAX_BODY)).then_some(body).ok_or(Error::Length(kind))
+    (body.len() == due.min(MAX_BODY)).then_some(body).ok_or_else(|| wrong_length(kind))
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use velu_core::internal::Compose;
 use velu_core::wire::Kind;
 use velu_core::{Outbox, Refusal};
 

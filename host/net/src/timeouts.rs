@@ -18,5 +18,5 @@ pub(crate) const LINGER: Duration = Duration::from_secs(2);
 /// How many times longer than usual a client of this suite may take over one message. A device
 /// signs in the `isogeny` suite, which takes 22 actions.
 pub fn timeout_factor(suite: Suite) -> u32 {
-    if suite == Suite::Isogeny { 20 } else { 1 }
+    suite.timeout_factor()
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use velu_net::internal::file;
 
 use crate::edition::Version;

@@ -1,16 +1,19 @@
 //! The client's side of a query: [`greet`], [`fetch`] and [`query`], in that order on one link.
 
-use velu_core::wire::{Kind as Message, Reader};
+use velu_core::internal::aborted;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error};
 use velu_mpc::Routine;
+use velu_mpc::internal::routine;
 use velu_mpc::oprf::{self, ecnr};
 
 use crate::edition::{Change, Snapshot, Version};
 use crate::filter::{BUCKET_BYTES, Filter, MAX_BUCKETS};
+use crate::message::Kind as Message;
 use crate::oprf::{VERSION, input, tag};
 use crate::{Item, Kind, Oprf};
 
-const BAD_FILTER: Error = Error::TwoParty("the server's filter is malformed");
+const BAD_FILTER: Error = aborted("the server's filter is malformed");
 
 /// What a server says when it is greeted.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +30,7 @@ pub struct Terms {
 
 /// Asks a server for its terms.
 pub fn greet(oprf: Oprf, cx: &mut Context) -> Routine<'static, Terms> {
-    Routine::new(cx, async move |link| {
+    routine(cx, async move |link| {
         link.send(Message::PsiHello, &[&[VERSION, oprf as u8]]).await;
         let message = link.receive().await;
         let mut reader = Reader::open(&message, Message::PsiTerms)?;
@@ -44,7 +47,7 @@ pub fn fetch(
     mut cached: Option<Snapshot>,
     cx: &mut Context,
 ) -> Routine<'static, (Snapshot, usize)> {
-    Routine::new(cx, async move |link| {
+    routine(cx, async move |link| {
         let mut fetched = 0;
         loop {
             let have = cached.as_ref().map_or(Version::default(), |cached| cached.version);
@@ -83,7 +86,7 @@ pub fn query<'a>(
     cx: &mut Context,
 ) -> Routine<'a, Vec<&'a Item>> {
     let method = terms.oprf.method();
-    Routine::new(cx, async move |link| {
+    routine(cx, async move |link| {
         let count = u32::try_from(items.len()).unwrap_or(u32::MAX);
         link.send(Message::PsiQuery, &[&count.to_le_bytes()]).await;
         link.expect::<0>(Message::Receipt).await?;

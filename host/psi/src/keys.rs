@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use velu_core::{Context, Secret, prf};
 use velu_mpc::oprf::{self, ecnr};
 use velu_net::internal::{file, text};

@@ -28,6 +28,7 @@ mod edition;
 mod oprf;
 
 mod keys;
+mod message;
 mod quota;
 mod store;
 

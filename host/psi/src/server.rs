@@ -3,14 +3,17 @@
 use std::net::IpAddr;
 use std::time::Instant;
 
-use velu_core::wire::{Kind as Message, Reader};
+use velu_core::internal::aborted;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error, prf};
+use velu_mpc::Routine;
+use velu_mpc::internal::{Link, routine};
 use velu_mpc::oprf::{self, ecnr};
-use velu_mpc::{Link, Routine};
 
 use crate::edition::{Edition, Snapshot};
 use crate::filter::Filter;
 use crate::keys::Keys;
+use crate::message::Kind as Message;
 use crate::oprf::VERSION;
 use crate::quota::Quota;
 use crate::{Item, Kind, Oprf, Prf, Store};
@@ -89,7 +92,7 @@ impl Service {
 
     /// The party that answers one query from the client at `address`. It listens first.
     pub fn answer(&self, address: IpAddr, cx: &mut Context) -> Routine<'_, Served> {
-        Routine::new(cx, async move |link| self.serve(address, link).await)
+        routine(cx, async move |link| self.serve(address, link).await)
     }
 
     pub(crate) async fn serve(&self, address: IpAddr, link: &mut Link) -> Result<Served, Error> {
@@ -101,7 +104,7 @@ impl Service {
         // A client whose copy has no room for the changes asks a second time.
         let mut message = link.receive().await;
         for _ in 0..2 {
-            if Message::of(&message) == Some(Message::PsiFetch) {
+            if message.first() == Some(&Message::PsiFetch.into()) {
                 send_filter(edition, &message, link).await?;
                 message = link.receive().await;
             }
@@ -109,7 +112,7 @@ impl Service {
         let items =
             u32::from_le_bytes(*Reader::open(&message, Message::PsiQuery)?.last()?) as usize;
         if items > oprf.max_items() || self.quota.spend(address, items, Instant::now()).is_none() {
-            return Err(Error::TwoParty("the client asked about more items than it may"));
+            return Err(aborted("the client asked about more items than it may"));
         }
         link.send(Message::Receipt, &[]).await;
         let items = match oprf.method() {
@@ -122,9 +125,7 @@ impl Service {
     fn admit(&self, hello: &[u8]) -> Result<(Oprf, &Edition), Error> {
         let mut hello = Reader::open(hello, Message::PsiHello)?;
         if hello.u8()? != VERSION {
-            return Err(Error::TwoParty(
-                "the two sides run different versions of PSI; upgrade the older",
-            ));
+            return Err(aborted("the two sides run different versions of PSI; upgrade the older"));
         }
         let [code] = *hello.last()?;
         let oprf = self.policy.oprfs.iter().find(|&&oprf| oprf as u8 == code);
@@ -132,7 +133,7 @@ impl Service {
             Some((oprf, &self.editions.iter().find(|(prf, _)| *prf == oprf.prf())?.1))
         };
         let refusal =
-            Error::TwoParty("this server does not offer that OPRF; its operator can, with --offer");
+            aborted("this server does not offer that OPRF; its operator can, with --offer");
         oprf.and_then(edition).ok_or(refusal)
     }
 }

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use tempfile::tempdir;
 use velu_core::Context;
-use velu_core::wire::Kind as Message;
-use velu_mpc::{Routine, local};
+use velu_mpc::internal::routine;
+use velu_mpc::local;
 
 use super::*;
+use crate::message::Kind as Message;
 
 fn items(numbers: Range<u32>) -> Vec<Item> {
     let text: String = numbers.map(|number| format!("{number}\n")).collect();
@@ -43,7 +44,7 @@ fn ask_through(
     meddler: &mut dyn FnMut(&mut Vec<u8>),
 ) -> Result<Answer, velu_core::Error> {
     let (cx, items) = (&mut seeded(1), items(set));
-    let client = Routine::new(cx, async |link| {
+    let client = routine(cx, async |link| {
         let cx = &mut link.cx.fork();
         let terms = link.run(client::greet(oprf, cx)).await?;
         let cache = Cache::new(cache, "host", &terms);
@@ -200,7 +201,7 @@ fn the_server_holds_a_client_to_its_offer_and_its_quota() {
     };
     assert!(refusal(Oprf::Ot, 0..1, &mut |_| {}).contains("does not offer"));
     let mut declare_one = |message: &mut Vec<u8>| {
-        if Message::of(message) == Some(Message::PsiQuery) {
+        if message[0] == Message::PsiQuery as u8 {
             message[1] = 1;
         }
     };
@@ -215,7 +216,7 @@ fn a_filter_that_is_empty_or_huge_is_an_error() {
     let (service, _) = serve(folder.path(), 0..2, Oprf::Ecnr);
     for header in [[1, 0, 0, 0, 0], [1, 255, 255, 255, 255], [0, 0, 0, 0, 0]] {
         let mut meddler = |message: &mut Vec<u8>| {
-            if Message::of(message) == Some(Message::PsiUpdate) {
+            if message[0] == Message::PsiUpdate as u8 {
                 message[1..6].copy_from_slice(&header);
             }
         };

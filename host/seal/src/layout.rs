@@ -4,6 +4,7 @@
 //! peer supplies coefficients, whose number and range are checked here, and a seed.
 
 use velu_core::Error;
+use velu_core::internal::aborted;
 
 /// N, the degree of the ring: a plaintext holds this many numbers modulo 65537.
 pub const SLOTS: usize = 8192;
@@ -62,17 +63,17 @@ impl Layout {
     /// Checks a peer's bytes, and gives SEAL's form of them.
     pub fn check(self, id: &ParametersId, wire: &[u8]) -> Result<Vec<u8>, Error> {
         if wire.len() != self.wire_bytes() {
-            return Err(Error::TwoParty("a BFV ciphertext has the wrong length"));
+            return Err(aborted("a BFV ciphertext has the wrong length"));
         }
         let body = wire.strip_prefix(&[VERSION]).and_then(|rest| rest.strip_prefix(id));
-        let body = body
-            .ok_or(Error::TwoParty("a BFV ciphertext has another version or other parameters"))?;
+        let body =
+            body.ok_or(aborted("a BFV ciphertext has another version or other parameters"))?;
         let (coefficients, seed) = body.split_at(self.coefficient_bytes());
         let mut rows = coefficients.chunks(ROW_BYTES).zip(PRIMES[..self.primes].iter().cycle());
         if rows
             .any(|(row, &prime)| row.as_chunks().0.iter().any(|&c| u64::from_le_bytes(c) >= prime))
         {
-            return Err(Error::TwoParty("a BFV ciphertext has a coefficient out of range"));
+            return Err(aborted("a BFV ciphertext has a coefficient out of range"));
         }
         let mut bytes = self.blank(id, seed);
         self.coefficients(&mut bytes).copy_from_slice(coefficients);

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use velu_core::Error;
+use velu_core::internal::aborted;
 use zeroize::Zeroizing;
 
 use crate::ffi::*;
@@ -20,7 +21,7 @@ type Destructor = unsafe extern "C" fn(Ptr) -> Status;
 type Save = unsafe extern "C" fn(Ptr, *mut u8, u64, u8, *mut i64) -> Status;
 type Load = unsafe extern "C" fn(Ptr, Ptr, *mut u8, u64, *mut i64) -> Status;
 
-const FAILED: Error = Error::TwoParty("SEAL refused a ciphertext, or ran out of memory");
+const FAILED: Error = aborted("SEAL refused a ciphertext, or ran out of memory");
 
 thread_local! {
     static INSIDE: Cell<Duration> = const { Cell::new(Duration::ZERO) };

@@ -11,6 +11,7 @@ pub use emulator::{BOARDS, EmulatedBoard, Emulator};
 pub use images::find_image;
 use velu_core::Outbox;
 use velu_core::device::{Account, Command, Cost, Info, Unit};
+use velu_core::internal::Compose;
 use velu_core::opaque::Suite;
 use velu_core::oprf::Evaluator;
 use velu_core::wire::{FrameError, Kind, Reader};

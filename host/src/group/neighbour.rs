@@ -6,6 +6,7 @@ use std::net::{Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 
 use velu_core::Outbox;
+use velu_core::internal::Compose;
 use velu_core::wire::Kind;
 use velu_net::internal::{Fault, Framed, printable};
 

@@ -99,7 +99,7 @@ impl Visit<'_> {
             .inspect_err(|error| self.report(None, Err(error)))
             .or(Err(Refusal::Unavailable))?;
         if let Some((session, _)) = &session {
-            exchange = exchange.owned_by(session);
+            exchange = velu_core::internal::session_loop::owned_by(exchange, session);
         }
         let result = self
             .run(&mut exchange, request, connection, session.map(|(_, channel)| channel), cx)
@@ -162,8 +162,10 @@ impl Visit<'_> {
         connection.set_timeout(self.idle_timeout());
         while let Some(sealed) = self.noted(connection.receive_unless_over().await)? {
             let _busy = self.hooks.control.listener.begin_exchange();
-            let message =
-                self.noted(channel.unwrap(&sealed, buffer.expose_mut()).map_err(LinkError::from))?;
+            let message = self.noted(
+                velu_core::internal::session_loop::open(&mut channel, &sealed, buffer.expose_mut())
+                    .map_err(LinkError::from),
+            )?;
             if Kind::of(message) == Some(Kind::Register) {
                 return self
                     .exchange(message, connection, true, Some((session, &mut channel)), cx)

@@ -45,7 +45,10 @@ impl Budget {
 
     fn new(setup: &Setup, who: &[&[u8]], per_hour: u32) -> Self {
         let per_hour = i64::from(per_hour).clamp(1, HOUR);
-        Self { who: *setup.derive("velu guesser 1", who).expose(), per_hour }
+        Self {
+            who: *velu_core::internal::opaque::derive(setup, "velu guesser 1", who).expose(),
+            per_hour,
+        }
     }
 
     /// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one.

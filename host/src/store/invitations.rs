@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use velu_core::Refusal;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use velu_core::opaque::Invitation;
 use velu_sql::Parameter::{Bytes, Integer, Text};
 use velu_sql::Transaction;

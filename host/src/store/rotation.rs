@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError};
 
 use velu_core::Secret;
+use velu_core::internal::opaque::fingerprint;
 use velu_sql::Parameter::{Bytes, Integer};
 use velu_sql::{Database, Row, Transaction};
 
 use super::seed_file::{self, MAX_SEEDS, Seeds};
 use super::{Location, Store};
-use crate::opaque::{Setup, fingerprint};
+use crate::opaque::Setup;
 use crate::{Error, Result};
 
 pub(super) const LIST: &str = "SELECT fingerprint FROM velu_seeds ORDER BY id";

@@ -11,7 +11,8 @@ use super::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
 };
 use crate::opaque::{Key, LoggedIn, MAX_PASSWORD};
-use crate::{Context, Error, Secret, field};
+use crate::secret::field;
+use crate::{Context, Error, Secret};
 
 /// The two things that the OPRF needs of a password, so that the password need not be kept.
 #[derive(Clone)]
@@ -96,13 +97,6 @@ impl ClientRegistration {
         Self { blinded: Blinded::new(password, &cx.secret()), nonce: cx.nonce() }
     }
 
-    /// With a test vector's blind and envelope nonce.
-    #[doc(hidden)]
-    pub fn for_test(password: &[u8], [blind, nonce]: [[u8; 32]; 2]) -> Result<Self, Error> {
-        let blind = Secret::concat(&[&blind, &[0; 32]]);
-        Ok(Self { blinded: Blinded::new(&Prehashed::new(password)?, &blind), nonce })
-    }
-
     /// The `RegistrationRequest` to send.
     pub fn request(&self) -> &[u8; REQUEST_BYTES] {
         &self.blinded.request
@@ -140,18 +134,6 @@ impl ClientLogin {
 
     pub(in crate::opaque) fn start(group: Group, password: &Prehashed, cx: &mut Context) -> Self {
         Self::with(group, Blinded::new(password, &cx.secret()), &cx.nonce(), &cx.secret())
-    }
-
-    /// With a test vector's blind, nonce and keyshare seed.
-    #[doc(hidden)]
-    pub fn for_test(
-        group: Group,
-        password: &[u8],
-        [blind, nonce, seed]: [[u8; 32]; 3],
-    ) -> Result<Self, Error> {
-        let blinded =
-            Blinded::new(&Prehashed::new(password)?, &Secret::concat(&[&blind, &[0; 32]]));
-        Ok(Self::with(group, blinded, &nonce, &seed.into()))
     }
 
     fn with(group: Group, blinded: Blinded, nonce: &[u8; 32], seed: &Secret<32>) -> Self {
@@ -195,6 +177,25 @@ impl ClientLogin {
         let logged_in = LoggedIn { session_key: keys.session_key, export_key: opened.export_key };
         Ok((*keys.client_mac.expose(), logged_in))
     }
+}
+
+/// A registration with a test vector's blind and envelope nonce.
+pub fn registration_with(
+    password: &[u8],
+    [blind, nonce]: [[u8; 32]; 2],
+) -> Result<ClientRegistration, Error> {
+    let blinded = Blinded::new(&Prehashed::new(password)?, &Secret::concat(&[&blind, &[0; 32]]));
+    Ok(ClientRegistration { blinded, nonce })
+}
+
+/// A login with a test vector's blind, nonce and keyshare seed.
+pub fn login_with(
+    group: Group,
+    password: &[u8],
+    [blind, nonce, seed]: [[u8; 32]; 3],
+) -> Result<ClientLogin, Error> {
+    let blinded = registration_with(password, [blind, nonce])?.blinded;
+    Ok(ClientLogin::with(group, blinded, &nonce, &seed.into()))
 }
 
 fn check(expected: &Secret<64>, tag: &[u8]) -> Result<(), Error> {

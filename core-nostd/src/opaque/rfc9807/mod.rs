@@ -1,82 +1,20 @@
-//! The client of RFC 9807, byte for byte, for servers that carry its messages in their own way.
-//! It is not post-quantum.
+//! RFC 9807, byte for byte, for peers that carry its messages in their own way. It is not
+//! post-quantum. The server is behind the feature `server`.
 //!
 //! The OPRF is ristretto255-SHA512, with HKDF-SHA-512 and HMAC-SHA-512, and the key exchange is 3DH.
-//! To reach a Velu server, use [`Login`](super::Login) with [`Suite::Rfc9807`] instead.
+//! To reach a Velu server, use [`Login`](super::Login) with
+//! [`Suite::Rfc9807`](super::Suite::Rfc9807) instead.
 
-mod client;
-#[doc(hidden)]
-pub mod primitives;
+mod config;
+mod primitives;
 
-pub(super) use client::Prehashed;
+pub(crate) mod client;
+#[cfg(feature = "server")]
+pub(crate) mod server;
+
 pub use client::{ClientLogin, ClientRegistration};
-
-use super::{Stretch, Suite};
-use crate::Error;
-
-/// The length of a `RegistrationRequest`.
-pub const REQUEST_BYTES: usize = 32;
-/// The length of a `RegistrationResponse`.
-pub const RESPONSE_BYTES: usize = 64;
-/// The length of a `RegistrationRecord`.
-pub const RECORD_BYTES: usize = 192;
-/// The length of `KE1`.
-pub const KE1_BYTES: usize = 96;
-/// The length of `KE2`.
-pub const KE2_BYTES: usize = 320;
-/// The length of `KE3`.
-pub const KE3_BYTES: usize = 64;
-
-/// The key exchange's group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Group {
-    /// ristretto255.
-    Ristretto255,
-    /// Curve25519, by X25519.
-    Curve25519,
-}
-
-/// What the two sides must agree on. Each string may have up to 65,535 bytes.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Config<'a> {
-    /// The key exchange's group.
-    pub group: Group,
-    /// The application's context.
-    pub context: &'a [u8],
-    /// If `None`, the client's public key stands for it.
-    pub client_identity: Option<&'a [u8]>,
-    /// If `None`, the server's public key stands for it.
-    pub server_identity: Option<&'a [u8]>,
-    /// Only the client uses it.
-    pub stretch: Stretch,
-}
-
-impl<'a> Config<'a> {
-    /// With no context, no identities and [`Stretch::DEVICE`].
-    pub const fn new(group: Group) -> Self {
-        let stretch = Stretch::DEVICE;
-        Self { group, context: &[], client_identity: None, server_identity: None, stretch }
-    }
-
-    /// What Velu's own clients and servers use for a suite and a name.
-    #[doc(hidden)]
-    pub fn of(suite: Suite, name: &'a [u8]) -> Self {
-        let is_curve25519 = suite == Suite::Rfc9807Curve25519;
-        let group = if is_curve25519 { Group::Curve25519 } else { Group::Ristretto255 };
-        Self { client_identity: Some(name), ..Self::new(group) }
-    }
-
-    #[doc(hidden)]
-    pub fn check(&self) -> Result<(), Error> {
-        let strings = [Some(self.context), self.client_identity, self.server_identity];
-        let fit = strings.iter().flatten().all(|string| string.len() <= u16::MAX.into());
-        fit.then_some(()).ok_or(Error::TooLong("context or identity"))
-    }
-
-    /// The client's and the server's, given their public keys.
-    fn identities(&self, [client, server]: [&'a [u8; 32]; 2]) -> [&'a [u8]; 2] {
-        [self.client_identity.unwrap_or(client), self.server_identity.unwrap_or(server)]
-    }
-}
+pub use config::{
+    Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
+};
+#[cfg(feature = "server")]
+pub use server::{PendingLogin, Server};

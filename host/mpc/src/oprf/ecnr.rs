@@ -5,8 +5,9 @@
 use curve25519_dalek::ristretto::CompressedRistretto;
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use velu_asm::ct::Mask;
-use velu_core::hash::Xof;
-use velu_core::oprf::pieces::bit;
+use velu_core::internal::aborted;
+use velu_core::internal::hash::Xof;
+use velu_core::internal::prf::bit;
 use velu_core::prf::{Input, Length};
 use velu_core::{Context, Error, Secret};
 use zeroize::Zeroizing;
@@ -91,7 +92,7 @@ impl Offer for BlindedKeys {
 pub fn client<'a>(inputs: &'a [Input], cx: &mut Context) -> Routine<'a, Vec<Secret<64>>> {
     let finish = |input: &Input, messages: &[u8], last: &[u8; 32], _: &mut Context| {
         let point = CompressedRistretto(*last).decompress();
-        let point = point.ok_or(Error::TwoParty("the server's point is not in ristretto255"))?;
+        let point = point.ok_or(aborted("the server's point is not in ristretto255"))?;
         let factors =
             messages.as_chunks().0.iter().map(|&bytes| Scalar::from_bytes_mod_order(bytes));
         Ok(output(input, &(point * *Zeroizing::new(factors.product::<Scalar>()))))

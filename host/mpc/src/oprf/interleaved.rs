@@ -1,14 +1,17 @@
 //! OPUS for many inputs (Figure 13 of the paper): each round of every input travels in one flight,
 //! under that input's label.
 
+use velu_core::internal::Compose;
+use velu_core::internal::aborted;
+use velu_core::internal::oprf::Rounds;
 use velu_core::oprf::{Client, Evaluator, Window};
 use velu_core::prf::{Input, Key, Value};
-use velu_core::wire::{Kind, Reader};
+use velu_core::wire::{self, Reader};
 use velu_core::{Context, Error, Outbox, Party, Step};
 
-use super::opus::Rounds;
 use super::{Request, on_every_core};
 use crate::Link;
+use crate::kind::Kind;
 
 /// Two bits at a time take the fewest actions of both sides together.
 const WINDOW: Window = Window::Two;
@@ -25,7 +28,7 @@ async fn receive_flight(inputs: usize, link: &mut Link) -> Result<Vec<Vec<u8>>, 
         let message = link.receive().await;
         let mut reader = Reader::open(&message, Kind::Labelled)?;
         if *reader.array()? != label.to_le_bytes() {
-            return Err(Error::TwoParty("an OPUS message has the label of another item"));
+            return Err(aborted("an OPUS message has the label of another item"));
         }
         flight.push(reader.rest().to_vec());
     }
@@ -65,7 +68,7 @@ pub async fn answer(request: Request, key: &Key, link: &mut Link) -> Result<(), 
                     cx: &mut Context| {
             let mut state = state.unwrap_or_else(|| Rounds::new(key, WINDOW)).receive(&message)?;
             if let Step::Done(curve) = state.next(outbox, cx) {
-                outbox.start(Kind::FinalCurve).put(curve.as_bytes());
+                outbox.start(wire::Kind::FinalCurve).put(curve.as_bytes());
             }
             Ok(state)
         };

@@ -15,12 +15,9 @@
 //! # Ok::<(), velu_core::Error>(())
 //! ```
 
-mod blinded;
 pub mod ecnr;
 mod interleaved;
 mod nr_ot;
-#[doc(hidden)]
-pub mod opus;
 mod plain;
 mod request;
 #[cfg(test)]
@@ -28,12 +25,9 @@ mod tests;
 mod transfers;
 pub mod update;
 
-#[doc(hidden)]
-pub use blinded::BlindedKeys;
 pub use plain::evaluate_each_vartime;
 use rayon::prelude::*;
 use request::Request;
-use velu_core::csidh::SecretKey;
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
 
@@ -103,14 +97,6 @@ pub async fn serve(
         Method::Opus => interleaved::answer(request, key, link).await?,
     }
     Ok(request.inputs)
-}
-
-/// k0 … kn, in a vector that never grows and so leaves no copies behind.
-#[doc(hidden)]
-pub fn parts(key: &Key) -> Vec<SecretKey> {
-    let mut parts = Vec::with_capacity(key.length().bits() + 1);
-    parts.extend(key.parts());
-    parts
 }
 
 /// Maps the jobs in parallel, each with randomness of its own, and keeps their order.

@@ -2,12 +2,13 @@
 
 use velu_asm::ct::Mask;
 use velu_core::csidh::{Curve, Element};
-use velu_core::oprf::pieces::unblind;
+use velu_core::internal::oprf::{BlindedKeys, Unblinding};
+use velu_core::internal::prf::parts;
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
 
 use super::plain::act_on_base_vartime;
-use super::{BlindedKeys, Request, on_every_core, parts, transfers};
+use super::{Request, on_every_core, transfers};
 use crate::Link;
 use crate::ot::{Receiver, Renew, Sender};
 
@@ -36,7 +37,11 @@ pub async fn query<R: Receiver + Renew>(
     let finish = |input: &Input, messages: &[u8], last: &[u8; Curve::BYTES], cx: &mut Context| {
         let mut sum = Element::ZERO;
         messages.chunks(Element::BYTES).for_each(|message| sum += &Element::from_bytes(message));
-        Ok(unblind(input.clone(), sum, Mask::TRUE, &Curve::validate(last)?, cx))
+        Ok(Unblinding { element: sum, intact: Mask::TRUE }.apply(
+            input,
+            &Curve::validate(last)?,
+            cx,
+        ))
     };
     transfers::query::<R, _, _>(request, Element::BYTES, inputs, finish, link).await
 }

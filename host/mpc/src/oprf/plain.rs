@@ -2,12 +2,12 @@
 
 use velu_asm::ct::Mask;
 use velu_core::csidh::{Curve, Element, batch_size};
-use velu_core::oprf::pieces::{bit, value};
+use velu_core::internal::prf::{bit, parts, value};
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
 use zeroize::Zeroizing;
 
-use super::{on_every_core, parts};
+use super::on_every_core;
 
 /// [`Key::evaluate_vartime`] at each input, on every core, deriving the keys only once.
 pub fn evaluate_each_vartime(

@@ -1,10 +1,12 @@
 //! A batch's first message.
 
 use velu_core::Error;
+use velu_core::internal::aborted;
 use velu_core::prf::{Input, Length};
-use velu_core::wire::{Kind, Reader};
+use velu_core::wire::Reader;
 
 use crate::Link;
+use crate::kind::Kind;
 
 const VERSION: u8 = 1;
 
@@ -46,7 +48,7 @@ impl Request {
             return Err(Error::InputLength);
         }
         if inputs > limit {
-            return Err(Error::TwoParty("the client asked about more items than it may"));
+            return Err(aborted("the client asked about more items than it may"));
         }
         let session = *reader.last()?;
         link.send(Kind::Receipt, &[]).await;

@@ -1,10 +1,10 @@
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use velu_core::Error;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use velu_core::prf::Length;
-use velu_core::wire::Kind;
 
 use super::*;
+use crate::kind::Kind;
 use crate::local::{self, Tally};
 use crate::seeded;
 
@@ -58,7 +58,7 @@ fn opus_gives_the_plain_prf_in_the_round_trips_of_one_input() {
 fn opus_refuses_a_wrong_label_or_round() {
     for (byte, phrase) in [(1, "label of another item"), (6, "out of order")] {
         let mut meddler = |message: &mut Vec<u8>| {
-            if Kind::of(message) == Some(Kind::Labelled) {
+            if message[0] == Kind::Labelled as u8 {
                 message[byte] ^= 2;
             }
         };
@@ -71,7 +71,7 @@ fn opus_refuses_a_wrong_label_or_round() {
 #[test]
 fn a_final_curve_is_validated() {
     let mut meddler = |message: &mut Vec<u8>| {
-        if Kind::of(message) == Some(Kind::Finals) {
+        if message[0] == Kind::Finals as u8 {
             message[1] ^= 1;
         }
     };

@@ -1,14 +1,14 @@
 //! The Naor-Reingold OPRF over OT, in any group: for each input, a transfer of a blinded key for
 //! each bit, and then one final value that undoes the blinds.
 
-use velu_core::oprf::pieces::bit;
+use velu_core::internal::prf::bit;
 use velu_core::prf::Input;
-use velu_core::wire::Kind;
 use velu_core::{Context, Error};
 use zeroize::Zeroizing;
 
 use super::{Request, on_every_core};
 use crate::Link;
+use crate::kind::Kind;
 use crate::ot::{self, Batch, Chosen, Offer, Renew};
 
 /// The inputs that share one OT batch. This bounds memory, and how long either side waits.

@@ -8,12 +8,15 @@
 
 use velu_asm::ct::Mask;
 use velu_core::csidh::{Curve, Element, SecretKey};
-use velu_core::oprf::pieces::{self, bit};
+use velu_core::internal::aborted;
+use velu_core::internal::csidh::validate_secret;
+use velu_core::internal::oprf::Unblinding;
+use velu_core::internal::prf::{self, bit, parts};
 use velu_core::prf::{Input, Key, Value};
-use velu_core::wire::{Kind, Reader};
+use velu_core::wire::{self, Reader};
 use velu_core::{Context, Error, Secret};
 
-use super::parts;
+use crate::kind::Kind;
 use crate::{Link, Routine};
 
 const VERSION: u8 = 1;
@@ -27,7 +30,7 @@ pub fn client<'a>(
     cx: &mut Context,
 ) -> Routine<'a, Value> {
     Routine::new(cx, async move |link| {
-        let old = pieces::input(value);
+        let old = prf::input(value);
         if old.length() != input.length() {
             return Err(Error::InputLength);
         }
@@ -41,7 +44,7 @@ pub fn client<'a>(
         for (round, index) in members(&named).enumerate() {
             send_blinded(round, &curve, &mut unblinding, link).await;
             let table = link.receive().await;
-            let table = Reader::open_numbered(&table, Kind::OpusTable, round)?
+            let table = Reader::open_numbered(&table, wire::Kind::OpusTable, round)?
                 .last::<{ 3 * Curve::BYTES }>()?;
             let (choice, mut selected) =
                 (bit(input, index).wrapping_sub(bit(old, index)), Secret::zero());
@@ -49,12 +52,12 @@ pub fn client<'a>(
                 Mask::equal(step, choice).copy(selected.expose_mut(), entry);
             }
             let valid;
-            (curve, valid) = pieces::validate_secret(selected.expose());
+            (curve, valid) = validate_secret(selected.expose());
             intact &= valid;
         }
         send_blinded(indices, &curve, &mut unblinding, link).await;
-        let last = Curve::validate(&link.expect(Kind::FinalCurve).await?)?;
-        Ok(pieces::unblind(input.clone(), unblinding, intact, &last, &mut link.cx))
+        let last = Curve::validate(&link.expect(wire::Kind::FinalCurve).await?)?;
+        Ok(Unblinding { element: unblinding, intact }.apply(input, &last, &mut link.cx))
     })
 }
 
@@ -82,11 +85,12 @@ pub fn server<'a>(key: &'a Key, cx: &mut Context) -> Routine<'a, Vec<usize>> {
             let same = blind.act(&curve, cx);
             let table = [inverse.act_vartime(&same, cx), same.clone(), part.act(&same, cx)];
             let [down, same, up] = table.each_ref().map(Curve::as_bytes);
-            link.send(Kind::OpusTable, &[&(round as u16).to_le_bytes(), down, same, up]).await;
+            link.send(wire::Kind::OpusTable, &[&(round as u16).to_le_bytes(), down, same, up])
+                .await;
         }
         let curve = receive_blinded(members(named).count(), link).await?;
         let last = unblinding.act_vartime(&curve, &mut link.cx);
-        link.send(Kind::FinalCurve, &[last.as_bytes()]).await;
+        link.send(wire::Kind::FinalCurve, &[last.as_bytes()]).await;
         Ok(members(named).collect())
     })
 }
@@ -104,9 +108,7 @@ fn name_indices(
     let (bits, differs) = (new.length().bits(), |i| bit(old, i) ^ bit(new, i));
     let differing = (0..bits).map(differs).fold(0, u32::wrapping_add);
     if count > bits || count < differing as usize {
-        return Err(Error::TwoParty(
-            "an update names at least the bits that differ, and at most all",
-        ));
+        return Err(aborted("an update names at least the bits that differ, and at most all"));
     }
     let (mut wanted, mut left) = (count as u32 - differing, bits as u32 - differing);
     let name = |i| {
@@ -127,12 +129,12 @@ async fn send_blinded(round: usize, curve: &Curve, unblinding: &mut Element, lin
     let blind = SecretKey::random(&mut link.cx);
     *unblinding -= &Element::from(&blind);
     let blinded = blind.act(curve, &mut link.cx);
-    link.send(Kind::OpusCurve, &[&(round as u16).to_le_bytes(), blinded.as_bytes()]).await;
+    link.send(wire::Kind::OpusCurve, &[&(round as u16).to_le_bytes(), blinded.as_bytes()]).await;
 }
 
 async fn receive_blinded(round: usize, link: &mut Link) -> Result<Curve, Error> {
     let message = link.receive().await;
-    Ok(Curve::validate(Reader::open_numbered(&message, Kind::OpusCurve, round)?.last()?)?)
+    Ok(Curve::validate(Reader::open_numbered(&message, wire::Kind::OpusCurve, round)?.last()?)?)
 }
 
 #[cfg(test)]

@@ -8,15 +8,14 @@
 
 use std::ops::Range;
 
-use velu_core::wire::Kind;
 use velu_core::{Context, Error, Outbox, Step};
+use velu_seal::KEY_BYTES;
 use velu_seal::{Chooser, MAX_REPLIES, REPLY_BYTES, REQUEST_BYTES, Responder, SLOTS};
-#[doc(hidden)]
-pub use velu_seal::{KEY_BYTES, time_inside};
 use zeroize::Zeroizing;
 
 use super::stream::Stream;
 use super::{Batch, MAX_MESSAGE_BYTES, Offer, Renew, Selection, TOO_LARGE};
+use crate::kind::Kind;
 
 /// The most ciphertexts in a flight.
 const FLIGHT: usize = 16;
@@ -106,6 +105,7 @@ impl Packing {
 
 /// The receiving side.
 pub struct Receiver {
+    failed: bool,
     packing: Packing,
     chooser: Chooser,
     key: Stream,
@@ -126,19 +126,8 @@ impl Receiver {
     }
 }
 
-impl super::Receiver for Receiver {
-    const CHOICE_BITS: usize = 1;
-
-    fn new(batch: Batch, _: &mut Context) -> Result<Self, Error> {
-        let (packing, (chooser, public_key)) = (Packing::new(batch)?, Chooser::new()?);
-        let [mut key, requests, replies] = <[Stream; 3]>::default();
-        key.begin(KEY_BYTES);
-        key.push(&public_key);
-        let (choices, message) = (Box::new([0; SLOTS].into()), packing.message_buffer());
-        Ok(Self { packing, chooser, key, requests, requested: 0, replies, choices, message })
-    }
-
-    fn next(
+impl Receiver {
+    fn advance(
         &mut self,
         selection: &dyn Selection,
         outbox: &mut Outbox,
@@ -165,7 +154,7 @@ impl super::Receiver for Receiver {
         })
     }
 
-    fn receive(
+    fn take(
         &mut self,
         selection: &mut dyn Selection,
         message: &[u8],
@@ -192,6 +181,53 @@ impl super::Receiver for Receiver {
     }
 }
 
+impl super::Receiver for Receiver {
+    const CHOICE_BITS: usize = 1;
+
+    fn new(batch: Batch, _: &mut Context) -> Result<Self, Error> {
+        let (packing, (chooser, public_key)) = (Packing::new(batch)?, Chooser::new()?);
+        let [mut key, requests, replies] = <[Stream; 3]>::default();
+        key.begin(KEY_BYTES);
+        key.push(&public_key);
+        let (choices, message) = (Box::new([0; SLOTS].into()), packing.message_buffer());
+        Ok(Self {
+            failed: false,
+            packing,
+            chooser,
+            key,
+            requests,
+            requested: 0,
+            replies,
+            choices,
+            message,
+        })
+    }
+
+    fn next(
+        &mut self,
+        selection: &dyn Selection,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<Step<()>, Error> {
+        if self.failed {
+            return Err(Error::OutOfTurn);
+        }
+        self.advance(selection, outbox, cx).inspect_err(|_| self.failed = true)
+    }
+
+    fn receive(
+        &mut self,
+        selection: &mut dyn Selection,
+        message: &[u8],
+        cx: &mut Context,
+    ) -> Result<(), Error> {
+        if self.failed {
+            return Err(Error::OutOfTurn);
+        }
+        self.take(selection, message, cx).inspect_err(|_| self.failed = true)
+    }
+}
+
 impl Renew for Receiver {
     fn renew(&mut self, transfers: usize) -> Result<(), Error> {
         self.packing.renew(transfers)
@@ -200,6 +236,7 @@ impl Renew for Receiver {
 
 /// The sending side. It answers each request as it arrives, and sends when the flight is complete.
 pub struct Sender {
+    failed: bool,
     packing: Packing,
     responder: Option<Responder>,
     incoming: Stream,
@@ -207,17 +244,8 @@ pub struct Sender {
     slots: Box<Zeroizing<[[u64; SLOTS]; 2]>>,
 }
 
-impl super::Sender for Sender {
-    const CHOICE_BITS: usize = 1;
-
-    fn new(batch: Batch, _: &mut Context) -> Result<Self, Error> {
-        let (packing, [mut incoming, replies]) = (Packing::new(batch)?, <[Stream; 2]>::default());
-        incoming.begin(KEY_BYTES);
-        let slots = Box::new([[0; SLOTS]; 2].into());
-        Ok(Self { packing, responder: None, incoming, replies, slots })
-    }
-
-    fn next(
+impl Sender {
+    fn advance(
         &mut self,
         _: &dyn Offer,
         outbox: &mut Outbox,
@@ -235,12 +263,7 @@ impl super::Sender for Sender {
         Ok(if ciphertexts == 0 { Step::Done(()) } else { Step::Receive })
     }
 
-    fn receive(
-        &mut self,
-        offer: &dyn Offer,
-        message: &[u8],
-        cx: &mut Context,
-    ) -> Result<(), Error> {
+    fn take(&mut self, offer: &dyn Offer, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let Some(responder) = &mut self.responder else {
             self.incoming.receive(Kind::BfvKey, message)?;
             if self.incoming.is_complete() {
@@ -259,6 +282,41 @@ impl super::Sender for Sender {
             )?);
         }
         Ok(())
+    }
+}
+
+impl super::Sender for Sender {
+    const CHOICE_BITS: usize = 1;
+
+    fn new(batch: Batch, _: &mut Context) -> Result<Self, Error> {
+        let (packing, [mut incoming, replies]) = (Packing::new(batch)?, <[Stream; 2]>::default());
+        incoming.begin(KEY_BYTES);
+        let slots = Box::new([[0; SLOTS]; 2].into());
+        Ok(Self { failed: false, packing, responder: None, incoming, replies, slots })
+    }
+
+    fn next(
+        &mut self,
+        offer: &dyn Offer,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<Step<()>, Error> {
+        if self.failed {
+            return Err(Error::OutOfTurn);
+        }
+        self.advance(offer, outbox, cx).inspect_err(|_| self.failed = true)
+    }
+
+    fn receive(
+        &mut self,
+        offer: &dyn Offer,
+        message: &[u8],
+        cx: &mut Context,
+    ) -> Result<(), Error> {
+        if self.failed {
+            return Err(Error::OutOfTurn);
+        }
+        self.take(offer, message, cx).inspect_err(|_| self.failed = true)
     }
 }
 

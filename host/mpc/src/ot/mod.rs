@@ -16,13 +16,13 @@
 #[cfg(feature = "seal")]
 pub mod bfv;
 pub mod extension;
-pub mod ml_kem;
 mod stream;
 #[cfg(test)]
 mod tests;
 
+use velu_core::internal::aborted;
 #[doc(inline)]
-pub use velu_core::ot::{Batch, Offer, Receiver, Selection, Sender};
+pub use velu_core::ot::{Batch, Offer, Receiver, Selection, Sender, ml_kem};
 use velu_core::{Context, Error, Outbox, Step};
 use zeroize::Zeroizing;
 
@@ -32,7 +32,7 @@ use crate::{Link, Routine};
 pub const MAX_MESSAGE_BYTES: usize = 1 << 16;
 
 /// What a build without SEAL says when it is asked for the BFV OT.
-pub const NO_SEAL: Error = Error::TwoParty("the BFV OT needs a build with `--features seal`");
+pub const NO_SEAL: Error = aborted("the BFV OT needs a build with `--features seal`");
 
 const TOO_LARGE: Error = Error::Unsupported("size of this OT batch");
 

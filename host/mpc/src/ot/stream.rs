@@ -1,8 +1,9 @@
 //! Runs of bytes that are longer than a message, for the state machines in this module.
 
-use velu_core::wire::Kind;
+use velu_core::internal::Compose;
 use velu_core::{Error, Outbox};
 
+use crate::kind::Kind;
 use crate::routine::{MAX_BODY, piece};
 
 /// A queue of bytes that are on the wire, or about to be.

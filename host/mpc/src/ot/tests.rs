@@ -1,9 +1,7 @@
 use std::collections::HashSet;
 
-use velu_core::oprf::pieces::fill;
-use velu_core::wire::Kind;
-
 use super::*;
+use crate::kind::Kind;
 use crate::local::{self, Tally};
 use crate::seeded;
 
@@ -19,7 +17,7 @@ fn transfer<S: Sender, R: Receiver>(
     let cx = &mut seeded((transfers + message_bytes) as u8);
     let batch = Batch { session: cx.nonce(), transfers, message_bytes };
     let mut sides = [(); 2].map(|()| vec![0; transfers * message_bytes]);
-    sides.iter_mut().for_each(|side| fill(side, cx));
+    sides.iter_mut().for_each(|side| cx.fill(side));
     let choices: Vec<_> = (0..transfers).map(|_| cx.nonce::<1>()[0] < 128).collect();
     let (offer, mut chosen) = (Pairs([&sides[0], &sides[1]]), Chosen::new(&choices, message_bytes));
     let (receiver, sender) =
@@ -52,15 +50,15 @@ fn the_extension_delivers_any_number_of_any_length() {
 fn a_receiver_whose_columns_disagree_is_caught_before_any_message_is_sent() {
     let (mut offset, mut sent_messages) = (0, false);
     let column_bytes = 16 * (256 / 128 + 1);
-    let mut cheat = |message: &mut Vec<u8>| match Kind::of(message) {
-        Some(Kind::Columns) => {
+    let mut cheat = |message: &mut Vec<u8>| match message[0] {
+        kind if kind == Kind::Columns as u8 => {
             for byte in &mut message[1..] {
                 let (column, within) = (offset / column_bytes, offset % column_bytes);
                 *byte ^= u8::from(within == column / 8) << (column % 8);
                 offset += 1;
             }
         }
-        kind => sent_messages |= kind == Some(Kind::Padded),
+        kind => sent_messages |= kind == Kind::Padded as u8,
     };
     let error = extend(256, 32, &mut cheat).unwrap_err();
     assert!(error.to_string().contains("consistency check") && !sent_messages);
@@ -70,9 +68,9 @@ fn a_receiver_whose_columns_disagree_is_caught_before_any_message_is_sent() {
 fn a_message_of_the_wrong_length_is_an_error() {
     for kind in [Kind::Columns, Kind::Challenge, Kind::Consistency, Kind::Padded] {
         let mut cut = |message: &mut Vec<u8>| {
-            message.truncate(message.len() - usize::from(Kind::of(message) == Some(kind)));
+            message.truncate(message.len() - usize::from(message[0] == kind as u8));
         };
-        assert_eq!(extend(200, 32, &mut cut).unwrap_err(), Error::Length(kind));
+        assert_eq!(extend(200, 32, &mut cut).unwrap_err(), velu_core::internal::wrong_length(kind));
     }
 }
 

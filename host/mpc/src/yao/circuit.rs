@@ -1,6 +1,6 @@
 //! A checked circuit, with its wires packed into as few slots as are ever live at once.
 
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operation {

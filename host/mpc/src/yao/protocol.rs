@@ -1,12 +1,14 @@
 //! The two parties, for a batch of instances of one circuit.
 
-use velu_core::wire::{Kind, Reader};
+use velu_core::internal::aborted;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error};
 use zeroize::Zeroizing;
 
 use super::label::{Label, Wire};
 use super::tables::{Evaluator, Garbler, RUN, Table};
 use super::{Circuit, Number};
+use crate::kind::Kind;
 use crate::ot::{self, Batch, Chosen, Offer, Receiver as _, Renew, Sender as _, extension, ml_kem};
 use crate::routine::piece;
 use crate::{Link, Routine};
@@ -100,15 +102,15 @@ impl<'a> Job<'a> {
     fn check(self, party: usize) -> Result<(), Error> {
         let width = self.circuit.input_widths()[party];
         if self.inputs.iter().any(|input| input.bits().len() != width) {
-            return Err(Error::TwoParty("an input is not as wide as the circuit's"));
+            return Err(aborted("an input is not as wide as the circuit's"));
         }
         let within = self.inputs.len() <= MAX_INSTANCES;
-        within.then_some(()).ok_or(Error::TwoParty("a batch has at most 2^24 instances"))
+        within.then_some(()).ok_or(aborted("a batch has at most 2^24 instances"))
     }
 
     /// Checks the evaluator's greeting, and gives its session.
     fn compare(self, hello: &[u8]) -> Result<[u8; 32], Error> {
-        let agree = |same: bool, otherwise| same.then_some(()).ok_or(Error::TwoParty(otherwise));
+        let agree = |same: bool, otherwise| same.then_some(()).ok_or(aborted(otherwise));
         let mut hello = Reader::open(hello, Kind::YaoHello)?;
         agree(hello.u8()? == VERSION, "the two parties run different versions; upgrade the older")?;
         agree(hello.u8()? == self.base as u8, "the two parties chose different base OTs")?;

@@ -1,10 +1,10 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use velu_core::wire::Kind;
 use velu_core::{Context, Error};
 
 use super::*;
+use crate::kind::Kind;
 use crate::{local, seeded};
 
 fn run(circuit: &Circuit, inputs: [&[Number]; 2], base: BaseOt) -> Result<Vec<Vec<Number>>, Error> {

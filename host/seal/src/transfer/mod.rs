@@ -7,7 +7,6 @@
 #[cfg(test)]
 mod tests;
 
-use velu_core::oprf::pieces::fill;
 use velu_core::{Context, Error};
 use zeroize::Zeroizing;
 
@@ -104,7 +103,7 @@ impl Responder {
 
     /// Draws the mask ρ from 128 bits for each slot, using that 2^64 is 1 modulo t.
     fn draw_mask(&mut self, cx: &mut Context) {
-        fill(&mut self.draws, cx);
+        cx.fill(&mut self.draws);
         for (rho, [low, high]) in self.mask.iter_mut().zip(word_pairs(&self.draws)) {
             *rho = (low % T + high % T) % T;
         }
@@ -121,7 +120,7 @@ impl Responder {
 
     /// Adds (e, 0), which drowns the product of ρ and the request's noise.
     fn flood(&mut self, cipher: &mut Ciphertext, cx: &mut Context) -> Result<(), Error> {
-        fill(&mut self.draws, cx);
+        cx.fill(&mut self.draws);
         let (words, _) = Layout::FLOOD.coefficients(&mut self.flood).as_chunks_mut();
         for (row, &prime) in words.chunks_mut(SLOTS).zip(&PRIMES[..Layout::FLOOD.primes]) {
             let centre = prime - ((1u128 << (FLOOD_BITS - 1)) % u128::from(prime)) as u64;

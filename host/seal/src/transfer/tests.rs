@@ -79,7 +79,7 @@ fn a_bad_key_request_or_reply_is_an_error() {
     for (which, good) in [&key, &request, &reply].into_iter().enumerate() {
         let mut spoil = |start: usize, length: usize| {
             let mut bytes = good.clone();
-            fill(&mut bytes[start..][..length], cx);
+            cx.fill(&mut bytes[start..][..length]);
             bytes
         };
         let mut at_the_prime = good.clone();

@@ -2,7 +2,7 @@
 
 use velu_asm::ct::{Mask, classify};
 use velu_core::Secret;
-use velu_core::hash::{Stream, Xof};
+use velu_core::internal::hash::{Stream, Xof};
 
 /// Bytes that Memcheck treats as undefined, and that differ between two traced runs.
 pub struct Secrets {

@@ -7,7 +7,7 @@ use polyval::Polyval;
 use polyval::universal_hash::UniversalHash;
 use velu_aes::{Block, Key, accelerated, encrypt_under_each};
 use velu_core::Secret;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 use wide::u64x2;
 use zeroize::{Zeroize, Zeroizing};
 

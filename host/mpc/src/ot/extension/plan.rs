@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use velu_core::Error;
-use velu_core::hash::Xof;
+use velu_core::internal::hash::Xof;
 
 use crate::ot::{Batch, MAX_MESSAGE_BYTES, TOO_LARGE};
 

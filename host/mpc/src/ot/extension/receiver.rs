@@ -4,13 +4,14 @@ use std::mem;
 
 use velu_aes::{Block, Generator, Key};
 use velu_asm::ct::Mask;
-use velu_core::oprf::pieces::fill;
-use velu_core::wire::{Kind, Reader};
+use velu_core::internal::Compose;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error, Outbox, Step};
 use zeroize::Zeroizing;
 
 use super::matrix::{Check, Matrix, apply_pads, height, xor};
 use super::plan::{CHUNK, KAPPA, Progress, SEED_BYTES, TILE, base_batch};
+use crate::kind::Kind;
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
 
@@ -61,7 +62,7 @@ impl<B: ot::Sender> ot::Receiver for Receiver<B> {
 
     fn new(batch: Batch, cx: &mut Context) -> Result<Self, Error> {
         let mut seeds = Seeds(vec![[[0; SEED_BYTES]; 2]; KAPPA].into());
-        fill(seeds.0.as_flattened_mut().as_flattened_mut(), cx);
+        cx.fill(seeds.0.as_flattened_mut().as_flattened_mut());
         let chunks = Chunks {
             state: State::Between,
             progress: Progress::new(&batch)?,

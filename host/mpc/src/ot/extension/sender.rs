@@ -4,12 +4,15 @@ use std::mem;
 
 use velu_aes::{Block, Generator};
 use velu_asm::ct::{Mask, Public};
-use velu_core::wire::{Kind, Reader};
+use velu_core::internal::Compose;
+use velu_core::internal::aborted;
+use velu_core::wire::Reader;
 use velu_core::{Context, Error, Outbox, Secret, Step};
 use zeroize::Zeroizing;
 
 use super::matrix::{Check, Matrix, apply_pads, xor};
 use super::plan::{KAPPA, Progress, TILE, base_batch};
+use crate::kind::Kind;
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
 
@@ -186,7 +189,7 @@ impl Chunks {
             hash
         }));
         let passed = Mask::equal_bytes(expected.expose(), digest).reveal(Public::Verdict);
-        passed.then_some(()).ok_or(Error::TwoParty("the OT receiver failed the consistency check"))
+        passed.then_some(()).ok_or(aborted("the OT receiver failed the consistency check"))
     }
 
     /// Queues the tile's first messages under H(j, q_j), and its second ones under H(j, q_j ⊕ s).

@@ -10,6 +10,7 @@ use anyhow::{Context as _, Result};
 use velu_bench::Sample;
 use velu_core::Context;
 use velu_mpc::Routine;
+use velu_mpc::internal::routine;
 use velu_mpc::local::{self, Tally};
 use velu_mpc::ot::{self, Batch, Offer, Selection, extension, ml_kem};
 use velu_mpc::yao::{self, BaseOt, Circuit, Number};
@@ -136,9 +137,9 @@ fn transfer<S: ot::Sender, R: ot::Receiver>(transfers: usize) -> Result<Sample> 
 
 #[cfg(feature = "seal")]
 fn bfv(transfers: usize) -> Result<Sample> {
-    let before = ot::bfv::time_inside();
+    let before = velu_mpc::internal::time_inside();
     let sample = transfer::<ot::bfv::Sender, ot::bfv::Receiver>(transfers)?;
-    Ok(Sample { floor: Some(nanoseconds(ot::bfv::time_inside() - before)), ..sample })
+    Ok(Sample { floor: Some(nanoseconds(velu_mpc::internal::time_inside() - before)), ..sample })
 }
 
 /// The gates of the paper's AES-128 circuit.
@@ -223,7 +224,7 @@ fn query(oprf: Oprf, count: usize, tags: usize) -> Result<Sample> {
         service_of_random_tags(tags, offering(oprf), cx).context("the filter is too large")?;
     let (items, mut cached, mut sample) = (items(count, cx)?, None, Sample::default());
     for items in [&[], &items[..]] {
-        let client = Routine::new(cx, async |link| {
+        let client = routine(cx, async |link| {
             let cx = &mut link.cx.fork();
             let terms = link.run(client::greet(oprf, cx)).await?;
             let (snapshot, _) = link.run(client::fetch(cached.take(), cx)).await?;

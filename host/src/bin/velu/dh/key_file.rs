@@ -9,6 +9,7 @@ use pkcs8::der::{Decode, Encode, pem};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 use velu_core::Secret;
 use velu_core::dh::{PublicKey, Scheme, StaticSecret};
+use velu_core::internal::dh::{scheme_code, scheme_from_code};
 use velu_net::internal::text;
 use zeroize::Zeroizing;
 
@@ -54,7 +55,7 @@ fn encode(
     let (label, body) = if scheme == Scheme::X25519 {
         (labels.standard, standard()?)
     } else {
-        (labels.ours, [&[VERSION, scheme.code()], key].concat())
+        (labels.ours, [&[VERSION, scheme_code(scheme)], key].concat())
     };
     Ok(pem::encode_string(label, pem::LineEnding::LF, &Zeroizing::new(body))?)
 }
@@ -99,7 +100,7 @@ fn read<T>(
         match (find_block(&text, labels.standard)?, find_block(&text, labels.ours)?.as_deref()) {
             (Some(der), None) => build(Scheme::X25519, &Zeroizing::new(standard(&der)?)),
             (None, Some(body)) => match body[..] {
-                [VERSION, code, ref key @ ..] => build(Scheme::from_code(code)?, key),
+                [VERSION, code, ref key @ ..] => build(scheme_from_code(code)?, key),
                 _ => bail!("it is damaged, or from a later version of Velu"),
             },
             (Some(_), Some(_)) => bail!("it holds more than one"),

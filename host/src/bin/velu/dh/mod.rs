@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use velu::device::Device;
 use velu_core::device::{Agreement, Command, Cost, Unit};
 use velu_core::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
+use velu_core::internal::dh::scheme_code;
 use zeroize::Zeroizing;
 
 use crate::secret_file::SecretFile;
@@ -137,10 +138,11 @@ fn derive(arguments: &Derive) -> Result<()> {
     );
     let file = prepare(arguments.out.as_deref())?;
     let outcome = match arguments.logs.open(arguments.device.as_deref())? {
-        Some(mut device) => {
-            ask(&mut device, Agreement::Derive(seed.expose(), (scheme.code(), peer.as_bytes())))
-                .map(|(secret, cost)| (secret, Some(cost)))
-        }
+        Some(mut device) => ask(
+            &mut device,
+            Agreement::Derive(seed.expose(), (scheme_code(scheme), peer.as_bytes())),
+        )
+        .map(|(secret, cost)| (secret, Some(cost))),
         None => {
             let cx = &mut velu::context()?;
             let secret = StaticSecret::from_seed(scheme, seed, cx).agree(&peer, cx);
@@ -171,7 +173,7 @@ fn exchange(arguments: &Exchange) -> Result<()> {
     let cx = &mut velu::context()?;
     let own = EphemeralSecret::random(scheme, cx);
 
-    let request = Agreement::Exchange((scheme.code(), own.public_key().as_bytes()));
+    let request = Agreement::Exchange((scheme_code(scheme), own.public_key().as_bytes()));
     let (answer, cost) = ask(&mut device, request)?;
     let (fingerprint, key) = answer.split_first_chunk().context("the device's answer is short")?;
     let secret = PublicKey::new(scheme, key).and_then(|key| own.agree(&key, cx));

@@ -5,6 +5,7 @@ use velu::device::Device;
 use velu::link::{self, Loopback, Transport};
 use velu::oprf::{Pool, Server};
 use velu_core::device::{Agreement, Command, Cost, Query, Unit};
+use velu_core::internal::aborted;
 use velu_core::oprf::{Client, Evaluator};
 use velu_core::prf::{Input, Key};
 use velu_core::{Context, Outbox, Secret};
@@ -69,7 +70,7 @@ impl Engine {
     /// Runs both halves of NR-OT on BFV, which no device can.
     pub fn evaluate_over_bfv(&mut self, seed: Secret<32>, input: Input) -> Result<Vec<u8>> {
         if self.device.is_some() {
-            return Err(velu_core::Error::TwoParty("`ot-bfv` runs only on a host").into());
+            return Err(aborted("`ot-bfv` runs only on a host").into());
         }
         let (key, inputs, cx) = (Key::new(seed, input.length()), [input], &mut self.cx);
         let client = oprf::client(Method::OtBfv, &inputs, cx);

@@ -1,0 +1,160 @@
+//! The client's side of a conversation.
+
+use core::mem;
+use core::ops::ControlFlow;
+
+use super::{FollowUp, Script};
+use crate::channel::Channel;
+use crate::opaque::{Credentials, LoggedIn, Login, Registered, Registration};
+use crate::oprf::Evaluator;
+use crate::{Context, Error, MAX_MESSAGE, Outbox, Party, Secret, Step};
+
+/// The result of a conversation.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// The login's keys.
+    pub logged_in: LoggedIn,
+    /// After a change of password, the account's new export key.
+    pub changed: Option<Registered>,
+}
+
+/// Logs in, and then does what its script says.
+pub struct Client<S> {
+    script: S,
+    evaluator: Evaluator,
+    stage: Stage,
+}
+
+#[allow(clippy::large_enum_variant, reason = "there is no allocator")]
+enum Stage {
+    LogIn(Login),
+    /// The script is to say what comes next.
+    Idle(Session),
+    ExpectReply(Session),
+    ChangePassword(Session, Registration),
+    Over,
+}
+
+struct Session {
+    logged_in: LoggedIn,
+    channel: Channel,
+}
+
+impl<S: Script> Client<S> {
+    /// Fails only if this build lacks the evaluator, which a change of password uses too.
+    pub fn new(
+        credentials: &Credentials,
+        evaluator: Evaluator,
+        script: S,
+        cx: &mut Context,
+    ) -> Result<Self, Error> {
+        Ok(Self { script, evaluator, stage: Stage::LogIn(Login::new(credentials, evaluator, cx)?) })
+    }
+
+    // A login's deepest frames lie on top of this one. So whatever moves a stage is in a function
+    // of its own, never inlined.
+    fn advance(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Finished>, Error> {
+        loop {
+            match &mut self.stage {
+                Stage::LogIn(login) => match login.next(outbox, cx)?.into_flow() {
+                    ControlFlow::Continue(step) => return Ok(step),
+                    ControlFlow::Break(logged_in) => self.stage.open_session(logged_in),
+                },
+                Stage::Idle(_) => {
+                    if let Some(step) = self.follow_up(outbox, cx)? {
+                        return Ok(step);
+                    }
+                }
+                Stage::ExpectReply(_) => return Ok(Step::Receive),
+                Stage::ChangePassword(session, registration) => {
+                    let step = session.channel.tunnel(registration).next(outbox, cx)?;
+                    return match step.into_flow() {
+                        ControlFlow::Continue(step) => Ok(step),
+                        ControlFlow::Break(registered) => self.stage.finish(Some(registered)),
+                    };
+                }
+                Stage::Over => return Err(Error::OutOfTurn),
+            }
+        }
+    }
+
+    /// Begins what the script says. There is no step yet if that is a change of password.
+    #[inline(never)]
+    fn follow_up(
+        &mut self,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<Option<Step<Finished>>, Error> {
+        match self.script.follow_up() {
+            FollowUp::End => self.stage.finish(None).map(Some),
+            FollowUp::Send(data) => {
+                let mut session = self.stage.take_session()?;
+                session.channel.seal(data, outbox, cx)?;
+                self.stage = Stage::ExpectReply(session);
+                Ok(Some(Step::Send))
+            }
+            FollowUp::ChangePassword(new) => {
+                let registration = Registration::new(new, self.evaluator, cx)?;
+                self.stage = Stage::ChangePassword(self.stage.take_session()?, registration);
+                Ok(None)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn take_reply(&mut self, message: &[u8]) -> Result<(), Error> {
+        let (mut session, mut buffer) = (self.stage.take_session()?, Secret::<MAX_MESSAGE>::zero());
+        self.script.accept_reply(session.channel.open(message, buffer.expose_mut())?)?;
+        self.stage = Stage::Idle(session);
+        Ok(())
+    }
+}
+
+impl Stage {
+    #[inline(never)]
+    fn open_session(&mut self, logged_in: LoggedIn) {
+        *self = Self::Idle(Session { channel: Channel::client(&logged_in.session_key), logged_in });
+    }
+
+    #[inline(never)]
+    fn take_session(&mut self) -> Result<Session, Error> {
+        match mem::replace(self, Self::Over) {
+            Self::Idle(session) | Self::ExpectReply(session) | Self::ChangePassword(session, _) => {
+                Ok(session)
+            }
+            Self::LogIn(_) | Self::Over => Err(Error::OutOfTurn),
+        }
+    }
+
+    #[inline(never)]
+    fn finish(&mut self, changed: Option<Registered>) -> Result<Step<Finished>, Error> {
+        Ok(Step::Done(Finished { logged_in: self.take_session()?.logged_in, changed }))
+    }
+
+    /// Drops every secret after an error.
+    #[inline(never)]
+    fn end(&mut self) {
+        *self = Self::Over;
+    }
+}
+
+impl<S: Script> Party for Client<S> {
+    type Output = Finished;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Finished>, Error> {
+        self.advance(outbox, cx).inspect_err(|_| self.stage.end())
+    }
+
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        let result = match &mut self.stage {
+            Stage::LogIn(login) => login.receive(message, cx),
+            Stage::ExpectReply(_) => self.take_reply(message),
+            Stage::ChangePassword(session, registration) => {
+                session.channel.tunnel(registration).receive(message, cx)
+            }
+            Stage::Idle(_) | Stage::Over => Err(Error::OutOfTurn),
+        };
+        result.inspect_err(|_| self.stage.end())
+    }
+}

@@ -1,0 +1,153 @@
+//! All that Velu's other crates and its tests may reach beyond the public interface. They pin this
+//! crate's version exactly, so anything here may change in any release.
+
+pub use crate::secret::field;
+pub use crate::wire::message::Compose;
+
+pub mod chs {
+    pub use crate::chs::*;
+}
+
+pub mod hash {
+    pub use crate::hash::*;
+}
+
+pub mod xwing {
+    pub use crate::xwing::*;
+}
+
+pub mod csidh {
+    use velu_asm::ct::Mask;
+
+    use crate::csidh::Curve;
+
+    /// Checks a curve that a secret selected, without showing the verdict.
+    pub fn validate_secret(bytes: &[u8; Curve::BYTES]) -> (Curve, Mask) {
+        Curve::validate_secret(bytes)
+    }
+}
+
+pub mod dh {
+    use crate::Error;
+    use crate::dh::Scheme;
+
+    pub const SCHEMES: [Scheme; 4] = Scheme::ALL;
+
+    /// A scheme's number in key files and in a device's commands.
+    pub fn scheme_code(scheme: Scheme) -> u8 {
+        scheme.code()
+    }
+
+    pub fn scheme_from_code(code: u8) -> Result<Scheme, Error> {
+        Scheme::from_code(code)
+    }
+}
+
+#[cfg(feature = "ot")]
+pub mod ot {
+    pub use crate::ot::ml_kem::branch::{BRANCHES, CIPHERTEXT_BYTES};
+}
+
+pub mod prf {
+    use crate::csidh::Curve;
+    use crate::prf::{Input, Value};
+
+    /// The input's bit x(`index` + 1).
+    pub fn bit(input: &Input, index: usize) -> u32 {
+        input.window(index, 1)
+    }
+
+    /// The input that a value belongs to.
+    pub fn input(value: &Value) -> &Input {
+        &value.input
+    }
+
+    /// The value of a key holder that has computed the PRF's curve itself.
+    pub fn value(input: Input, curve: Curve) -> Value {
+        Value { input, curve }
+    }
+
+    /// k0 … kn, in a vector that never grows and so leaves no copies behind.
+    #[cfg(feature = "server")]
+    pub fn parts(key: &crate::prf::Key) -> Vec<crate::csidh::SecretKey> {
+        key.collect_parts()
+    }
+}
+
+pub mod oprf {
+    #[cfg(feature = "server")]
+    pub use crate::oprf::nr_ot::blinded::BlindedKeys;
+    #[cfg(feature = "server")]
+    pub use crate::oprf::opus::server::Rounds;
+    pub use crate::oprf::start::Start;
+    pub use crate::oprf::unblinding::Unblinding;
+}
+
+pub mod opaque {
+    pub use crate::opaque::envelope::mask_envelope;
+    pub use crate::opaque::keys::KeySchedule;
+    pub use crate::opaque::limits::check_name;
+    #[cfg(feature = "server")]
+    pub use crate::opaque::limits::normal_name;
+    pub use crate::opaque::messages::{ServerProof, read_request};
+    #[cfg(feature = "rfc9807")]
+    pub use crate::opaque::rfc9807::client::{login_with, registration_with};
+    #[cfg(feature = "server")]
+    pub use crate::opaque::rfc9807::server::start_login_with;
+    #[cfg(feature = "server")]
+    pub use crate::opaque::server::setup::fingerprint;
+    pub use crate::opaque::stretch::{Block, argon2id_vartime};
+    pub use crate::opaque::transcript::Transcript;
+
+    pub mod default {
+        pub use crate::opaque::suites::default::handshake::*;
+    }
+
+    #[cfg(feature = "isogeny")]
+    pub mod isogeny {
+        pub use crate::opaque::suites::isogeny::handshake::{
+            Acceptance, ClientProof, Offer, Response,
+        };
+    }
+
+    /// A key of a server's first seed, which therefore never changes.
+    #[cfg(feature = "server")]
+    pub fn derive<const N: usize>(
+        setup: &crate::opaque::server::Setup,
+        label: &str,
+        parts: &[&[u8]],
+    ) -> crate::Secret<N> {
+        setup.derive(label, parts)
+    }
+}
+
+/// The error with which the released two-party protocols end, for the reason given.
+#[cfg(feature = "two-party")]
+#[expect(deprecated, reason = "programs match on this variant")]
+pub const fn aborted(why: &'static str) -> crate::Error {
+    crate::Error::TwoParty(why)
+}
+
+/// The error for a message of this kind that is too short or too long.
+pub fn wrong_length(kind: impl Into<u8>) -> crate::Error {
+    crate::Error::length(kind.into())
+}
+
+/// For a session loop that does not drive `conversation::Server`.
+#[cfg(feature = "server")]
+pub mod session_loop {
+    use crate::channel::Channel;
+    use crate::opaque::server::{Accounts, Exchange, Session};
+
+    pub fn owned_by<A: Accounts>(exchange: Exchange<A>, session: &Session) -> Exchange<A> {
+        exchange.owned_by(session)
+    }
+
+    pub fn open<'b>(
+        channel: &mut Channel,
+        message: &[u8],
+        buffer: &'b mut [u8],
+    ) -> Result<&'b [u8], crate::Error> {
+        channel.open_message(message, buffer)
+    }
+}

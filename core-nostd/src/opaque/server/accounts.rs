@@ -1,0 +1,61 @@
+//! What an exchange asks of the program around it.
+
+use super::Record;
+use crate::Refusal;
+use crate::opaque::{Invitation, Suite};
+
+/// What a client came for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Request {
+    /// To make a new account.
+    Register,
+    /// To log in to an account.
+    Login,
+    /// To replace the record of the account that it has opened.
+    ChangePassword,
+}
+
+/// A client's first message. Until the exchange succeeds, it is only a claim.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// What it asks for.
+    pub request: Request,
+    /// The account's name.
+    pub user: String,
+    /// The suite.
+    pub suite: Suite,
+    /// The invitation that came with a registration.
+    pub invitation: Option<Invitation>,
+}
+
+/// Where one exchange finds and keeps records, and the limits on it. A refusal is passed on to
+/// the client, so in a login none may depend on whether the name has an account.
+pub trait Accounts {
+    /// Whether to start. It is asked before any work is done.
+    fn admit(&mut self, attempt: &Attempt) -> Result<(), Refusal>;
+
+    /// The record of a name, if it has one.
+    fn find(&mut self, user: &str) -> Result<Option<Record>, Refusal>;
+
+    /// Stores a new account durably, or gives [`Refusal::NameTaken`]. It must never overwrite one.
+    fn create(&mut self, attempt: &Attempt, record: &Record) -> Result<(), Refusal>;
+
+    /// Stores `new` durably if the account's record is still `old`, and tells whether it was.
+    fn replace(&mut self, user: &str, old: &Record, new: &Record) -> Result<bool, Refusal>;
+
+    /// Whether there is room for an exchange that takes many group actions: one over OPUS, or in
+    /// the `isogeny` suite. It may be asked many times.
+    fn reserve(&mut self) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// Called just before the server's first answer. From here on the attempt is a guess, whether
+    /// or not the client finishes.
+    fn charge(&mut self, attempt: &Attempt) -> Result<(), Refusal>;
+
+    /// Called when a registration or a login has succeeded, and so was no guess after all. A change
+    /// of password stays counted: each one tests a password that the owner might choose later.
+    fn refund(&mut self);
+}

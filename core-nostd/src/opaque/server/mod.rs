@@ -1,0 +1,19 @@
+//! The server of every suite, without I/O.
+//!
+//! An [`Exchange`] serves one registration or login from a [`Setup`] and some [`Accounts`].
+//! [`conversation::Server`](crate::conversation::Server) goes on to serve the session.
+
+mod accounts;
+mod exchange;
+pub(in crate::opaque) mod half;
+mod password_change;
+pub(in crate::opaque) mod record;
+mod session;
+pub(crate) mod setup;
+
+pub use accounts::{Accounts, Attempt, Request};
+pub use exchange::{Exchange, Outcome};
+pub use password_change::PasswordChange;
+pub use record::Record;
+pub use session::Session;
+pub use setup::Setup;

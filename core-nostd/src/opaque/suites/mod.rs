@@ -1,0 +1,7 @@
+//! Each suite's key exchange, with its client and its server side by side.
+
+pub mod default;
+#[cfg(feature = "isogeny")]
+pub mod isogeny;
+#[cfg(feature = "rfc9807")]
+pub mod rfc9807;

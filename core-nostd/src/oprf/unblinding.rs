@@ -1,0 +1,26 @@
+//! The client's last step, which every evaluator shares.
+
+use velu_asm::ct::Mask;
+
+use crate::Context;
+use crate::csidh::{Curve, Element};
+use crate::prf::{Input, Value};
+
+/// What an evaluator leaves with the client.
+pub struct Unblinding {
+    /// Takes the server's final curve to the PRF's.
+    pub element: Element,
+    /// Whether all that the client selected was valid.
+    pub intact: Mask,
+}
+
+impl Unblinding {
+    /// The PRF's value. Unless the exchange was intact, its output is random.
+    #[inline(never)]
+    pub fn apply(&self, input: &Input, final_curve: &Curve, cx: &mut Context) -> Value {
+        let (curve, found) = self.element.try_act(final_curve, cx);
+        let mut input = input.clone();
+        (!(self.intact & found)).copy(input.bytes.expose_mut(), cx.secret::<64>().expose());
+        Value { input, curve }
+    }
+}
