@@ -4,10 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Run, VELU, assert_says, boards, eval, expect_results, repository, vectors};
+use crate::support::{Run, VELU, assert_says, boards, eval, expect_results, repository};
 
 const SCHEMES: [&str; 4] = ["x25519", "chs", "csidh", "hybrid"];
 
@@ -169,18 +169,6 @@ fn engines() -> impl Iterator<Item = Vec<&'static str>> {
         .filter(|board| board.name != "qemu-m4")
         .map(|board| vec!["--device", board.name]);
     [vec![], vec!["--backend", "portable"]].into_iter().chain(devices)
-}
-
-#[test]
-fn wycheproof_x25519_on_every_back_end() {
-    let Some(file) = vectors("wycheproof-x25519.json") else { return };
-    let tests = file["testGroups"][0]["tests"].as_array().unwrap();
-    assert_eq!(file["numberOfTests"], tests.len());
-    let case = |test: &Value| {
-        let shared = Some(&test["shared"]).filter(|&shared| *shared != "00".repeat(32));
-        (json!({ "op": "x25519", "scalar": test["private"], "u": test["public"] }), json!(shared))
-    };
-    engines().skip(1).for_each(|options| expect_results(&options, tests.iter().map(case)));
 }
 
 /// The answers are PARI/GP's `ellmul` by m + nλ, on the curve and on its twist.

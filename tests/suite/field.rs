@@ -1,12 +1,15 @@
 //! Every back end of the field, on its own instruction set, against `num-bigint`.
 
+use std::env;
+use std::process::Command as Process;
+
 use num_bigint::BigUint;
 use velu::device::Device;
-use velu_asm::{Backend, MAX_TERMS};
+use velu_asm::MAX_TERMS;
 use velu_core::Outbox;
 use velu_core::device::{Command, FieldOp, Query};
 
-use crate::support::{below, boards, encode, modulus, seeded};
+use crate::support::*;
 
 /// Runs every operation on values that make carries run, stop and coincide.
 fn check(mut compute: impl FnMut(Query) -> Vec<u8>) {
@@ -71,17 +74,12 @@ fn check(mut compute: impl FnMut(Query) -> Vec<u8>) {
 #[test]
 fn on_this_processor() {
     let (mut outbox, mut cx) = (Outbox::new(), seeded(2));
-    for backend in [Backend::Portable, Backend::Assembly] {
-        if !velu_asm::select(backend) {
-            #[cfg(target_arch = "x86_64")]
-            assert!(!(is_x86_feature_detected!("adx") && is_x86_feature_detected!("bmi2")));
-            continue;
-        }
+    on_each_backend(|| {
         check(|query| {
             query.answer(&mut outbox, &mut cx).unwrap();
             outbox.message()[1..].to_vec()
         });
-    }
+    });
 }
 
 #[test]
@@ -185,7 +183,27 @@ fn eight_lanes_at_once() {
         }
     }
     p512::run_wide_twin(Check);
-    if p512::wide_is_quick() {
+    if !x86_has!("avx512f", "avx512ifma") {
+        skip_for_processor("AVX-512 IFMA, so vectors ran only on their portable twin");
+    } else if env::var("VELU_IFMA").is_ok_and(|setting| setting == "off") {
+        skip("VELU_IFMA is off");
+    } else {
+        assert!(p512::wide_is_quick(), "IFMA failed its self-test");
         p512::run_wide(Check);
+    }
+}
+
+#[test]
+fn a_variable_turns_ifma_off() {
+    let has_ifma = x86_has!("avx512f", "avx512ifma");
+    for (setting, is_on, warnings) in [("on", true, 0), ("off", false, 0), ("no", false, 1)] {
+        let arguments = ["bench", "field-add", "--runs", "1", "--json"];
+        let run = Run::of(Process::new(VELU).args(arguments).env("VELU_IFMA", setting), "");
+        let said = if is_on && has_ifma { "with AVX-512 IFMA" } else { "without AVX-512 IFMA" };
+        assert_says(&run.json()["target"], said);
+        assert_eq!(run.stderr.matches("IFMA stays off").count(), warnings * usize::from(has_ifma));
+    }
+    if !has_ifma {
+        skip_for_processor("AVX-512 IFMA to turn off");
     }
 }

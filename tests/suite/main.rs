@@ -12,6 +12,7 @@ mod images;
 mod limits;
 mod logs;
 mod oprf;
+mod outside;
 mod postgresql;
 mod psi;
 mod registration;

@@ -25,8 +25,9 @@ fn array<const N: usize>(value: &Value) -> [u8; N] {
 }
 
 #[test]
-fn the_rfcs_vectors_byte_for_byte() {
-    let Some(vectors) = vectors("opaque-rfc9807.json") else { return };
+#[ignore = "needs the published files"]
+fn the_published_vectors_byte_for_byte() {
+    let vectors = vectors("opaque-rfc9807.json");
     let mut checked = [0, 0];
     for vector in vectors.as_array().unwrap() {
         let (input, is_fake) = (&vector["inputs"], vector["config"]["Fake"] == "True");

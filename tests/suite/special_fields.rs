@@ -5,7 +5,7 @@ use velu::device::Device;
 use velu_core::Outbox;
 use velu_core::device::{Agreement, Command, SpecialField, SpecialOp};
 
-use crate::support::{below, boards, seeded};
+use crate::support::{below, boards, on_each_backend, seeded};
 
 /// An element has `parts` coordinates of `bytes` bytes, each at most `largest`.
 struct Shape {
@@ -81,12 +81,14 @@ fn check(field: SpecialField, random: usize, mut compute: impl FnMut(Agreement) 
 #[test]
 fn on_this_processor() {
     let (mut outbox, mut cx) = (Outbox::new(), seeded(2));
-    for field in SpecialField::ALL {
-        check(field, 1000, |agreement| {
-            agreement.answer(&mut outbox, &mut cx).unwrap();
-            outbox.message()[1..].to_vec()
-        });
-    }
+    on_each_backend(|| {
+        for field in SpecialField::ALL {
+            check(field, 1000, |agreement| {
+                agreement.answer(&mut outbox, &mut cx).unwrap();
+                outbox.message()[1..].to_vec()
+            });
+        }
+    });
 }
 
 /// The Cortex-M4 runs the M33's code. Each twin runs with 32-bit and with 64-bit registers.

@@ -153,7 +153,8 @@ fn an_account_looks_absent_in_another_suite_and_no_client_falls_back() {
 fn the_isogeny_suite_on_a_cortex_m33_and_over_opus() {
     let (served, _folder) = Served::quick(&[]);
     let with = |options: [&'static str; 2]| [&["--suite", "isogeny"][..], &options].concat();
-    served.client("register", "bob", "secret", &with(["--device", "qemu-m33"])).json();
-    served.client("login", "bob", "secret", &with(["--device", "qemu-m33"])).json();
+    let client = boards().first().map_or(["--oprf", "ot"], |board| ["--device", board.name]);
+    served.client("register", "bob", "secret", &with(client)).json();
+    served.client("login", "bob", "secret", &with(client)).json();
     served.client("login", "bob", "secret", &with(["--oprf", "opus"])).json();
 }

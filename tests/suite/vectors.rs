@@ -1,7 +1,6 @@
-//! Published vectors, through `velu eval`.
+//! CSIDH against its published vectors and its definition, through `velu eval`.
 
 use serde_json::{Value, json};
-use velu_core::internal::hash::kmac;
 
 use crate::support::{assert_says, bad_curves, boards, eval, expect_results, vectors};
 
@@ -10,7 +9,7 @@ fn base() -> String {
 }
 
 fn csidh(options: &[&str], valid: usize) {
-    let Some(file) = vectors("csidh-512.json") else { return };
+    let file = vectors("csidh-512.json");
     let (cases, ordinary) =
         (file["valid"].as_array().unwrap(), file["ordinary_curves"].as_array().unwrap());
     assert_eq!((cases.len(), ordinary.len()), (100, 64));
@@ -30,17 +29,20 @@ fn csidh(options: &[&str], valid: usize) {
 }
 
 #[test]
-fn csidh_in_assembly() {
+#[ignore = "needs the published files"]
+fn published_csidh_in_assembly() {
     csidh(&[], 100);
 }
 
 #[test]
-fn csidh_on_the_portable_twin() {
+#[ignore = "needs the published files"]
+fn published_csidh_on_the_portable_twin() {
     csidh(&["--backend", "portable"], 10);
 }
 
 #[test]
-fn csidh_on_each_board() {
+#[ignore = "needs the published files"]
+fn published_csidh_on_each_board() {
     boards().iter().for_each(|board| csidh(&["--device", board.name], 2));
 }
 
@@ -98,40 +100,5 @@ fn bad_curves_are_named() {
             assert_eq!(answers[0]["result"], false);
             assert_says(&answers[1]["error"], cause);
         }
-    }
-}
-
-fn wycheproof(file: &Value) -> impl Iterator<Item = &Value> {
-    file["testGroups"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .flat_map(|group| group["tests"].as_array().unwrap())
-}
-
-#[test]
-fn x25519() {
-    let Some(file) = vectors("wycheproof-x25519.json") else { return };
-    let case = |test: &Value| {
-        let result =
-            if test["shared"] == "00".repeat(32) { Value::Null } else { test["shared"].clone() };
-        (json!({ "op": "x25519", "scalar": test["private"], "u": test["public"] }), result)
-    };
-    expect_results(&[], wycheproof(&file).map(case));
-}
-
-#[test]
-fn kmac256() {
-    let Some(file) = vectors("wycheproof-kmac256.json") else { return };
-    assert!(wycheproof(&file).count() > 100);
-    for test in wycheproof(&file) {
-        let [key, message, tag] =
-            ["key", "msg", "tag"].map(|field| hex::decode(test[field].as_str().unwrap()).unwrap());
-        let ours = match tag.len() {
-            16 => kmac::<16>(&key, "", &[&message]).expose().to_vec(),
-            32 => kmac::<32>(&key, "", &[&message]).expose().to_vec(),
-            _ => kmac::<64>(&key, "", &[&message]).expose().to_vec(),
-        };
-        assert_eq!(ours == tag, test["result"] == "valid", "{test}");
     }
 }

@@ -23,7 +23,8 @@ fn compute(circuits: [&Path; 2], garbler: &[&str], evaluator: &[&str]) -> (i32, 
 }
 
 #[test]
-fn a_batch_gives_the_right_sums_and_products() {
+#[ignore = "needs the published files"]
+fn published_circuits_give_the_right_sums_and_products() {
     let (cx, folder) = (&mut seeded(1), tempfile::tempdir().unwrap());
     let random = (0..68).map(|_| [(); 2].map(|()| u64::from_le_bytes(cx.nonce())));
     let pairs: Vec<_> = random.chain([[0, 0], [u64::MAX, u64::MAX], [u64::MAX, 1]]).collect();
@@ -38,7 +39,7 @@ fn a_batch_gives_the_right_sums_and_products() {
     });
     let operations: [fn(u64, u64) -> u64; 2] = [u64::wrapping_add, u64::wrapping_mul];
     for (name, operation) in ["adder64.txt", "mult64.txt"].into_iter().zip(operations) {
-        let Some(circuit) = public_data("circuits", name) else { return };
+        let circuit = public_data("circuits", name);
         let (status, run) = compute([&circuit; 2], &["--inputs", &ours], &["--inputs", &theirs]);
         let expected: String =
             pairs.iter().map(|&[a, b]| format!("{:016x}\n", operation(a, b))).collect();
@@ -47,8 +48,9 @@ fn a_batch_gives_the_right_sums_and_products() {
 }
 
 #[test]
-fn aes_gives_the_example_in_fips_197_in_fewer_bytes_than_the_paper() {
-    let Some(circuit) = public_data("circuits", "aes_128.txt") else { return };
+#[ignore = "needs the published files"]
+fn published_aes_gives_the_example_in_fips_197_in_fewer_bytes_than_the_paper() {
+    let circuit = public_data("circuits", "aes_128.txt");
     let received = |instances: usize| {
         let key = ["--input", "000102030405060708090a0b0c0d0e0f"].repeat(instances);
         let plain = ["--input", "00112233445566778899aabbccddeeff"].repeat(instances);
