@@ -4,11 +4,27 @@
 set -euo pipefail
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target}
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/velu
 cd "$ROOT"
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 2; }
 have() { command -v "$1" >/dev/null 2>&1; }
+
+# The exit status of a check that could not run.
+SKIPPED=77
+
+# note_skip WHY [processor]: reports that part of a check did not run, for scripts/test to list.
+note_skip() {
+    printf 'SKIPPED %s\n' "$1" >&2
+    printf '%s\t%s\n' "${2:-missing}" "$1" >>"${VELU_SKIPS:-/dev/null}"
+}
+
+# skip WHY [processor]: ends a check that cannot run.
+skip() { note_skip "$@"; exit "$SKIPPED"; }
+
+# lacking WHY: a tool cannot be had. That skips a check, and is an error in any other script.
+lacking() { if [ -n "${VELU_SKIPS:-}" ]; then skip "$1"; else die "$1"; fi; }
 
 # alone COMMAND ARGUMENT...: runs a command that two checks must not run at once.
 alone() {
@@ -30,15 +46,15 @@ install_packages() { alone apt_install "$@"; }
 
 apt_install() {
     local sudo=() advice="run: sudo apt-get install $*"
-    have apt-get || die "please install your system's equivalent of these Debian packages: $*"
+    have apt-get || lacking "please install your system's equivalent of these Debian packages: $*"
     if [ "$(id -u)" -ne 0 ]; then
-        { have sudo && { [ -t 0 ] || sudo -n true 2>/dev/null; }; } || die "some packages are missing; $advice"
+        { have sudo && { [ -t 0 ] || sudo -n true 2>/dev/null; }; } || lacking "some packages are missing; $advice"
         sudo=(sudo)
     fi
     say "installing $*"
     "${sudo[@]}" apt-get update -qq >&2 || true
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >&2 9>&- ||
-        die "the installation failed; $advice"
+        lacking "the installation failed; $advice"
 }
 
 need_rust() {
@@ -51,6 +67,12 @@ need_rust() {
     [ "$(printf '%s\n' "$wanted" "$found" | sort -V | head -n 1)" = "$wanted" ] ||
         die "Rust $found is older than $wanted; run \`rustup update stable\`, or get rustup from https://rustup.rs"
     need cc:build-essential
+}
+
+# need_component COMMAND:COMPONENT: adds a component of Rust's if `cargo COMMAND` is missing.
+need_component() {
+    cargo "${1%:*}" --version >/dev/null 2>&1 || rustup component add "${1#*:}" ||
+        lacking "Rust's ${1#*:} cannot be installed"
 }
 
 need_qemu() { need qemu-system-arm:qemu-system-arm; }
@@ -77,7 +99,8 @@ need_peer() {
         say "building highctidh"
         make_venv "$peer"
         # Its wheels, and its default build, are portable C at a quarter of the speed.
-        HIGHCTIDH_PORTABLE=0 "$peer/bin/pip" install -q --no-cache-dir --no-binary highctidh highctidh >&2
+        HIGHCTIDH_PORTABLE=0 "$peer/bin/pip" install -q --no-cache-dir --no-binary highctidh highctidh >&2 ||
+            lacking "highctidh cannot be installed from PyPI"
     fi
     if [ "$(uname -m)" = x86_64 ]; then
         objdump -d "$peer"/lib/python*/site-packages/highctidh_512*.so | grep mulx >/dev/null ||
@@ -90,12 +113,12 @@ need_peer() {
 python_tool() {
     local tools=$TARGET_DIR/python-tools
     [ -x "$tools/bin/pip" ] || make_venv "$tools"
-    [ -x "$tools/bin/$1" ] || "$tools/bin/pip" install -q "$1" >&2
+    [ -x "$tools/bin/$1" ] || "$tools/bin/pip" install -q "$1" >&2 || lacking "$1 cannot be installed from PyPI"
     "$tools/bin/$1" "${@:2}"
 }
 
 # Where a target's `core` is built when rustup cannot supply it.
-sysroot() { echo "${XDG_CACHE_HOME:-$HOME/.cache}/velu/sysroot-$(rustc --version | cut -d' ' -f2)"; }
+sysroot() { echo "$CACHE/sysroot-$(rustc --version | cut -d' ' -f2)"; }
 
 has_target() { [ -d "$(rustc --print target-libdir --target "$1")" ]; }
 
@@ -112,9 +135,9 @@ build_sysroot() {
     library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
     if [ ! -d "$library" ]; then
         library=$work/source/lib/rustlib/src/rust/library
-        [ -d "$library" ] || have micromamba || die "the target $target is missing; run: rustup target add $target"
+        [ -d "$library" ] || have micromamba || lacking "the target $target is missing; run: rustup target add $target"
         [ -d "$library" ] || micromamba create -q -y -p "$work/source" -c conda-forge --no-deps \
-            "rust-src=$(rustc --version | cut -d' ' -f2)" >&2
+            "rust-src=$(rustc --version | cut -d' ' -f2)" >&2 || lacking "the target $target is missing; run: rustup target add $target"
     fi
     say "rustup cannot supply $target, so its core library is built from source, once"
     mkdir -p "$work/empty/src"
@@ -134,7 +157,36 @@ build_sysroot() {
 }
 
 # Always these targets: with any others, the dependencies' features differ and they are built again.
-build_host() { cargo build -q --locked --workspace --all-targets; }
+# shellcheck disable=SC2120  # few callers have options for cargo
+build_host() { cargo build -q --locked --workspace --all-targets "$@"; }
+
+# Builds what `cargo test` needs. Whatever cannot be had, the tests that need it report as skipped.
+prepare_tests() {
+    need_rust
+    need openssl:openssl
+    need_qemu || [ $? -eq "$SKIPPED" ]
+    have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
+        install_packages postgresql || [ $? -eq "$SKIPPED" ]
+    scripts/firmware &
+    trap wait EXIT
+    build_host
+    wait $! || [ $? -eq "$SKIPPED" ]
+}
+
+# sources PATTERN: the project's files that have such a name.
+sources() { find . \( -name target -o -name .git \) -prune -o -name "$1" -print; }
+
+# The commit whose interface is frozen.
+RELEASE=803e2ec
+
+# unpack_release FOLDER: puts that commit's files there.
+unpack_release() {
+    git cat-file -e "$RELEASE^{commit}" 2>/dev/null ||
+        lacking "this copy has no commit $RELEASE; in a shallow clone, run: git fetch --unshallow"
+    rm -rf "$1"
+    mkdir -p "$1"
+    git archive "$RELEASE" | tar -x -C "$1"
+}
 
 all_boards() {
     local config

@@ -28,3 +28,40 @@ await_line() {
     done
     die "the server did not report $2"
 }
+
+# logs_in COMMAND...: the right password gives the server's session, and a wrong one is denied.
+logs_in() {
+    local session status=0
+    session=$("$@" <<<"correct horse")
+    await_event "\"session\":\"$session\""
+    "$@" <<<"wrong horse" 2>"$SCRATCH/error" || status=$?
+    { [ "$status" -eq 1 ] && grep -q "wrong user name or password" "$SCRATCH/error"; } ||
+        die "$1 did not report a wrong password"
+}
+
+C_FLAGS=(-std=c99 -O1 -Wall -Wextra -pedantic -Werror)
+
+# try_c_programs TREE: builds a tree's C programs with its header, and registers alice with them.
+try_c_programs() {
+    local program
+    for program in firmware/c/tests/misuse examples/c/login; do
+        cc "${C_FLAGS[@]}" -I"$1/firmware/c/include" "$1/$program.c" "$TARGET_DIR/debug/libvelu_c.a" \
+            -lpthread -ldl -lm -o "$SCRATCH/${program##*/}"
+    done
+    "$SCRATCH/misuse"
+    "$SCRATCH/login" register "${SERVER%:*}" "${SERVER##*:}" alice <<<"correct horse"
+    logs_in "$SCRATCH/login" login "${SERVER%:*}" "${SERVER##*:}" alice
+}
+
+# try_rust_programs FOLDER: logs alice in with the programs last built from an examples/rust. The
+# folder has the host's example `sensor_service`.
+try_rust_programs() {
+    logs_in "$TARGET_DIR/examples/debug/blocking" "$SERVER" alice
+    logs_in "$TARGET_DIR/examples/debug/async" "$SERVER" alice
+
+    "$1/sensor_service" 127.0.0.1:0 "$SCRATCH/data" >"$SCRATCH/readings" &
+    helper_pids+=($!)
+    await_line "$SCRATCH/readings" "listening on"
+    "$TARGET_DIR/examples/debug/sensor" "$(sed 's/.* //' "$SCRATCH/readings")" alice <<<"correct horse"
+    await_line "$SCRATCH/readings" '"alice" reads 21.5 degrees'
+}
