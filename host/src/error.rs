@@ -67,3 +67,13 @@ impl From<velu_net::Error> for Error {
         (&error).into()
     }
 }
+
+impl From<velu_lab::Error> for Error {
+    fn from(error: velu_lab::Error) -> Self {
+        match error {
+            velu_lab::Error::Exchange(error) => error.into(),
+            velu_lab::Error::Reported(text) => Self::Device(text),
+            _ => Self::Io(error.to_string()),
+        }
+    }
+}

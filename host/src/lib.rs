@@ -41,8 +41,6 @@ pub mod opaque;
 pub mod link;
 pub mod store;
 
-#[doc(hidden)]
-pub mod device;
 pub mod group;
 pub mod server;
 

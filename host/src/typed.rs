@@ -1,7 +1,9 @@
 //! Names and passwords as people type them.
 
 use unicode_normalization::UnicodeNormalization;
+use velu_core::device::Account;
 use velu_core::opaque::{Credentials, Suite};
+use velu_core::oprf::Evaluator;
 use zeroize::Zeroizing;
 
 use crate::Result;
@@ -41,6 +43,12 @@ impl Typed {
     /// What the clients take, for any suite.
     pub fn credentials_for(&self, suite: Suite) -> Result<Credentials> {
         Ok(Credentials::for_suite(suite, &self.name, self.password())?)
+    }
+
+    /// What a device is told in place of its own keypad.
+    #[doc(hidden)]
+    pub fn account(&self, suite: Suite, evaluator: Evaluator) -> Account<'_> {
+        Account { suite, evaluator, name: self.name(), password: self.password() }
     }
 
     /// A name alone, normalised and checked.

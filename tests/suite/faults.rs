@@ -244,23 +244,33 @@ fn a_registration_that_fails_stores_nothing() {
 fn a_device_takes_no_commands_from_the_server() {
     let (world, typed) = (World::new(), velu::Typed::new("alice", "secret").unwrap());
     for board in crate::support::boards().iter().take(1) {
-        let mut device = velu::device::Device::open(board.name).unwrap();
+        let mut device = velu_lab::Device::open(board.name).unwrap();
         let login =
             velu_core::device::Command::Login(typed.account(Default::default(), Evaluator::Ot));
         let mut false_server = Playback(vec![vec![Kind::Hello as u8; 9]].into_iter());
         assert_says(
-            device.run(&login, Some(&mut false_server)).err().unwrap(),
+            device
+                .relay(&login, &mut false_server as &mut dyn velu::link::Transport)
+                .err()
+                .unwrap(),
             "only a host may send",
         );
 
         // The firmware is still in that login, and the next one works.
         let mut server = Loopback::new(world.exchange(), seeded(7));
-        let fingerprint = device.run(&login, Some(&mut server)).unwrap().result;
+        let fingerprint =
+            device.relay(&login, &mut server as &mut dyn velu::link::Transport).unwrap().result;
         assert!(
             matches!(server.outcome(), Some(Ok(Outcome::LoggedIn(session))) if session.key().fingerprint()[..] == fingerprint)
         );
 
-        let mut unseeded = velu::device::Device::emulate(board, "/dev/null").unwrap();
-        assert_says(unseeded.run(&login, Some(&mut false_server)).err().unwrap(), "no entropy");
+        let mut unseeded = velu_lab::internal::emulate_with_seeds(board, "/dev/null").unwrap();
+        assert_says(
+            unseeded
+                .relay(&login, &mut false_server as &mut dyn velu::link::Transport)
+                .err()
+                .unwrap(),
+            "no entropy",
+        );
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol};
-use velu::device::find_image;
+use velu_lab::find_image;
 
 use crate::support::{Run, VELU, boards, velu};
 

@@ -3,7 +3,6 @@
 use opaque_ke::rand::{self, CryptoRng, RngCore};
 use opaque_ke::{self as peer, argon2};
 use serde_json::Value;
-use velu::device::Device;
 use velu::link::Transport;
 use velu::opaque::rfc9807::Server;
 use velu_core::Secret;
@@ -13,6 +12,7 @@ use velu_core::internal::opaque::{login_with, read_request, registration_with, s
 use velu_core::opaque::rfc9807::{ClientLogin, Config, Group};
 use velu_core::opaque::{Key, Stretch, Suite};
 use velu_core::wire::Kind;
+use velu_lab::Device;
 
 use crate::support::*;
 
@@ -241,11 +241,18 @@ macro_rules! against_the_peer {
                         .map(|password| velu::Typed::new("alice", password).unwrap());
                     let [right, wrong] =
                         typed.each_ref().map(|typed| typed.account($suite, Default::default()));
-                    device.run(&Command::Register(right, &[0; 16]), Some(server)).unwrap();
-                    let answer = device.run(&Command::Login(right), Some(server)).unwrap();
+                    device
+                        .relay(&Command::Register(right, &[0; 16]), server as &mut dyn Transport)
+                        .unwrap();
+                    let answer =
+                        device.relay(&Command::Login(right), server as &mut dyn Transport).unwrap();
                     assert_eq!(answer.result, server.session.unwrap());
                     assert!(
-                        device.run(&Command::Login(wrong), Some(server)).err().unwrap().is_denied()
+                        device
+                            .relay(&Command::Login(wrong), server as &mut dyn Transport)
+                            .err()
+                            .unwrap()
+                            .is_denied()
                     );
                 }
             }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 use serde_json::json;
-use velu::device::{EmulatedBoard, Emulator};
+use velu_lab::internal::{EmulatedBoard, Emulator};
 
 use crate::support::{Served, boards, eval, seeded};
 

@@ -37,6 +37,7 @@ pub use transport::{Transport, run};
 pub mod internal {
     pub use crate::client::Client;
     pub use crate::framed::{Fault, Framed, Stream};
+    pub use crate::listener::control::take_place;
     pub use crate::refusal::{printable, rejection};
     pub use crate::timeouts::timeout_factor;
 

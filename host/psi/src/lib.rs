@@ -36,6 +36,7 @@ pub mod client;
 mod server;
 
 mod cache;
+mod listener;
 
 #[cfg(test)]
 mod tests;
@@ -52,6 +53,7 @@ pub use store::{MAX_SET, Progress, Shard, Store};
 /// What Velu's other crates share. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::listener::{Responder, limits};
     pub use crate::server::service_of_random_tags;
 }
 

@@ -47,7 +47,7 @@ impl Error {
     }
 
     /// Whether the same work may succeed if it is tried again.
-    pub fn is_transient(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         self.kind != ErrorKind::Other
     }
 

@@ -9,10 +9,10 @@ fn a_locked_file_is_worth_another_try_and_a_bad_statement_is_not() {
         [(); 2].map(|()| Database::sqlite_with(&path, "PRAGMA busy_timeout = 0").unwrap());
     let lock = first.begin().unwrap();
     let error = second.begin().err().unwrap();
-    assert_eq!((error.kind(), error.is_transient()), (ErrorKind::Busy, true));
+    assert_eq!((error.kind(), error.is_retryable()), (ErrorKind::Busy, true));
     assert_eq!(error.to_string(), format!("cannot use {}: database is locked", path.display()));
     drop(lock);
-    assert!(!second.begin().unwrap().run("SELECT * FROM missing").unwrap_err().is_transient());
+    assert!(!second.begin().unwrap().run("SELECT * FROM missing").unwrap_err().is_retryable());
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn a_server_that_hangs_up_is_worth_another_try() {
     let error = Database::postgresql(&url).unwrap().begin().err().unwrap();
     assert_eq!(error.kind(), ErrorKind::Disconnected, "{error}");
     assert!(!format!("{error:?}").contains("hunter2"));
-    assert!(!Database::postgresql("postgres://?sslmode=no").err().unwrap().is_transient());
+    assert!(!Database::postgresql("postgres://?sslmode=no").err().unwrap().is_retryable());
 }
 
 #[cfg(not(feature = "postgresql"))]

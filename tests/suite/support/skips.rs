@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{env, fs, io, thread};
 
 use serde_json::Value;
-use velu::device::{BOARDS, EmulatedBoard, find_image};
+use velu_lab::find_image;
+use velu_lab::internal::{BOARDS, EmulatedBoard};
 
 /// Reports that a test, or part of it, did not run. `scripts/test` lists these at its end.
 pub fn skip(why: &str) {

@@ -119,9 +119,13 @@ pub(crate) async fn send(
 ) -> Result<(), Error> {
     let mut outbox = Outbox::new();
     loop {
-        match sender.next(offer, &mut outbox, &mut link.cx)? {
+        let step = sender.next(offer, &mut outbox, &mut link.cx)?;
+        match step {
             Step::Send => link.forward(&outbox).await?,
-            Step::Receive => sender.receive(offer, &link.receive().await, &mut link.cx)?,
+            Step::Receive => {
+                let message = link.receive().await;
+                sender.receive(offer, &message, &mut link.cx)?;
+            }
             Step::Done(()) => return Ok(()),
         }
     }

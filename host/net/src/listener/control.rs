@@ -81,6 +81,16 @@ impl Control {
     }
 }
 
+/// Takes the place that a connection from `client` would, until the result is dropped. With this a
+/// server's tests can stand in for other machines.
+pub fn take_place(
+    control: &Control,
+    client: Client,
+    limits: &Limits,
+) -> Option<impl Sized + use<>> {
+    control.admit(client, limits)
+}
+
 impl Drop for InProgress {
     fn drop(&mut self) {
         self.0.0.exchanges.fetch_sub(1, Ordering::SeqCst);

@@ -36,7 +36,7 @@ mod connection;
 mod limits;
 mod pool;
 
-mod control;
+pub(crate) mod control;
 mod incoming;
 
 mod accept;

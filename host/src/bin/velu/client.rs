@@ -6,13 +6,13 @@ use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
 use velu::Typed;
-use velu::device::Device;
 use velu::link::{self, Connection, Traffic, Transport, Trust};
 use velu_core::channel::Channel;
 use velu_core::device::{self, Command, Cost, Unit};
 use velu_core::opaque::{Credentials, Invitation, Key, Login, Registration, Stretch, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::{Context, MAX_MESSAGE};
+use velu_lab::Device;
 
 use crate::output;
 
@@ -180,7 +180,7 @@ impl Client {
         let (answer, cost) = match &mut self.device {
             None => (in_process(&mut server, &mut velu::context()?)?, None),
             Some(device) => {
-                let answer = device.run(command, Some(&mut server))?;
+                let answer = device.relay(command, &mut server as &mut dyn Transport)?;
                 (answer.result, Some((device.unit(), answer.cost)))
             }
         };

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use velu::device::Device;
 use velu::opaque::Outcome;
 use velu::server::{Server, Settings};
 use velu::store::Store;
 use velu_core::opaque::{Invitation, Suite};
 use velu_core::oprf::Evaluator;
+use velu_lab::Device;
 
 use crate::client::{Account, Client, Options};
 use crate::output;

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
-use velu::device::find_image;
-use velu_probe::{Board, Image, Progress, Target};
+use velu_lab::internal::{Firmware, Progress, list_probes};
 
 use crate::output;
 
@@ -31,10 +30,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Some(name) = &arguments.board else { return list() };
-    let board = Board::named(name)?;
-    let image = Image::read(&find_image(name)?, board)?;
+    let firmware = Firmware::of(name)?;
     if let Some(path) = &arguments.uf2 {
-        fs::write(path, velu_probe::to_uf2(&image, board)?)
+        fs::write(path, firmware.to_uf2()?)
             .with_context(|| format!("cannot write {}", path.display()))?;
         return output::line(format_args!(
             "Wrote {}. Hold BOOTSEL while you plug the board in, and copy the file to its drive.",
@@ -42,22 +40,25 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ));
     }
 
-    let mut target = Target::attach(board, arguments.probe.as_deref(), arguments.unlock)?;
     let style = ProgressStyle::with_template("{msg:9} [{bar:40}] {bytes} of {total_bytes}")?;
     let bar = ProgressBar::no_length()
         .with_style(style.progress_chars("=> "))
         .with_finish(ProgressFinish::AndClear);
-    target.flash(&image, move |Progress { stage, done, total }| {
-        bar.set_message(stage);
-        bar.set_length(total);
-        bar.set_position(done);
-    })?;
-    let size = HumanCount(image.size() as u64);
+    firmware.flash(
+        arguments.probe.as_deref(),
+        arguments.unlock,
+        move |Progress { stage, done, total }| {
+            bar.set_message(stage);
+            bar.set_length(total);
+            bar.set_position(done);
+        },
+    )?;
+    let size = HumanCount(firmware.size() as u64);
     output::line(format_args!("Flashed and verified {size} bytes, and restarted {name}."))
 }
 
 fn list() -> Result<()> {
-    let probes = velu_probe::list_probes();
+    let probes = list_probes();
     if probes.is_empty() {
         output::note("No debug probe is attached.");
     }

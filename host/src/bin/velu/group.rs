@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let (fingerprint, cost) = if let Some(mut device) = device {
         let answer = place.relay(|seat, line| {
-            device.run(&Command::Agreement(Agreement::Group(seat), false), Some(line))
+            device.relay(&Command::Agreement(Agreement::Group(seat), false), line)
         })?;
         (hex::encode(answer.result), Some((device.unit(), answer.cost)))
     } else {

@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use velu::device::Device;
 use velu_bench::Sample;
 use velu_core::Context;
 use velu_core::csidh::{Curve, Element, SecretKey};
@@ -16,6 +15,7 @@ use velu_core::internal::chs::Chain;
 use velu_core::opaque::{Invitation, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::prf::{Input, Length};
+use velu_lab::Device;
 
 use crate::client::{Account, Client, Report, best_window};
 use crate::demo::Stage;

@@ -8,8 +8,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cases::{Bench, CASES, Case};
-use velu::device::{Device, find_image};
 use velu_bench::{Measurement, Peer, Report, Sizes, Unit};
+use velu_lab::{Device, find_image};
 use velu_net::internal::text;
 
 use crate::output;

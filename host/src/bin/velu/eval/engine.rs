@@ -1,7 +1,6 @@
 //! Where queries are computed: in this process, or on a device.
 
 use velu::Result;
-use velu::device::Device;
 use velu::link::{self, Loopback, Transport};
 use velu::oprf::{Pool, Server};
 use velu_core::device::{Agreement, Command, Cost, Query, Unit};
@@ -9,6 +8,7 @@ use velu_core::internal::aborted;
 use velu_core::oprf::{Client, Evaluator};
 use velu_core::prf::{Input, Key};
 use velu_core::{Context, Outbox, Secret};
+use velu_lab::Device;
 use velu_mpc::local;
 use velu_mpc::oprf::{self, Method};
 
@@ -90,7 +90,10 @@ fn run(
     server: Option<&mut dyn Transport>,
     spent: &mut Option<Cost>,
 ) -> Result<Vec<u8>> {
-    let answer = device.run(command, server)?;
+    let answer = match server {
+        Some(server) => device.relay(command, server)?,
+        None => device.run(command)?,
+    };
     let spent = spent.get_or_insert_default();
     spent.count = spent.count.saturating_add(answer.cost.count);
     spent.stack_bytes = spent.stack_bytes.max(answer.cost.stack_bytes);

@@ -7,16 +7,19 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 
-use super::find_image;
-use crate::{Error, Result};
 use velu_net::internal::printable;
 
+use crate::{Error, Result, find_image};
+
+/// A machine of QEMU that has an image of Velu's firmware.
 pub struct EmulatedBoard {
+    /// Its folder under `boards`, and the name that its firmware reports.
     pub name: &'static str,
     program: &'static str,
     machine: &'static [&'static str],
 }
 
+/// All the emulated boards.
 pub static BOARDS: [EmulatedBoard; 3] = [
     EmulatedBoard {
         name: "qemu-m33",
@@ -36,6 +39,7 @@ pub static BOARDS: [EmulatedBoard; 3] = [
 ];
 
 impl EmulatedBoard {
+    /// The emulated board of this name, if there is one.
     pub fn named(name: &str) -> Option<&'static Self> {
         BOARDS.iter().find(|board| board.name == name)
     }
@@ -69,11 +73,11 @@ impl Emulator {
             .arg("-kernel")
             .arg(find_image(board.name)?);
         Self::spawn(command).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Error::Io(format!(
+            ErrorKind::NotFound => Error::Unavailable(format!(
                 "{} is not installed; on Debian or Ubuntu, run `sudo apt-get install qemu-system-arm`",
                 board.program
             )),
-            _ => Error::io(format_args!("cannot start {}", board.program), error),
+            _ => io::Error::new(error.kind(), format!("cannot start {}: {error}", board.program)).into(),
         })
     }
 
@@ -101,7 +105,7 @@ impl Emulator {
     }
 
     /// Ends QEMU, and returns the last thing that it or the firmware complained of.
-    pub fn last_words(&mut self) -> String {
+    pub fn last_error(&mut self) -> String {
         let _ = self.child.kill();
         let mut text = Vec::new();
         if let Some(stderr) = self.child.stderr.take() {
@@ -131,6 +135,6 @@ fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
 }
 
-/// The firmware ends QEMU when it next finds its link closed.
+/// Does nothing: the firmware ends QEMU when it next finds its link closed.
 #[cfg(not(target_os = "linux"))]
 fn die_with_parent(_: &mut Command) {}

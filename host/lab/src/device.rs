@@ -1,49 +1,43 @@
 //! Firmware at the end of a link, emulated or real. The host only relays its messages.
 
-mod emulator;
-mod images;
-pub mod logs;
-mod serial;
-
 use std::time::{Duration, Instant};
 
-pub use emulator::{BOARDS, EmulatedBoard, Emulator};
-pub use images::find_image;
 use velu_core::Outbox;
-use velu_core::device::{Account, Command, Cost, Info, Unit};
+use velu_core::device::{Command, Cost, Info, Unit};
 use velu_core::internal::Compose;
-use velu_core::opaque::Suite;
-use velu_core::oprf::Evaluator;
 use velu_core::wire::{FrameError, Kind, Reader};
-
+use velu_net::Transport;
 use velu_net::internal::{Fault, Framed, Stream, printable, timeout_factor};
 
-use crate::link::Transport;
-use crate::{Error, Result, Typed};
+use crate::emulator::{EmulatedBoard, Emulator};
+use crate::{DeviceFault, Error, Result, logs, serial};
 
 /// How long a device may compute between two messages.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// How often, and how long each time, a greeting is tried. A device may be finishing old work.
 const GREETINGS: u32 = 15;
-const GREETING_PATIENCE: Duration = Duration::from_secs(1);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// A board that runs Velu's firmware.
 pub struct Device {
     framed: Box<Framed<dyn Stream>>,
-    /// "the device on …", for errors.
+    /// Its name in errors, such as "the device on /dev/ttyACM0".
     title: String,
     emulator: Option<Emulator>,
-    /// After the emulator, so that it is dropped when the log is complete.
-    logs: Option<velu_probe::Follower>,
+    /// Declared after the emulator, so that it is dropped when the log is complete.
+    _logs: Option<velu_probe::Follower>,
     board: String,
     unit: Unit,
     /// Whether the last command ended cleanly, so that the next needs no greeting.
     in_step: bool,
-    patience: Duration,
+    timeout: Duration,
 }
 
 /// A command's result, and what it cost.
 pub struct Answer {
+    /// The bytes of the answer.
     pub result: Vec<u8>,
+    /// The device's work, and its peak stack.
     pub cost: Cost,
 }
 
@@ -51,14 +45,33 @@ impl Device {
     /// Starts an emulated board by its name, or opens a serial port by its path.
     pub fn open(spec: &str) -> Result<Self> {
         match EmulatedBoard::named(spec) {
-            Some(board) => Self::emulate(board, "/dev/urandom"),
+            Some(board) => Self::emulate(board, &["seed=/dev/urandom"]),
             None => Self::connect(serial::open(spec)?, format!("the device on {spec}"), None),
         }
     }
 
-    /// Starts an emulated board that reads its seeds from a file.
-    pub fn emulate(board: &EmulatedBoard, seeds: &str) -> Result<Self> {
-        let (emulator, link) = Emulator::start(board, &[&format!("seed={seeds}")], &[])?;
+    /// As [`open`](Self::open), and gives `show` each line of its log until it is dropped. A real
+    /// board's log comes through the selected probe, or the only one.
+    pub fn open_with_logs(
+        spec: &str,
+        probe: Option<&str>,
+        mut show: impl FnMut(&str) + Send + 'static,
+    ) -> Result<Self> {
+        let show = move |line: &str| {
+            show(line);
+            Ok(())
+        };
+        let Some(board) = EmulatedBoard::named(spec) else {
+            let device = Self::open(spec)?;
+            let logs = logs::follow_board(device.board(), probe, show)?;
+            return Ok(Self { _logs: Some(logs), ..device });
+        };
+        let (argument, logs) = logs::follow_emulator(board, show)?;
+        Ok(Self { _logs: Some(logs), ..Self::emulate(board, &["seed=/dev/urandom", &argument])? })
+    }
+
+    fn emulate(board: &EmulatedBoard, arguments: &[&str]) -> Result<Self> {
+        let (emulator, link) = Emulator::start(board, arguments, &[])?;
         Self::connect(Box::new(link), format!("the emulated {}", board.name), Some(emulator))
     }
 
@@ -67,11 +80,11 @@ impl Device {
             framed: Framed::new(stream),
             title,
             emulator,
-            logs: None,
+            _logs: None,
             board: String::new(),
             unit: Unit::Instructions,
             in_step: false,
-            patience: PATIENCE,
+            timeout: TIMEOUT,
         };
         device.greet()?;
         Ok(device)
@@ -89,11 +102,11 @@ impl Device {
 
     /// Greets until the device echoes a greeting's nonce, skipping whatever came before.
     fn greet(&mut self) -> Result<()> {
-        let (mut cx, mut outbox) = (crate::context()?, Outbox::new());
+        let (mut cx, mut outbox) = (velu_net::context()?, Outbox::new());
         for _ in 0..GREETINGS {
             let nonce: [u8; 8] = cx.nonce();
             self.send(outbox.start(Kind::Hello).put(&nonce).message())?;
-            let deadline = Instant::now() + GREETING_PATIENCE;
+            let deadline = Instant::now() + GREETING_TIMEOUT;
             loop {
                 match self.framed.receive(deadline).as_deref().map(Info::read) {
                     Ok(Ok(info)) if info.nonce == nonce => {
@@ -102,11 +115,7 @@ impl Device {
                         return Ok(());
                     }
                     Err(&Fault::Frame(FrameError::Version(version))) => {
-                        return Err(Error::Io(format!(
-                            "{} speaks protocol version {version}, and this velu speaks {}; flash it with this version's firmware",
-                            self.title,
-                            velu_core::wire::VERSION,
-                        )));
+                        return Err(self.fault(DeviceFault::Version(version)));
                     }
                     Ok(_) | Err(Fault::Frame(_)) => {}
                     Err(Fault::TimedOut) => break,
@@ -114,29 +123,21 @@ impl Device {
                 }
             }
         }
-        Err(Error::Io(format!(
-            "{} does not answer; check that it is powered and runs Velu's firmware",
-            self.title
-        )))
+        Err(self.fault(DeviceFault::Silent))
+    }
+
+    fn fault(&self, fault: DeviceFault) -> Error {
+        Error::Device { device: self.title.clone(), fault }
     }
 
     fn explain(&mut self, fault: Fault) -> Error {
-        match (fault, &mut self.emulator) {
-            (Fault::Closed | Fault::Io(_), Some(emulator)) => {
-                Error::io(format_args!("{} stopped", self.title), emulator.last_words())
-            }
-            (Fault::Closed | Fault::Io(_), None) => {
-                Error::Io(format!("{} is gone; check its cable and try again", self.title))
-            }
-            (Fault::Frame(error), _) => {
-                Error::io(format_args!("the link to {} is noisy, so try again", self.title), error)
-            }
-            (Fault::TimedOut, _) => Error::Io(format!(
-                "{} did not answer within {} seconds",
-                self.title,
-                self.patience.as_secs()
-            )),
-        }
+        let fault = match (fault, &mut self.emulator) {
+            (Fault::Frame(cause), _) => return Error::Noise { device: self.title.clone(), cause },
+            (Fault::TimedOut, _) => DeviceFault::TimedOut(self.timeout),
+            (Fault::Closed | Fault::Io(_), None) => DeviceFault::Disconnected,
+            (Fault::Closed | Fault::Io(_), Some(qemu)) => DeviceFault::Stopped(qemu.last_error()),
+        };
+        self.fault(fault)
     }
 
     fn send(&mut self, message: &[u8]) -> Result<()> {
@@ -144,7 +145,7 @@ impl Device {
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
-        let deadline = Instant::now() + self.patience;
+        let deadline = Instant::now() + self.timeout;
         loop {
             match self.framed.receive(deadline) {
                 Err(Fault::Frame(FrameError::Noise)) => {}
@@ -153,18 +154,31 @@ impl Device {
         }
     }
 
+    /// Has the device carry out a command that needs no server.
+    pub fn run(&mut self, command: &Command) -> Result<Answer> {
+        self.execute(command, None::<&mut dyn Transport<Error = Error>>)
+    }
+
     /// Has the device carry out a command, and relays between it and `server` until it answers.
-    pub fn run(
+    pub fn relay<E: From<Error> + From<velu_core::Error>>(
         &mut self,
         command: &Command,
-        mut server: Option<&mut dyn Transport>,
-    ) -> Result<Answer> {
+        server: &mut (impl Transport<Error = E> + ?Sized),
+    ) -> Result<Answer, E> {
+        self.execute(command, Some(server))
+    }
+
+    fn execute<E: From<Error> + From<velu_core::Error>>(
+        &mut self,
+        command: &Command,
+        mut server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
+    ) -> Result<Answer, E> {
         if !self.in_step {
             self.greet()?;
         }
         self.in_step = false;
-        self.patience =
-            PATIENCE * command.account().map_or(1, |account| timeout_factor(account.suite));
+        self.timeout =
+            TIMEOUT * command.account().map_or(1, |account| timeout_factor(account.suite));
         let mut outbox = Outbox::new();
         command.write(&mut outbox);
         self.send(outbox.message())?;
@@ -176,33 +190,25 @@ impl Device {
                     self.in_step = true;
                     return Ok(Answer { result: result.to_vec(), cost });
                 }
-                (Some(Kind::Failure), _) => return Err(failure(&message)?),
-                (Some(Kind::Info), _) => {
-                    return Err(Error::Io(format!(
-                        "{} restarted in the middle of its work; try again",
-                        self.title
-                    )));
-                }
+                (Some(Kind::Failure), _) => return Err(failure(&message)?.into()),
+                (Some(Kind::Info), _) => return Err(self.fault(DeviceFault::Restarted).into()),
                 (Some(Kind::Ready), Some(server)) => {
                     let reply = server.receive()?;
                     if Kind::is_local(&reply) {
-                        return Err(Error::Io(
-                            "the server sent a message that only a host may send to its device"
-                                .into(),
-                        ));
+                        return Err(Error::ForbiddenMessage.into());
                     }
                     self.send(&reply)?;
                 }
                 (_, Some(server)) if !Kind::is_local(&message) => server.send(&message)?,
-                _ => {
-                    return Err(Error::Io(format!(
-                        "{} sent a message that was not due",
-                        self.title
-                    )));
-                }
+                _ => return Err(self.fault(DeviceFault::OutOfTurn).into()),
             }
         }
     }
+}
+
+/// Starts an emulated board that reads its seeds from a file.
+pub fn emulate_with_seeds(board: &EmulatedBoard, seeds: &str) -> Result<Device> {
+    Device::emulate(board, &[&format!("seed={seeds}")])
 }
 
 /// The error in a device's report, as the same client would have given it in this process.
@@ -210,16 +216,8 @@ fn failure(message: &[u8]) -> Result<Error> {
     let mut reader = Reader::open(message, Kind::Failure)?;
     let code = reader.u8()?;
     Ok(if code == 0 || code == velu_core::Refusal::BadMessage as u8 {
-        Error::Device(printable(reader.rest()))
+        Error::Reported(printable(reader.rest()))
     } else {
         velu_core::Error::from_refusal(code).into()
     })
-}
-
-impl Typed {
-    /// What a device is told in place of its own keypad.
-    #[doc(hidden)]
-    pub fn account(&self, suite: Suite, evaluator: Evaluator) -> Account<'_> {
-        Account { suite, evaluator, name: self.name(), password: self.password() }
-    }
 }

@@ -18,7 +18,7 @@ pub fn find_image(board: &str) -> Result<PathBuf> {
         .map(|folder| folder.join(format!("{board}.elf")))
         .find(|image| image.is_file());
     found.ok_or_else(|| {
-        Error::Io(format!(
+        Error::Image(format!(
             "there is no firmware image {board}.elf; build it with `scripts/firmware` in Velu's source, or set VELU_FIRMWARE to a folder that has it"
         ))
     })

@@ -9,8 +9,10 @@ const CROPS: [f64; 2] = [0.9, 0.5];
 /// With fewer counts of a class left than this, a crop's t is too erratic to use.
 const FEWEST: f64 = 20.0;
 
+/// The outcome of the test.
 #[derive(Clone, Copy)]
 pub struct Comparison {
+    /// The mean count of each class.
     pub means: [f64; 2],
     /// The largest |t| of the whole and the crops.
     pub t: f64,
@@ -19,7 +21,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Each class has at least two counts.
+    /// Compares two classes, each of at least two counts.
     pub fn of(classes: &[Vec<u64>; 2]) -> Self {
         let up_to = |limit| classes.each_ref().map(|counts| Moments::of(counts, limit));
         let mut all = classes.concat();
@@ -35,6 +37,7 @@ impl Comparison {
         }
     }
 
+    /// Whether the difference is significant.
     pub fn differs(&self) -> bool {
         self.t > THRESHOLD
     }
@@ -61,7 +64,7 @@ fn standard_error([a, b]: [Moments; 2]) -> f64 {
     (a.variance / a.size + b.variance / b.size).sqrt()
 }
 
-/// A microcontroller's counts may not vary at all. Then |t| is zero or infinite.
+/// Welch's |t|. It is zero or infinite for counts that do not vary, as a microcontroller's may not.
 fn t(classes @ [a, b]: [Moments; 2]) -> f64 {
     if a.mean == b.mean { 0.0 } else { (a.mean - b.mean).abs() / standard_error(classes) }
 }

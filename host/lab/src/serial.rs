@@ -4,10 +4,10 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use serialport::{SerialPort, TTYPort};
-
-use super::BOARDS;
-use crate::{Error, Result};
 use velu_net::internal::Stream;
+
+use crate::emulator::BOARDS;
+use crate::{Error, Result};
 
 const BAUD: u32 = 1_000_000;
 
@@ -36,7 +36,7 @@ impl Stream for Port {
     }
 }
 
-pub(super) fn open(path: &str) -> Result<Box<dyn Stream>> {
+pub fn open(path: &str) -> Result<Box<dyn Stream>> {
     let port = serialport::new(path, BAUD).timeout(Duration::from_secs(5)).open_native().map_err(|error| {
         let advice = match error.kind() {
             serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
@@ -47,7 +47,7 @@ pub(super) fn open(path: &str) -> Result<Box<dyn Stream>> {
                 BOARDS.each_ref().map(|board| board.name).join(", ")
             ),
         };
-        Error::Io(format!("cannot open the serial port {path}: {error}. {advice}"))
+        Error::Unavailable(format!("cannot open the serial port {path}: {error}. {advice}"))
     })?;
     Ok(Box::new(Port(port)))
 }

@@ -1,0 +1,41 @@
+//! Velu's devices as a host sees them: emulators, serial ports and debug probes, and the
+//! benchmarks, timing tests and known answers that run on them. `velu` has the commands.
+//!
+//! ```no_run
+//! let device = velu_lab::Device::open("qemu-m33")?;
+//! assert_eq!(device.board(), "qemu-m33");
+//! # Ok::<(), velu_lab::Error>(())
+//! ```
+
+// From the bottom up; each module uses only those before it.
+mod error;
+mod images;
+
+mod emulator;
+mod flash;
+mod logs;
+mod serial;
+
+mod device;
+
+mod timing;
+
+pub use device::{Answer, Device};
+pub use error::{DeviceFault, Error, Result};
+pub use images::find_image;
+
+/// What Velu's commands and tests need. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use velu_probe::{Progress, list_probes};
+
+    pub use crate::device::emulate_with_seeds;
+    pub use crate::emulator::{BOARDS, EmulatedBoard, Emulator};
+    pub use crate::flash::Firmware;
+    pub use crate::logs::Watch;
+
+    /// Whether a device's time depends on its secrets.
+    pub mod timing {
+        pub use crate::timing::{Comparison, Operation, THRESHOLD, measure};
+    }
+}
