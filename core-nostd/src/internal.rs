@@ -16,6 +16,7 @@ pub mod xwing {
     pub use crate::xwing::*;
 }
 
+#[cfg(feature = "opus")]
 pub mod csidh {
     use velu_asm::ct::Mask;
 
