@@ -1,9 +1,12 @@
 //! The memory of one link, and the part of a driver that does no I/O.
 
-use core::ops::Range;
-
+use heapless::Vec;
+use velu_core::Outbox;
 use velu_core::wire::{Decoder, Encoder, FrameError};
-use velu_core::{Outbox, Secret};
+use zeroize::ZeroizeOnDrop;
+
+/// The most bytes that one read takes from the stream.
+const CHUNK: usize = 128;
 
 /// The memory for one message in each direction: about 12.5 KB, best kept in a `static`.
 #[derive(Default)]
@@ -14,7 +17,7 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    /// Empty buffers. They are all zeros, so a `static` of them takes no flash.
+    /// Empty buffers. A `static` of them takes no flash.
     pub const fn new() -> Self {
         Self { outbox: Outbox::new(), encoder: Encoder::new(), inbox: Inbox::new() }
     }
@@ -32,23 +35,27 @@ impl Buffers {
 }
 
 /// Bytes on their way to becoming a message.
+#[derive(ZeroizeOnDrop)]
 pub(crate) struct Inbox {
+    /// It wipes itself.
+    #[zeroize(skip)]
     decoder: Decoder,
-    chunk: Secret<128>,
-    unread: Range<usize>,
+    /// The bytes of the last read, of which the decoder has had the first `decoded`.
+    chunk: Vec<u8, CHUNK>,
+    decoded: usize,
 }
 
 impl Inbox {
     const fn new() -> Self {
-        Self { decoder: Decoder::new(), chunk: Secret::zero(), unread: 0..0 }
+        Self { decoder: Decoder::new(), chunk: Vec::new(), decoded: 0 }
     }
 
     /// Decodes what has been read. False if more must be read first. Noise is skipped.
     pub fn poll(&mut self) -> Result<bool, FrameError> {
         loop {
-            let mut input = self.chunk.expose().get(self.unread.clone()).unwrap_or_default();
+            let mut input = self.chunk.get(self.decoded..).unwrap_or_default();
             let outcome = self.decoder.feed(&mut input);
-            self.unread.start = self.unread.end - input.len();
+            self.decoded = self.chunk.len() - input.len();
             match outcome {
                 Some(Err(FrameError::Noise)) => {}
                 Some(result) => return result.map(|()| true),
@@ -59,13 +66,17 @@ impl Inbox {
 
     /// Where to read to, after [`poll`](Self::poll) has asked for more.
     pub fn space(&mut self) -> &mut [u8] {
-        self.chunk.expose_mut()
+        self.chunk.resize(CHUNK, 0).expect("that is its capacity");
+        // Nothing here is input until `filled` says so, even if the read fails or is abandoned.
+        self.decoded = CHUNK;
+        &mut self.chunk
     }
 
     /// Takes the result of that read.
     pub fn filled<E>(&mut self, read: Result<usize, E>) -> Result<(), crate::Error<E>> {
-        self.unread = 0..read.map_err(crate::Error::Io)?;
-        if self.unread.is_empty() { Err(crate::Error::Closed) } else { Ok(()) }
+        self.chunk.truncate(read.map_err(crate::Error::Io)?);
+        self.decoded = 0;
+        if self.chunk.is_empty() { Err(crate::Error::Closed) } else { Ok(()) }
     }
 
     /// The message that [`poll`](Self::poll) has found.
@@ -78,4 +89,18 @@ impl Default for Inbox {
     fn default() -> Self {
         Self::new()
     }
+}
+
+#[test]
+fn a_read_that_fails_or_is_abandoned_gives_no_input() {
+    let (mut encoder, mut inbox) = (Encoder::new(), Inbox::new());
+    let frame = encoder.encode(b"\x0dreading").unwrap();
+    let read = |inbox: &mut Inbox| inbox.space()[..frame.len()].copy_from_slice(frame);
+    read(&mut inbox);
+    assert_eq!(inbox.poll(), Ok(false));
+    read(&mut inbox);
+    assert_eq!((inbox.filled(Err(())), inbox.poll()), (Err(crate::Error::Io(())), Ok(false)));
+    read(&mut inbox);
+    assert_eq!((inbox.filled::<()>(Ok(frame.len())), inbox.poll()), (Ok(()), Ok(true)));
+    assert_eq!(inbox.message(), b"\x0dreading");
 }

@@ -13,8 +13,7 @@ pub mod fault;
 pub mod real;
 pub mod stack;
 
-use core::sync::atomic::{AtomicBool, Ordering};
-
+use static_cell::ConstStaticCell;
 use velu_firmware::Buffers;
 
 /// The link's buffers, in static memory.
@@ -22,10 +21,6 @@ use velu_firmware::Buffers;
 /// # Panics
 /// On a second call.
 pub fn buffers() -> &'static mut Buffers {
-    static TAKEN: AtomicBool = AtomicBool::new(false);
-    static mut BUFFERS: Buffers = Buffers::new();
-    assert!(!TAKEN.swap(true, Ordering::AcqRel));
-    let buffers = &raw mut BUFFERS;
-    // SAFETY: the flag lets only one reference be made.
-    unsafe { &mut *buffers }
+    static BUFFERS: ConstStaticCell<Buffers> = ConstStaticCell::new(Buffers::new());
+    BUFFERS.take()
 }

@@ -18,7 +18,7 @@ use crate::Context;
 /// How many exponents are packed in a machine word.
 ///
 /// Exponents are summed a word at a time, as signed digits in base 256. Whatever spills between
-/// digits on the lane cancels in the end, because the generator checks that results fit an `i8`.
+/// digits on the way cancels in the end, because the generator checks that results fit an `i8`.
 const DIGITS: usize = size_of::<usize>();
 const WORDS: usize = PRIME_COUNT.div_ceil(DIGITS);
 type Packed = [usize; WORDS];

@@ -1,10 +1,12 @@
-//! What stands in for a board in the examples: a keypad, a random generator and a display.
+//! What stands in for a board in the examples: a keypad, a random generator, memory and a display.
 
 use std::error::Error;
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, io};
 
+use static_cell::ConstStaticCell;
+use velu_firmware::Buffers;
 use velu_firmware::velu_core::Secret;
 use velu_firmware::velu_core::opaque::{Credentials, LoggedIn};
 
@@ -12,6 +14,9 @@ pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// How long to wait for the server. The client has no clock, so its caller sets the limit.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The link's memory, which a board keeps off its stack. It can be taken once.
+pub static BUFFERS: ConstStaticCell<Buffers> = ConstStaticCell::new(Buffers::new());
 
 /// Calls `log_in` with the server's address, the credentials and a seed, and shows how it went.
 pub fn main(log_in: impl FnOnce(&str, &Credentials, &Secret<32>) -> Result<LoggedIn>) -> ExitCode {

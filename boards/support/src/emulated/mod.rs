@@ -13,9 +13,13 @@ use core::ffi::CStr;
 use core::marker::PhantomData;
 
 use embedded_io::{ErrorKind, ErrorType, Read, Write};
+use heapless::CString;
 use semihosting::fs::File;
 use semihosting::io::{self, Read as _, Write as _};
 use velu_firmware::{Board, NoEntropy, Unit};
+
+/// The most bytes in all the arguments together.
+const ARGUMENT_BYTES: usize = 512;
 
 /// What differs between emulated boards.
 pub trait Machine {
@@ -55,7 +59,9 @@ impl<M: Machine> Emulated<M> {
             seeds: None,
             machine: PhantomData,
         };
-        let Ok(arguments) = semihosting::experimental::env::args::<512>() else { return board };
+        let Ok(arguments) = semihosting::experimental::env::args::<ARGUMENT_BYTES>() else {
+            return board;
+        };
         for argument in (&arguments).flatten() {
             if let Some(path) = argument.strip_prefix("seed=") {
                 board.seeds = open(path, |path| File::open(path));
@@ -71,9 +77,9 @@ impl<M: Machine> Emulated<M> {
 }
 
 fn open(path: &str, how: fn(&CStr) -> io::Result<File>) -> Option<File> {
-    let mut terminated = [0; 512];
-    terminated.get_mut(..path.len())?.copy_from_slice(path.as_bytes());
-    how(CStr::from_bytes_until_nul(&terminated).ok()?).ok()
+    let mut terminated = CString::<ARGUMENT_BYTES>::new();
+    terminated.extend_from_bytes(path.as_bytes()).ok()?;
+    how(&terminated).ok()
 }
 
 /// Ends QEMU after a fault. The host shows the last line of its standard error.

@@ -14,16 +14,17 @@ use cortex_m::interrupt::{self, Mutex};
 use cortex_m::peripheral::{DWT, NVIC, Peripherals};
 use defmt_rtt as _;
 use embedded_io::{ErrorType, Read, Write};
-use queue::Queue;
+use queue::{Consumer, Producer, Queue};
+use static_cell::ConstStaticCell;
 pub use velu_firmware::NoEntropy;
 use velu_firmware::{Board, Conditioner, Unit};
 
 use crate::fault::restart;
 
-/// More than a frame, so that one travels each way while the next is computed.
+/// The bytes of each queue: more than a frame, so that one travels while the next is computed.
 const QUEUE: usize = 8192;
-static RECEIVED: Queue<QUEUE> = Queue::new();
-static TO_SEND: Queue<QUEUE> = Queue::new();
+static RECEIVED: ConstStaticCell<Queue<QUEUE>> = ConstStaticCell::new(Queue::new());
+static TO_SEND: ConstStaticCell<Queue<QUEUE>> = ConstStaticCell::new(Queue::new());
 /// The cycles spent serving the UART, which are the link's and not the computation's.
 static LINK_CYCLES: AtomicU32 = AtomicU32::new(0);
 
@@ -48,10 +49,17 @@ pub trait Chip {
 }
 
 /// Where a board keeps its UART for the interrupt handler.
-pub struct Port<U>(Mutex<RefCell<Option<U>>>);
+pub struct Port<U>(Mutex<RefCell<Option<Handler<U>>>>);
+
+/// What the interrupt handler owns: the UART, and its end of each queue.
+struct Handler<U> {
+    uart: U,
+    received: Producer<'static>,
+    to_send: Consumer<'static>,
+}
 
 impl<U: Uart> Port<U> {
-    /// One that [`run`] has yet to fill.
+    /// A port that [`run`] has yet to fill.
     pub const fn empty() -> Self {
         Self(Mutex::new(RefCell::new(None)))
     }
@@ -60,12 +68,14 @@ impl<U: Uart> Port<U> {
     pub fn serve(&self) {
         let start = DWT::cycle_count();
         interrupt::free(|masked| {
-            if let Some(uart) = &mut *self.0.borrow(masked).borrow_mut() {
+            if let Some(Handler { uart, received, to_send }) =
+                &mut *self.0.borrow(masked).borrow_mut()
+            {
                 while let Some(byte) = uart.receive() {
                     // A byte that does not fit is lost, and its frame is reported as damaged.
-                    RECEIVED.push(byte);
+                    received.push(byte);
                 }
-                uart.transmit(core::iter::from_fn(|| TO_SEND.pop()));
+                uart.transmit(core::iter::from_fn(|| to_send.pop()));
             }
         });
         LINK_CYCLES.fetch_add(DWT::cycle_count().wrapping_sub(start), Relaxed);
@@ -80,10 +90,13 @@ pub fn wait_for_noise(mut is_ready: impl FnMut() -> bool) -> Result<(), NoEntrop
 /// Serves a host's commands for ever.
 pub fn run<C: Chip, U: Uart>(chip: C, port: &Port<U>, uart: U) -> ! {
     let core = Peripherals::take().expect("the core's peripherals are taken only here");
-    interrupt::free(|masked| port.0.borrow(masked).replace(Some(uart)));
+    let (from_uart, received) = queue::split(RECEIVED.take());
+    let (to_send, for_uart) = queue::split(TO_SEND.take());
+    let handler = Handler { uart, received: from_uart, to_send: for_uart };
+    interrupt::free(|masked| port.0.borrow(masked).replace(Some(handler)));
     // SAFETY: no critical section relies on this interrupt being masked in the NVIC.
     unsafe { NVIC::unmask(C::uart_interrupt()) };
-    let mut board = Real { chip, core, conditioner: Conditioner::default() };
+    let mut board = Real { chip, core, conditioner: Conditioner::default(), received, to_send };
     velu_firmware::serve(&mut board, crate::buffers());
     restart()
 }
@@ -92,6 +105,8 @@ struct Real<C> {
     chip: C,
     core: Peripherals,
     conditioner: Conditioner,
+    received: Consumer<'static>,
+    to_send: Producer<'static>,
 }
 
 impl<C> ErrorType for Real<C> {
@@ -102,7 +117,7 @@ impl<C> Read for Real<C> {
     /// Spins rather than sleeps, because a probe cannot read the logs of every sleeping chip.
     fn read(&mut self, bytes: &mut [u8]) -> Result<usize, Infallible> {
         loop {
-            let fill = |slot: &mut u8| RECEIVED.pop().map(|byte| *slot = byte);
+            let fill = |slot: &mut u8| self.received.pop().map(|byte| *slot = byte);
             let count = bytes.iter_mut().map_while(fill).count();
             if count > 0 || bytes.is_empty() {
                 return Ok(count);
@@ -114,7 +129,7 @@ impl<C> Read for Real<C> {
 impl<C: Chip> Write for Real<C> {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, Infallible> {
         loop {
-            let count = bytes.iter().take_while(|&&byte| TO_SEND.push(byte)).count();
+            let count = bytes.iter().take_while(|&&byte| self.to_send.push(byte)).count();
             if count > 0 || bytes.is_empty() {
                 // An idle UART does not interrupt by itself.
                 NVIC::pend(C::uart_interrupt());
@@ -132,7 +147,7 @@ impl<C: Chip> Write for Real<C> {
 impl<C: Chip> Board for Real<C> {
     const NAME: &'static str = C::NAME;
     const UNIT: Unit = Unit::Cycles;
-    const RECEIVE_BUFFER: usize = QUEUE;
+    const RECEIVE_BUFFER: usize = QUEUE - 1;
 
     #[inline(never)]
     fn entropy(&mut self, seed: &mut [u8; 32]) -> Result<(), NoEntropy> {

@@ -26,8 +26,7 @@ fn main() -> ExitCode {
     velu_examples::main(|server, credentials, seed| {
         runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             let mut stream = FromTokio::new(TcpStream::connect(server).await?);
-            let mut buffers = Buffers::new();
-            let login = log_in(&mut stream, &mut buffers, credentials, seed);
+            let login = log_in(&mut stream, velu_examples::BUFFERS.take(), credentials, seed);
             Ok(time::timeout(velu_examples::TIMEOUT, login).await??)
         })
     })

@@ -26,8 +26,9 @@ fn main() -> ExitCode {
     velu_examples::main(|server, credentials, seed| {
         let socket = TcpStream::connect(server)?;
         socket.set_read_timeout(Some(velu_examples::TIMEOUT))?;
-        let (mut stream, mut buffers, mut hook_calls) = (FromStd::new(socket), Buffers::new(), 0);
-        let logged_in = log_in(&mut stream, &mut buffers, credentials, seed, || hook_calls += 1)?;
+        let (mut stream, buffers) = (FromStd::new(socket), velu_examples::BUFFERS.take());
+        let mut hook_calls = 0;
+        let logged_in = log_in(&mut stream, buffers, credentials, seed, || hook_calls += 1)?;
         eprintln!("the hook was called {hook_calls} times");
         Ok(logged_in)
     })

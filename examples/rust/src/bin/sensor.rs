@@ -34,7 +34,7 @@ fn main() -> ExitCode {
     velu_examples::main(|server, credentials, seed| {
         let socket = TcpStream::connect(server)?;
         socket.set_read_timeout(Some(velu_examples::TIMEOUT))?;
-        let (stream, buffers) = (&mut FromStd::new(socket), &mut Buffers::new());
+        let (stream, buffers) = (&mut FromStd::new(socket), velu_examples::BUFFERS.take());
         match report(b"21.5", stream, buffers, credentials, &mut Context::from_seed(seed))? {
             (logged_in, true) => Ok(logged_in),
             (_, false) => Err("the service did not take the reading".into()),
