@@ -64,7 +64,8 @@ impl<'a> Context<'a> {
         self.rng.fill_bytes(bytes);
     }
 
-    pub(crate) fn pulse(&mut self) {
+    /// Calls the progress hook, if there is one.
+    pub(crate) fn report_progress(&mut self) {
         if let Some(hook) = &mut self.hook {
             hook();
         }

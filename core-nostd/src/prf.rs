@@ -172,7 +172,7 @@ impl Key {
             for (sum, &exponent) in sum.iter_mut().zip(key.exponents()) {
                 *sum = sum.wrapping_add(selected.select(exponent as u32, 0) as i32);
             }
-            cx.pulse();
+            cx.report_progress();
         }
         Ok(Element::from_exponents(&sum))
     }

@@ -157,7 +157,7 @@ impl<F: FieldVector, const LANES: usize> Round<'_, '_, F, LANES> {
                 &mut point,
                 &self.steps.each_ref().map(|steps| unused_prime(self.plan, steps, j)),
             );
-            self.cx.pulse();
+            self.cx.report_progress();
         }
         point
     }
@@ -221,6 +221,6 @@ impl<F: FieldVector, const LANES: usize> Round<'_, '_, F, LANES> {
         for (point, image) in self.saved.iter_mut().zip(&images[..depth]) {
             point.assign_if(image, real);
         }
-        self.cx.pulse();
+        self.cx.report_progress();
     }
 }

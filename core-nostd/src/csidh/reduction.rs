@@ -160,7 +160,7 @@ pub(super) fn reduce(
             *chosen = fits.select(exponent as u32, *chosen as u32) as i8;
         }
         found |= fits;
-        cx.pulse();
+        cx.report_progress();
     });
     (chosen, found)
 }

@@ -101,7 +101,7 @@ impl Party for Client {
             ),
             _ => return Err(Error::OutOfTurn),
         };
-        cx.pulse();
+        cx.report_progress();
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::panic::RefUnwindSafe;
 
 use crate::Context;
-use crate::csidh::{Curve, Element, batch_size};
+use crate::csidh::{Curve, Element, chunk_size};
 
 /// The one group action that NR-OT needs from a server: a uniform secret t, and t * E0. It serves
 /// any key, once, so it cannot be copied. It is always boxed, so that moving it leaves no copy of t.
@@ -20,7 +20,7 @@ impl FinalCurve {
 
     /// Makes as many final curves as this processor computes most cheaply at once.
     pub fn several(cx: &mut Context) -> impl Iterator<Item = Box<Self>> + use<> {
-        let elements: Vec<_> = (0..batch_size(usize::MAX)).map(|_| Element::random(cx)).collect();
+        let elements: Vec<_> = (0..chunk_size(usize::MAX)).map(|_| Element::random(cx)).collect();
         let mut curves = vec![Curve::BASE; elements.len()];
         Element::act_each_vartime(&elements, &mut curves, cx);
         curves

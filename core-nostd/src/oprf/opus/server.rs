@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::csidh::{Curve, Element, SecretKey, batch_size};
+use crate::csidh::{Curve, Element, SecretKey, chunk_size};
 use crate::oprf::Window;
 use crate::prf::Key;
 use crate::wire::{Compose, Kind, Reader};
@@ -62,8 +62,8 @@ fn subset_actions(curve: Curve, keys: &[SecretKey], cx: &mut Context) -> Vec<Cur
     let mut table = vec![curve];
     for key in keys {
         let mut moved = table.clone();
-        let batches = moved.chunks_mut(batch_size(table.len())).map(|batch| (batch, cx.fork()));
-        batches
+        let chunks = moved.chunks_mut(chunk_size(table.len())).map(|chunk| (chunk, cx.fork()));
+        chunks
             .collect::<Vec<_>>()
             .into_par_iter()
             .for_each(|(batch, mut cx)| key.act_on_each(batch, &mut cx));

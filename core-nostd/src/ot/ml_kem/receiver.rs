@@ -104,7 +104,7 @@ impl ot::Receiver for Receiver {
         }
         self.request(self.branch(self.requested, selection), outbox, cx);
         self.requested += 1;
-        cx.pulse();
+        cx.report_progress();
         Ok(Step::Send)
     }
 
@@ -121,7 +121,7 @@ impl ot::Receiver for Receiver {
         let opened = self.open_reply(self.branch(self.received, selection), message)?;
         selection.accept(self.received, &opened.expose()[..self.batch.message_bytes]);
         (self.received, self.failed) = (self.received + 1, false);
-        cx.pulse();
+        cx.report_progress();
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The PRF at many inputs, for whoever holds the key.
 
 use velu_asm::ct::Mask;
-use velu_core::csidh::{Curve, Element, batch_size};
+use velu_core::csidh::{Curve, Element, chunk_size};
 use velu_core::internal::prf::{bit, parts, value};
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
@@ -40,7 +40,7 @@ pub fn evaluate_each_vartime(
 /// Each element's action on E0.
 pub fn act_on_base_vartime(elements: &[Element], cx: &mut Context) -> Vec<Curve> {
     let mut curves = vec![Curve::BASE; elements.len()];
-    let size = batch_size(elements.len() / rayon::current_num_threads());
+    let size = chunk_size(elements.len() / rayon::current_num_threads());
     let () = on_every_core(
         elements.chunks(size).zip(curves.chunks_mut(size)),
         cx,

@@ -56,9 +56,9 @@ impl Client {
                     &cleartext_credentials(response.server_key, name),
                     cx,
                 );
-                cx.pulse();
+                cx.report_progress();
                 let with_ephemeral = ephemeral.decapsulate(response.to_ephemeral);
-                cx.pulse();
+                cx.report_progress();
                 let with_client = xwing::SecretKey(contents.seed).decapsulate(response.to_client);
 
                 transcript.add(message);
