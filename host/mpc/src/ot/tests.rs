@@ -133,3 +133,42 @@ mod on_seal {
         transfer::<Sender, extension::Receiver<bfv::Sender>>(1000, 32, &mut |_| {}).unwrap();
     }
 }
+
+/// Steps two sides until the receiver's or the sender's message numbered `spoil` is cut short.
+/// The side that gets it must fail, and from then on refuse everything, even the whole message.
+fn assert_a_fault_is_final<S: Sender, R: Receiver>(spoil: usize) {
+    let (cx, outbox) = (&mut seeded(1), &mut Outbox::new());
+    let batch = Batch { session: [0; 32], transfers: 2, message_bytes: 2 };
+    let (offer, chosen) = (&Pairs([b"abcd", b"ABCD"]), &mut Chosen::new(&[true, false], 2));
+    let (mut sender, mut receiver) = (S::new(batch, cx).unwrap(), R::new(batch, cx).unwrap());
+    for count in 0..=spoil {
+        let to_sender = matches!(receiver.next(chosen, outbox, cx), Ok(Step::Send));
+        assert!(to_sender || matches!(sender.next(offer, outbox, cx), Ok(Step::Send)));
+        let message = outbox.message().to_vec();
+        let mut deliver = |message: &[u8]| match to_sender {
+            true => sender.receive(offer, message, cx),
+            false => receiver.receive(chosen, message, cx),
+        };
+        if count < spoil {
+            deliver(&message).unwrap();
+            continue;
+        }
+        assert!(deliver(&message[..message.len() - 1]).is_err());
+        assert_eq!(deliver(&message), Err(Error::OutOfTurn));
+        let next = match to_sender {
+            true => sender.next(offer, outbox, cx),
+            false => receiver.next(chosen, outbox, cx),
+        };
+        assert_eq!(next.err(), Some(Error::OutOfTurn));
+    }
+}
+
+#[test]
+fn an_error_ends_either_side_of_every_ot() {
+    (0..4).for_each(assert_a_fault_is_final::<ml_kem::Sender, ml_kem::Receiver>);
+    [0, 64, 128]
+        .into_iter()
+        .for_each(assert_a_fault_is_final::<ExtensionSender, ExtensionReceiver>);
+    #[cfg(feature = "seal")]
+    assert_a_fault_is_final::<bfv::Sender, bfv::Receiver>(0);
+}

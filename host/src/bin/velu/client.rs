@@ -7,9 +7,9 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
 use velu::Typed;
 use velu::link::{self, Connection, Traffic, Transport, Trust};
-use velu_core::channel::Channel;
+use velu_core::conversation::{self, FollowUp, Once};
 use velu_core::device::{self, Command, Cost, Unit};
-use velu_core::opaque::{Credentials, Invitation, Key, Login, Registration, Stretch, Suite};
+use velu_core::opaque::{Credentials, Invitation, Registration, Stretch, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::{Context, MAX_MESSAGE};
 use velu_lab::Device;
@@ -73,14 +73,20 @@ impl Account {
         4 + self.suite.prf_length().map_or(0, |length| evaluator.messages(length))
     }
 
+    /// Logs in and does `follow_up`. Like a device, it answers with the session key's fingerprint
+    /// and then any reply.
     fn log_in(
         &self,
         evaluator: Evaluator,
+        follow_up: FollowUp,
         server: &mut dyn Transport,
         cx: &mut Context,
-    ) -> velu::Result<Key> {
-        Ok(link::run(&mut Login::new(&self.credentials()?, evaluator, cx)?, server, cx)?
-            .session_key)
+    ) -> velu::Result<Vec<u8>> {
+        let mut buffer = [0; MAX_MESSAGE];
+        let mut script = Once::new(follow_up, &mut buffer);
+        let client = conversation::Client::new(&self.credentials()?, evaluator, &mut script, cx);
+        let session_key = link::run(&mut client?, server, cx)?.logged_in.session_key;
+        Ok([&session_key.fingerprint(), script.reply()].concat())
     }
 }
 
@@ -135,13 +141,7 @@ impl Client {
             server,
             &command,
             |server, cx| {
-                let key = account.log_in(evaluator, server, cx)?;
-                let mut answer = key.fingerprint().to_vec();
-                if let Some(data) = data {
-                    let (mut channel, mut buffer) = (Channel::client(&key), [0; MAX_MESSAGE]);
-                    answer.extend(link::run(&mut channel.call(data, &mut buffer), server, cx)?);
-                }
-                Ok(answer)
+                account.log_in(evaluator, data.map_or(FollowUp::End, FollowUp::Send), server, cx)
             },
         )
     }
@@ -156,10 +156,7 @@ impl Client {
         let command = Command::ChangePassword(old.for_device(evaluator), new.typed.password());
         let messages = old.messages(evaluator) + new.messages(evaluator);
         self.exchange(("Changing the password", messages), server, &command, |server, cx| {
-            let key = old.log_in(evaluator, server, cx)?;
-            let mut registration = Registration::new(&new.credentials()?, evaluator, cx)?;
-            link::run(&mut Channel::client(&key).tunnel(&mut registration), server, cx)?;
-            Ok(key.fingerprint().to_vec())
+            old.log_in(evaluator, FollowUp::ChangePassword(&new.credentials()?), server, cx)
         })
     }
 
