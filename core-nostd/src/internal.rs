@@ -133,22 +133,3 @@ pub const fn aborted(why: &'static str) -> crate::Error {
 pub fn wrong_length(kind: impl Into<u8>) -> crate::Error {
     crate::Error::length(kind.into())
 }
-
-/// For a session loop that does not drive `conversation::Server`.
-#[cfg(feature = "server")]
-pub mod session_loop {
-    use crate::channel::Channel;
-    use crate::opaque::server::{Accounts, Exchange, Session};
-
-    pub fn owned_by<A: Accounts>(exchange: Exchange<A>, session: &Session) -> Exchange<A> {
-        exchange.owned_by(session)
-    }
-
-    pub fn open<'b>(
-        channel: &mut Channel,
-        message: &[u8],
-        buffer: &'b mut [u8],
-    ) -> Result<&'b [u8], crate::Error> {
-        channel.open_message(message, buffer)
-    }
-}

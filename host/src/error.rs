@@ -77,3 +77,19 @@ impl From<velu_lab::Error> for Error {
         }
     }
 }
+
+impl From<&velu_server::Error> for Error {
+    fn from(error: &velu_server::Error) -> Self {
+        match error {
+            velu_server::Error::Protocol(error) => Self::Protocol(*error),
+            velu_server::Error::Net(error) => error.into(),
+            _ => Self::Io(error.to_string()),
+        }
+    }
+}
+
+impl From<velu_server::Error> for Error {
+    fn from(error: velu_server::Error) -> Self {
+        (&error).into()
+    }
+}

@@ -1,5 +1,6 @@
-//! Velu's host side: the servers' halves of the protocols, account storage, and links to servers
-//! and devices. The clients are in [`velu_core`].
+//! All of Velu for a host, in one crate with one [`Error`]. The protocols are [`velu_core`]'s, the
+//! links [`velu_net`]'s, and the server and its store [`velu_server`]'s. Those two have typed errors,
+//! which tell whether to retry.
 //!
 //! A server, a registration and a login:
 //!
@@ -51,6 +52,7 @@ use velu_core::Context;
 pub use velu_mpc;
 pub use velu_net;
 pub use velu_psi;
+pub use velu_server;
 
 /// A context seeded by the operating system.
 pub fn context() -> Result<Context<'static>> {

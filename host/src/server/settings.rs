@@ -1,11 +1,11 @@
 //! What a server allows.
 
-use std::thread;
 use std::time::Duration;
 
 use crate::link::Identity;
 
 /// A server's policy and limits. Start from [`Default`], and change the fields that you need.
+/// [`velu_server::Settings`] gives each default.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
@@ -13,32 +13,35 @@ pub struct Settings {
     pub open_registration: bool,
     /// With this, clients may use TLS. Those on other machines must, to register.
     pub tls: Option<Identity>,
-    /// Failed or unfinished logins in an hour at one account. The default is 20.
+    /// Failed or unfinished logins in an hour at one account.
     pub account_guesses: u32,
-    /// The same from one address, registrations included. The default is 300.
+    /// The same from one address, registrations included.
     pub address_guesses: u32,
-    /// Exchanges at once over OPUS or in the `isogeny` suite. The default is 16 for each core.
+    /// Exchanges at once over OPUS or in the `isogeny` suite.
     pub max_opus: usize,
-    /// Connections at once. The default is 4,096.
+    /// Connections at once.
     pub max_connections: usize,
-    /// The wait for one message, of at most a day. The default is 60 s. A client's first message
-    /// gets 10 s at most, and those of the `isogeny` suite twenty times this.
+    /// Threads that compute, use the store, or call the application.
+    pub max_threads: usize,
+    /// The wait for one message.
     pub idle_timeout: Duration,
-    /// The wait for exchanges in progress when the server stops. The default is 30 s.
+    /// The wait for exchanges in progress when the server stops.
     pub drain_timeout: Duration,
 }
 
 impl Default for Settings {
     fn default() -> Self {
+        let inner = velu_server::Settings::default();
         Self {
-            open_registration: false,
-            tls: None,
-            account_guesses: 20,
-            address_guesses: 300,
-            max_opus: 16 * thread::available_parallelism().map_or(1, usize::from),
-            max_connections: 4096,
-            idle_timeout: Duration::from_secs(60),
-            drain_timeout: Duration::from_secs(30),
+            open_registration: inner.open_registration,
+            tls: inner.tls.map(Identity),
+            account_guesses: inner.account_guesses,
+            address_guesses: inner.address_guesses,
+            max_opus: inner.max_opus,
+            max_connections: inner.max_connections,
+            max_threads: inner.max_threads,
+            idle_timeout: inner.idle_timeout,
+            drain_timeout: inner.drain_timeout,
         }
     }
 }
@@ -47,5 +50,19 @@ impl Settings {
     /// The defaults, with open registration.
     pub fn open() -> Self {
         Self { open_registration: true, ..Self::default() }
+    }
+
+    pub(super) fn into_inner(self) -> velu_server::Settings {
+        let mut inner = velu_server::Settings::default();
+        inner.open_registration = self.open_registration;
+        inner.tls = self.tls.map(|identity| identity.0);
+        inner.account_guesses = self.account_guesses;
+        inner.address_guesses = self.address_guesses;
+        inner.max_opus = self.max_opus;
+        inner.max_connections = self.max_connections;
+        inner.max_threads = self.max_threads;
+        inner.idle_timeout = self.idle_timeout;
+        inner.drain_timeout = self.drain_timeout;
+        inner
     }
 }

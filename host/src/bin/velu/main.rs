@@ -3,22 +3,18 @@
 mod account;
 mod bench;
 mod client;
-mod data;
 mod demo;
 mod dh;
 mod eval;
 mod flash;
 mod group;
-mod keeping;
 mod listen;
 mod logs;
 mod output;
 mod password;
 mod psi;
 mod secret_file;
-mod serve;
 mod timing;
-mod user;
 mod yao;
 
 use std::process::ExitCode;
@@ -33,24 +29,14 @@ use clap::Parser;
 enum Command {
     /// Start a server, register a user and log in from emulated firmware
     Demo(demo::Arguments),
-    /// Run the login server
-    Serve(serve::Arguments),
     /// Make an account on a server
     Register(account::Register),
     /// Log in to a server
     Login(account::Login),
     /// Change an account's password; --password-stdin reads the old and then the new
     Passwd(account::Passwd),
-    /// Invite, list, remove and unlock a server's users
-    #[command(subcommand)]
-    User(user::Command),
-    /// Make or rotate a server's seed
-    #[command(subcommand)]
-    Seed(keeping::Seed),
-    /// Copy a server's seeds and accounts to a new folder, even while it runs
-    Backup(keeping::Copy),
-    /// Copy a backup to a data folder or database that has no accounts
-    Restore(keeping::Copy),
+    #[command(flatten)]
+    Operator(velu_server::internal::Command),
     /// Make Diffie-Hellman keys, and derive shared secrets
     #[command(subcommand)]
     Dh(dh::Action),
@@ -77,14 +63,10 @@ enum Command {
 fn main() -> ExitCode {
     let (json, result) = match Command::parse() {
         Command::Demo(arguments) => (arguments.json, demo::run(&arguments)),
-        Command::Serve(arguments) => (false, serve::run(&arguments)),
         Command::Register(arguments) => (arguments.account.json, account::register(&arguments)),
         Command::Login(arguments) => (arguments.account.json, account::login(&arguments)),
         Command::Passwd(arguments) => (arguments.account.json, account::passwd(&arguments)),
-        Command::User(command) => (command.json(), user::run(&command)),
-        Command::Seed(command) => (false, keeping::seed(&command)),
-        Command::Backup(arguments) => (false, keeping::backup(&arguments)),
-        Command::Restore(arguments) => (false, keeping::restore(&arguments)),
+        Command::Operator(command) => (command.json(), command.run()),
         Command::Bench(arguments) => (false, bench::run(&arguments)),
         Command::Dh(action) => (action.json(), dh::run(&action)),
         Command::Group(arguments) => (false, group::run(&arguments)),
@@ -96,9 +78,6 @@ fn main() -> ExitCode {
         Command::Yao(command) => (command.json(), yao::run(&command)),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
-    output::note(format_args!("error: {error:#}"));
-    if json {
-        let _ = output::line(serde_json::json!({ "ok": false, "error": format!("{error:#}") }));
-    }
+    output::failure(&error, json);
     ExitCode::from(if error.downcast_ref().is_some_and(velu::Error::is_denied) { 1 } else { 2 })
 }

@@ -1,0 +1,59 @@
+//! The options that say where a server's data is.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::output;
+use crate::{Location, Store};
+
+#[derive(clap::Args)]
+#[group(id = "store")]
+pub struct Options {
+    /// The folder for the seed and the accounts
+    #[arg(long, value_name = "DIR")]
+    data: PathBuf,
+    /// Keep the accounts in PostgreSQL, at postgres://USER:PASSWORD@HOST/NAME
+    #[arg(long, value_name = "URL", env = "VELU_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+    /// Take the seeds from this file, not from DIR/seed
+    #[arg(long, value_name = "FILE", env = "VELU_SEED_FILE")]
+    seed_file: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn location(&self) -> Result<Location> {
+        let mut location = Location::new(&self.data);
+        if let Some(url) = self.database.as_ref().filter(|url| !url.is_empty()) {
+            ensure!(
+                cfg!(feature = "postgresql"),
+                "this velud was built without PostgreSQL; install it again with `--features postgresql`, or leave out --database and VELU_DATABASE to use SQLite"
+            );
+            location = location.with_postgresql(url);
+        }
+        if let Some(path) = &self.seed_file {
+            location = location.with_seed_file(path);
+        }
+        Ok(location)
+    }
+
+    pub fn open_or_create(&self) -> Result<Store> {
+        let store = Store::open_at(&self.location()?)?;
+        if let Some(fault) = store.guesses_fault() {
+            output::note(format_args!(
+                "warning: {fault}; guesses are counted only in this process"
+            ));
+        }
+        Ok(store)
+    }
+
+    /// A mistyped folder must not look like an empty store.
+    pub fn open(&self) -> Result<Store> {
+        ensure!(
+            self.location()?.exists(),
+            "there is no store at {}; give the --data, --database and --seed-file that `velu serve` has",
+            self.data.display()
+        );
+        self.open_or_create()
+    }
+}

@@ -1,0 +1,57 @@
+//! The server's log: one JSON object a line.
+
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+use velu_core::opaque::server::{Outcome, Request};
+
+use super::output;
+use crate::{Error, Event};
+
+/// What the client came for.
+pub fn kind(event: Event) -> &'static str {
+    match event.attempt.map(|attempt| attempt.request) {
+        Some(Request::Register) => "register",
+        Some(Request::ChangePassword) => "passwd",
+        Some(_) => "login",
+        None => "error",
+    }
+}
+
+pub fn event(event: Event) {
+    let mut line = json!({ "event": kind(event) });
+    if let Some(attempt) = event.attempt {
+        (line["user"], line["suite"]) = (json!(attempt.user), json!(attempt.suite.name()));
+    }
+    line["ok"] = event.result.is_ok().into();
+    match event.result {
+        Ok(Outcome::LoggedIn(session)) => {
+            line["session"] = hex::encode(session.key().fingerprint()).into()
+        }
+        Ok(_) => {}
+        Err(Error::Protocol(velu_core::Error::Refused(why))) => {
+            line["error"] = why.to_string().into()
+        }
+        Err(error) => line["error"] = error.to_string().into(),
+    }
+    line["peer"] = event.peer.to_string().into();
+    write(line);
+}
+
+pub fn write(mut line: Value) {
+    line["time"] = humantime::format_rfc3339_millis(SystemTime::now()).to_string().into();
+    // Users can log in whether or not anyone is still reading.
+    let _ = output::line(escape(&line.to_string()));
+}
+
+/// JSON lets a name hold characters that some viewers take as the end of a line, or as a change of
+/// direction that reorders the fields after it.
+fn escape(json: &str) -> String {
+    let escape = |character: char| match character {
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            format!("\\u{:04x}", u32::from(character))
+        }
+        _ => character.into(),
+    };
+    json.chars().map(escape).collect()
+}

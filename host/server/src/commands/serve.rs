@@ -1,0 +1,113 @@
+//! The command `serve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::value_parser;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
+use velu_net::Identity;
+
+use super::metrics::Metrics;
+use super::{data, log, output};
+use crate::{Control, Server, Settings};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where to listen, as HOST:PORT; port 0 picks a free one
+    #[arg(long, value_name = "ADDR")]
+    listen: String,
+    #[command(flatten)]
+    store: data::Options,
+    /// Let anyone take a free name, without an invitation
+    #[arg(long)]
+    open_registration: bool,
+    /// Also accept TLS, with this PEM certificate chain; other machines need it to register
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Serve Prometheus metrics at http://ADDR/metrics
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<String>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct Limits {
+    /// Failed or unfinished logins in an hour at one account
+    #[arg(long, value_name = "N", default_value_t = Settings::default().account_guesses, value_parser = value_parser!(u32).range(1..=3_600_000))]
+    account_guesses: u32,
+    /// The same from one address
+    #[arg(long, value_name = "N", default_value_t = Settings::default().address_guesses, value_parser = value_parser!(u32).range(1..=3_600_000))]
+    address_guesses: u32,
+    /// Connections at once
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_connections as u32, value_parser = value_parser!(u32).range(1..))]
+    max_connections: u32,
+    /// Exchanges at once over OPUS or in the isogeny suite; 0 turns both off
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_opus)]
+    max_opus: usize,
+    /// The wait for one message
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().idle_timeout.as_secs(), value_parser = value_parser!(u64).range(1..=86_400))]
+    idle_timeout: u64,
+    /// The wait for exchanges in progress after SIGTERM
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().drain_timeout.as_secs())]
+    drain_timeout: u64,
+}
+
+impl Arguments {
+    fn settings(&self) -> Result<Settings> {
+        let (mut settings, limits) = (Settings::default(), &self.limits);
+        settings.open_registration = self.open_registration;
+        if let Some((chain, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
+            settings.tls = Some(Identity::from_pem(chain, key)?);
+        }
+        settings.account_guesses = limits.account_guesses;
+        settings.address_guesses = limits.address_guesses;
+        settings.max_connections = limits.max_connections as usize;
+        settings.max_opus = limits.max_opus;
+        settings.idle_timeout = Duration::from_secs(limits.idle_timeout);
+        settings.drain_timeout = Duration::from_secs(limits.drain_timeout);
+        Ok(settings)
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    // The usual soft limit of 1,024 files is below the server's limit on connections.
+    let files = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+    // A file that may grow no further is then an error like a full disk, not the end.
+    flag::register(SIGXFSZ, std::sync::Arc::default()).context("cannot handle signals")?;
+
+    let settings = arguments.settings()?;
+    let server = Server::bind(&arguments.listen, arguments.store.open_or_create()?, settings)?;
+    handle_signals(&server.control()).context("cannot handle signals")?;
+    let metrics = Metrics::new(server.control());
+    let mut listening = json!({ "event": "listening", "address": server.address() });
+    if let Some(address) = &arguments.metrics {
+        listening["metrics"] = json!(metrics.listen(address)?);
+    }
+    output::line(listening)?;
+
+    let unfinished = server.run(move |event| {
+        metrics.count(event);
+        log::event(event);
+    });
+    log::write(json!({ "event": "stopped", "unfinished": unfinished }));
+    Ok(())
+}
+
+/// The first SIGTERM or Ctrl-C drains, and a second ends the process at once.
+fn handle_signals(control: &Control) -> std::io::Result<()> {
+    for signal in [SIGTERM, SIGINT] {
+        flag::register_conditional_default(signal, control.stop_flag())?;
+        flag::register(signal, control.stop_flag())?;
+    }
+    Ok(())
+}

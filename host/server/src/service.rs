@@ -1,0 +1,55 @@
+//! A store and its policy, from which each exchange is made. There are no sockets here.
+
+use std::convert::identity;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use velu_core::opaque::server::{Accounts, Exchange};
+use velu_net::Security;
+
+use crate::policy::Policy;
+use crate::{ExchangeAccounts, Pool, Result, Settings, Store};
+
+/// Enough final curves for a burst of logins; refilling them takes about a second.
+const POOL_SIZE: u16 = 32;
+
+/// Everything of a server but its transport. Clones share it.
+#[derive(Clone)]
+pub struct Service {
+    pub(crate) policy: Arc<Policy>,
+    pool: Pool,
+}
+
+impl Service {
+    /// It starts a thread that keeps NR-OT's pool filled.
+    pub fn new(store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
+        let policy = Arc::new(Policy::new(store.into(), settings));
+        Ok(Self { policy, pool: Pool::refilled(POOL_SIZE)? })
+    }
+
+    /// Its accounts.
+    pub fn store(&self) -> &Store {
+        &self.policy.store
+    }
+
+    /// An exchange with a client at `peer`. Unless that is loopback, it can register only if its
+    /// link is [`Security::Authenticated`].
+    ///
+    /// Its steps compute, use the store, and may wait up to 20 s for room in a budget of guesses.
+    /// Under an async runtime, run them where blocking is allowed.
+    pub fn exchange(&self, peer: IpAddr, security: Security) -> Result<Exchange<ExchangeAccounts>> {
+        self.exchange_with(peer, security, identity)
+    }
+
+    /// The same with accounts of your own, which `wrap` puts around this service's.
+    pub fn exchange_with<A: Accounts>(
+        &self,
+        peer: IpAddr,
+        security: Security,
+        wrap: impl FnOnce(ExchangeAccounts) -> A,
+    ) -> Result<Exchange<A>> {
+        let setup = self.store().setup()?;
+        let accounts = ExchangeAccounts::new(self.policy.clone(), setup.clone(), peer, security);
+        Ok(Exchange::new(setup, wrap(accounts), self.pool.clone()))
+    }
+}

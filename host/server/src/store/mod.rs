@@ -1,0 +1,23 @@
+//! A server's seeds, in a file, and its accounts, in SQLite or PostgreSQL.
+
+// From the bottom up; each module uses only those before it.
+mod clock;
+mod location;
+mod seed_file;
+
+mod guesses;
+mod seeds;
+
+mod open;
+
+mod invitations;
+mod rotation;
+mod unlock;
+
+mod accounts;
+
+mod backup;
+
+pub(crate) use guesses::{Budget, Charge, Guesses};
+pub use location::Location;
+pub use open::Store;
