@@ -4,6 +4,7 @@ use crate::wire::Kind;
 
 /// A fault that anyone on the link could see, or a refusal. No variant depends on a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error {
     /// A wrong password, an unknown user, or an exchange that was tampered with.
@@ -104,6 +105,7 @@ pub enum Error {
 
 /// Why a curve was rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum CurveFault {
     /// The coefficient is not below p.
     #[error("not canonical: its coefficient is not below p")]
@@ -118,6 +120,7 @@ pub enum CurveFault {
 
 /// Why a Diffie-Hellman public key was rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum KeyFault {
     /// It is too short or too long for its scheme.
@@ -136,6 +139,7 @@ pub enum KeyFault {
 
 /// Why a group has no key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum GroupFault {
     /// The roster is outside the limits.
@@ -157,6 +161,7 @@ pub enum GroupFault {
 
 /// A server's reason for ending an exchange, other than a failed login.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Refusal {

@@ -12,6 +12,10 @@ pub mod hash {
     pub use crate::hash::*;
 }
 
+pub mod x25519 {
+    pub use crate::x25519::x25519;
+}
+
 pub mod xwing {
     pub use crate::xwing::*;
 }
@@ -44,14 +48,46 @@ pub mod dh {
     }
 }
 
+pub mod group {
+    use crate::group::Position;
+    use crate::wire::Reader;
+    use crate::{Error, Outbox};
+
+    /// Appends a position, as a group's headers hold it.
+    pub fn write_position(position: &Position, outbox: &mut Outbox) {
+        position.write(outbox);
+    }
+
+    /// Checks and decodes the position that ends a message.
+    pub fn read_position(reader: Reader) -> Result<Position, Error> {
+        Position::read(reader)
+    }
+}
+
 #[cfg(feature = "ot")]
 pub mod ot {
     pub use crate::ot::ml_kem::branch::{BRANCHES, CIPHERTEXT_BYTES};
 }
 
 pub mod prf {
-    use crate::csidh::Curve;
-    use crate::prf::{Input, Value};
+    use crate::Secret;
+    use crate::csidh::{Curve, SecretKey};
+    use crate::prf::{Input, Key, Length, Value};
+
+    /// An input's bits, padded with zeros.
+    pub fn input_bytes(input: &Input) -> &Secret<64> {
+        &input.bytes
+    }
+
+    /// The input that the first `length` bits of `bytes` make.
+    pub fn input_from_bytes(length: Length, bytes: Secret<64>) -> Input {
+        Input::from_bytes(length, bytes)
+    }
+
+    /// The key's part k(`index`).
+    pub fn part(key: &Key, index: u16) -> SecretKey {
+        key.part(index)
+    }
 
     /// The input's bit x(`index` + 1).
     pub fn bit(input: &Input, index: usize) -> u32 {
@@ -70,18 +106,29 @@ pub mod prf {
 
     /// k0 … kn, in a vector that never grows and so leaves no copies behind.
     #[cfg(feature = "server")]
-    pub fn parts(key: &crate::prf::Key) -> Vec<crate::csidh::SecretKey> {
+    pub fn parts(key: &Key) -> Vec<SecretKey> {
         key.collect_parts()
     }
 }
 
 pub mod oprf {
+    use crate::Error;
+    use crate::oprf::Evaluator;
     #[cfg(feature = "server")]
     pub use crate::oprf::nr_ot::blinded::BlindedKeys;
     #[cfg(feature = "server")]
     pub use crate::oprf::opus::server::Rounds;
     pub use crate::oprf::start::Start;
     pub use crate::oprf::unblinding::Unblinding;
+
+    /// An evaluator's number in messages.
+    pub fn evaluator_code(evaluator: Evaluator) -> u8 {
+        evaluator.code()
+    }
+
+    pub fn evaluator_from_code(code: u8) -> Result<Evaluator, Error> {
+        Evaluator::from_code(code)
+    }
 }
 
 pub mod opaque {

@@ -82,9 +82,6 @@ pub mod conversation;
 #[doc(hidden)]
 pub mod internal;
 
-#[doc(hidden)]
-pub mod device;
-
 pub use context::Context;
 pub use error::{CurveFault, Error, GroupFault, KeyFault, Refusal};
 pub use party::{Party, Step};

@@ -12,7 +12,7 @@ const BASE_POINT: [u8; 32] = {
 };
 
 /// The shared secret, which is all zeros if `u` has small order.
-pub(crate) fn x25519(scalar: &Secret<32>, u: &[u8; 32]) -> Secret<32> {
+pub fn x25519(scalar: &Secret<32>, u: &[u8; 32]) -> Secret<32> {
     special::run(X25519(scalar, u))
 }
 

@@ -2,10 +2,9 @@
 
 use embedded_io::{Read, Write};
 use velu_core::Context;
-use velu_core::device::{Agreement, Command, Query};
 use velu_core::group::{Member, Position};
 use velu_core::internal::Compose;
-use velu_core::wire::Kind;
+use velu_device::{Agreement, Command, Kind, Query};
 
 use crate::Error;
 use crate::blocking::{Link, Pacing};
@@ -17,7 +16,7 @@ pub(crate) fn dispatch<S: Read + Write>(
     cx: &mut Context,
 ) -> Result<(), Error<S::Error>> {
     if cfg!(feature = "dh")
-        && let Command::Agreement(agreement, portable) =
+        && let Command::Agreement { agreement, portable } =
             Command::read(link.buffers.inbox.message())?
     {
         Query::select_backend(portable)?;

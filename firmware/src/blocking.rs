@@ -69,7 +69,7 @@ impl<S: Read + Write> Link<'_, S> {
 
     /// Asks the host for the next message from the server.
     fn request(&mut self) -> Result<(), Error<S::Error>> {
-        self.buffers.outbox.start(Kind::Ready);
+        self.buffers.outbox.start(velu_device::Kind::Ready);
         self.send()?;
         self.stream.flush().map_err(Error::Io)
     }

@@ -2,10 +2,11 @@
 
 use embedded_io::{ErrorType, Read, Write};
 #[doc(inline)]
-pub use velu_core::device::Unit;
+pub use velu_device::Unit;
 
 /// The board has no random bytes to give, or its generator failed a health check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct NoEntropy;
 
 /// What a board supplies: a link to the host, entropy, a counter and a measure of its stack.

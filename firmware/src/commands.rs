@@ -2,10 +2,10 @@
 
 use core::fmt::Display;
 
-use velu_core::device::{Command, Cost, Info, Query};
 use velu_core::internal::Compose;
-use velu_core::wire::{Kind, MAX_FRAME, Reader};
+use velu_core::wire::{MAX_FRAME, Reader};
 use velu_core::{Context, Secret};
+use velu_device::{Command, Cost, Info, Kind, Query};
 
 use crate::blocking::{Link, Pacing};
 use crate::board::Metered;
@@ -88,12 +88,12 @@ impl<B: Board> Device<'_, '_, B> {
         Event::starting(&command).log();
         Query::select_backend(matches!(
             command,
-            Command::Oprf(.., true) | Command::Query(_, true)
+            Command::Oprf { portable: true, .. } | Command::Query { portable: true, .. }
         ))?;
-        if let Command::Agreement(..) = command {
+        if let Command::Agreement { .. } = command {
             return crate::agreement::dispatch(&mut self.0, cx);
         }
-        if let Command::Query(query, _) = command {
+        if let Command::Query { query, .. } = command {
             if !cfg!(feature = "queries") {
                 return Err(velu_core::Error::Unsupported("`queries` feature").into());
             }

@@ -4,6 +4,7 @@ use velu_core::wire::FrameError;
 
 /// A fault of the protocol, of the framing or of the stream, whose own error is `E`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error<E> {
     /// The exchange failed. A wrong password is [`velu_core::Error::Denied`].
@@ -19,3 +20,12 @@ pub enum Error<E> {
     #[error("the link closed")]
     Closed,
 }
+
+/// Every board's build checks here that each public error can be logged.
+#[cfg(feature = "defmt")]
+const _: () = {
+    const fn can_be_logged<T: defmt::Format>() {}
+    // This one holds every error and fault of the core.
+    can_be_logged::<Error<core::convert::Infallible>>();
+    can_be_logged::<crate::NoEntropy>();
+};

@@ -1,35 +1,27 @@
 //! The commands that take a device to a server, through its host.
 
 use embedded_io::{Read, Write};
-use velu_core::device::{Account, Command};
+#[cfg(feature = "channel")]
+use velu_core::conversation::Client;
 use velu_core::internal::Compose;
-use velu_core::opaque::{Credentials, Invitation, Key, Login, Registration};
+#[cfg(not(feature = "channel"))]
+use velu_core::opaque::Login;
+use velu_core::opaque::{Credentials, Invitation, Registration};
 use velu_core::oprf::{self, Evaluator};
 use velu_core::prf::Input;
-use velu_core::wire::Kind;
 use velu_core::{Context, Outbox, Party};
-#[cfg(feature = "channel")]
-use velu_core::{channel::Channel, device::MAX_SEND};
+use velu_device::{Account, Command, Kind};
 
 use crate::Error;
 use crate::blocking::{Link, Pacing};
+use crate::session::Session;
 
 /// A command, copied out of the inbox that it is about to reuse.
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 pub(crate) enum Exchange {
     Register(Evaluator, Credentials, Invitation),
-    Login(Evaluator, Credentials, FollowUp),
+    Login(Evaluator, Credentials, Session),
     Oprf(Evaluator, Input),
-}
-
-/// What follows a login.
-#[allow(clippy::large_enum_variant, reason = "there is no allocator")]
-pub(crate) enum FollowUp {
-    Nothing,
-    #[cfg(feature = "channel")]
-    Send(velu_core::Secret<MAX_SEND>, usize),
-    #[cfg(feature = "channel")]
-    ChangePassword(Credentials),
 }
 
 impl Exchange {
@@ -38,50 +30,32 @@ impl Exchange {
         let credentials = |account: Account, password| {
             Credentials::for_suite(account.suite, account.name, password)
         };
-        let (account, follow_up) = match command {
-            Command::Oprf(evaluator, input, _) => return Ok(Self::Oprf(evaluator, input)),
+        let (account, session) = match command {
+            Command::Oprf { evaluator, input, .. } => return Ok(Self::Oprf(evaluator, input)),
             Command::Register(account, invitation) => {
                 let credentials = credentials(account, account.password)?;
                 return Ok(Self::Register(account.evaluator, credentials, (*invitation).into()));
             }
-            Command::Login(account) => (account, FollowUp::Nothing),
+            Command::Login(account) => (account, Session::Empty),
             #[cfg(feature = "channel")]
-            Command::Send(account, data) => {
-                let mut copy = velu_core::Secret::zero();
-                let space = copy.expose_mut().get_mut(..data.len());
-                space.ok_or(velu_core::Error::TooLong("data"))?.copy_from_slice(data);
-                (account, FollowUp::Send(copy, data.len()))
-            }
+            Command::Send(account, data) => (account, Session::send(data)?),
             #[cfg(feature = "channel")]
             Command::ChangePassword(account, password) => {
-                (account, FollowUp::ChangePassword(credentials(account, password)?))
+                (account, Session::ChangePassword(credentials(account, password)?))
             }
             _ => return Err(velu_core::Error::Unsupported("command")),
         };
-        Ok(Self::Login(account.evaluator, credentials(account, account.password)?, follow_up))
+        Ok(Self::Login(account.evaluator, credentials(account, account.password)?, session))
     }
 
-    /// Leaves the start of an answer in the outbox.
-    pub fn run<S: Read + Write>(&self, relay: &mut Relay<S>) -> Result<(), Error<S::Error>> {
+    /// Runs the command's party, and leaves the start of an answer in the outbox.
+    pub fn run<S: Read + Write>(&mut self, relay: &mut Relay<S>) -> Result<(), Error<S::Error>> {
         match self {
             Self::Register(evaluator, credentials, invitation) => {
                 relay.register(*evaluator, credentials, invitation)
             }
-            Self::Login(evaluator, credentials, follow_up) => {
-                let key = relay.log_in(*evaluator, credentials)?;
-                match follow_up {
-                    FollowUp::Nothing => {}
-                    #[cfg(feature = "channel")]
-                    FollowUp::Send(data, length) => {
-                        return relay.send(&key, &data.expose()[..*length]);
-                    }
-                    #[cfg(feature = "channel")]
-                    FollowUp::ChangePassword(new) => {
-                        relay.change_password(&key, *evaluator, new)?
-                    }
-                }
-                relay.answer().put(&key.fingerprint());
-                Ok(())
+            Self::Login(evaluator, credentials, session) => {
+                relay.log_in(*evaluator, credentials, session)
             }
             Self::Oprf(evaluator, input) => relay.evaluate(*evaluator, input),
         }
@@ -122,9 +96,20 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         &mut self,
         evaluator: Evaluator,
         credentials: &Credentials,
-    ) -> Result<Key, Error<S::Error>> {
-        let party = &mut Login::new(credentials, evaluator, self.cx)?;
-        Ok(self.drive(party)?.session_key)
+        session: &mut Session,
+    ) -> Result<(), Error<S::Error>> {
+        #[cfg(feature = "channel")]
+        let logged_in = {
+            let party = &mut Client::new(credentials, evaluator, &mut *session, self.cx)?;
+            self.drive(party)?.logged_in
+        };
+        #[cfg(not(feature = "channel"))]
+        let logged_in = {
+            let party = &mut Login::new(credentials, evaluator, self.cx)?;
+            self.drive(party)?
+        };
+        self.answer().put(&logged_in.session_key.fingerprint()).put(session.reply());
+        Ok(())
     }
 
     #[inline(never)]
@@ -133,26 +118,5 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         let value = self.drive(party)?;
         self.answer().put(value.curve().as_bytes());
         Ok(())
-    }
-
-    #[cfg(feature = "channel")]
-    #[inline(never)]
-    fn send(&mut self, key: &Key, data: &[u8]) -> Result<(), Error<S::Error>> {
-        let mut buffer = velu_core::Secret::<{ MAX_SEND + 1 }>::zero();
-        let reply = self.drive(&mut Channel::client(key).call(data, buffer.expose_mut()))?;
-        self.answer().put(&key.fingerprint()).put(reply);
-        Ok(())
-    }
-
-    #[cfg(feature = "channel")]
-    #[inline(never)]
-    fn change_password(
-        &mut self,
-        key: &Key,
-        evaluator: Evaluator,
-        new: &Credentials,
-    ) -> Result<(), Error<S::Error>> {
-        let party = &mut Registration::new(new, evaluator, self.cx)?;
-        self.drive(&mut Channel::client(key).tunnel(party)).map(drop)
     }
 }

@@ -19,7 +19,8 @@
 //! }
 //! ```
 //!
-//! [`resume`] goes on in the session that a login has opened.
+//! `velu_core::conversation::Client` is a login and then its session, as one party for [`run`].
+//! [`resume`] runs a further party on a stream that is already in use.
 //! With the `async` feature, `run_async` and `resume_async` do the same over `embedded-io-async`.
 //!
 //! [`serve`] is the command loop behind `velu --device`, for anything that implements [`Board`].
@@ -38,6 +39,7 @@ mod entropy;
 mod error;
 mod exchanges;
 mod log;
+mod session;
 
 #[cfg(feature = "async")]
 pub use asynchronous::{resume_async, run_async};

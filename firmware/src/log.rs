@@ -3,8 +3,8 @@
 
 use core::fmt::Display;
 
-use velu_core::device::{Command, Cost, Unit};
 use velu_core::oprf::Evaluator;
+use velu_device::{Command, Cost, Unit};
 
 #[cfg_attr(not(feature = "defmt"), expect(dead_code, reason = "there is no log to read them"))]
 pub(crate) enum Event<'a> {
@@ -27,9 +27,9 @@ impl Event<'_> {
             | Command::ChangePassword(account, _) => {
                 Self::Exchanging("logging in", account.evaluator)
             }
-            Command::Oprf(evaluator, ..) => Self::Exchanging("evaluating the PRF", *evaluator),
-            Command::Query(..) => Self::Querying,
-            Command::Agreement(..) => Self::Agreeing,
+            Command::Oprf { evaluator, .. } => Self::Exchanging("evaluating the PRF", *evaluator),
+            Command::Query { .. } => Self::Querying,
+            Command::Agreement { .. } => Self::Agreeing,
         }
     }
 

@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use velu_core::wire::{Decoder, Encoder, Kind};
+use velu_core::wire::{Decoder, Encoder};
+use velu_device::Kind;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (mut encoder, mut decoder) = (Encoder::new(), Decoder::new());

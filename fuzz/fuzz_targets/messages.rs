@@ -3,23 +3,23 @@
 #![no_main]
 
 use velu_core::channel::Channel;
-use velu_core::device::{Agreement, Command, Cost, Info, Query};
-use velu_core::internal::opaque::default;
 use velu_core::internal::opaque;
+use velu_core::internal::opaque::default;
 use velu_core::internal::opaque::isogeny;
-use velu_core::opaque::{Credentials, Key};
 use velu_core::internal::oprf::Start;
+use velu_core::opaque::{Credentials, Key};
 use velu_core::ot::{Batch, ml_kem};
 use velu_core::wire::Kind;
 use velu_core::{Context, Outbox};
+use velu_device::{Agreement, Command, Cost, Info, Query};
 
 libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     let _ = (Start::read(message), Info::read(message), Cost::split(message));
-    let _ = (kems::Response::read(message), kems::ClientProof::read(message));
-    let _ = (signed::Response::read(message), signed::Offer::read(message));
-    let _ = (signed::Acceptance::read(message), signed::ClientProof::read(message));
+    let _ = (default::Response::read(message), default::ClientProof::read(message));
+    let _ = (isogeny::Response::read(message), isogeny::Offer::read(message));
+    let _ = (isogeny::Acceptance::read(message), isogeny::ClientProof::read(message));
     let _ = Channel::client(&Key::new(&[0; 32].into())).open(message, &mut [0; 100]);
-    let _ = (messages::ServerProof::read(message), messages::read_request(message, Kind::Login));
+    let _ = (opaque::ServerProof::read(message), opaque::read_request(message, Kind::Login));
     let batch = Batch { session: [0; 32], transfers: 1, message_bytes: 33 };
     let _ = ml_kem::branch_keys(&batch, 0, message);
 
@@ -28,16 +28,20 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
             drop(Credentials::for_suite(account.suite, account.name, account.password))
         }
         // The other queries spend their time in the action, on input that has been checked.
-        Ok(Command::Query(
-            query @ (Query::Field(_, 0..4, _)
-            | Query::Validate(_)
-            | Query::PrfKey(..)
-            | Query::X25519(..)),
-            _,
-        )) => {
+        Ok(Command::Query {
+            query:
+                query @ (Query::Field(_, 0..4, _)
+                | Query::Validate(_)
+                | Query::PrfKey(..)
+                | Query::X25519(..)),
+            ..
+        }) => {
             let _ = query.answer(&mut Outbox::new(), &mut Context::from_seed(&[0; 32].into()));
         }
-        Ok(Command::Agreement(agreement @ (Agreement::Chs(..) | Agreement::Field(..)), _)) => {
+        Ok(Command::Agreement {
+            agreement: agreement @ (Agreement::Chs(..) | Agreement::Field(..)),
+            ..
+        }) => {
             let _ = agreement.answer(&mut Outbox::new(), &mut Context::from_seed(&[0; 32].into()));
         }
         _ => {}

@@ -1,9 +1,9 @@
 //! Names and passwords as people type them.
 
 use unicode_normalization::UnicodeNormalization;
-use velu_core::device::Account;
 use velu_core::opaque::{Credentials, Suite};
 use velu_core::oprf::Evaluator;
+use velu_device::Account;
 use zeroize::Zeroizing;
 
 use crate::Result;

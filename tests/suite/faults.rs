@@ -245,9 +245,8 @@ fn a_device_takes_no_commands_from_the_server() {
     let (world, typed) = (World::new(), velu::Typed::new("alice", "secret").unwrap());
     for board in crate::support::boards().iter().take(1) {
         let mut device = velu_lab::Device::open(board.name).unwrap();
-        let login =
-            velu_core::device::Command::Login(typed.account(Default::default(), Evaluator::Ot));
-        let mut false_server = Playback(vec![vec![Kind::Hello as u8; 9]].into_iter());
+        let login = velu_device::Command::Login(typed.account(Default::default(), Evaluator::Ot));
+        let mut false_server = Playback(vec![vec![velu_device::Kind::Hello as u8; 9]].into_iter());
         assert_says(
             device
                 .relay(&login, &mut false_server as &mut dyn velu::link::Transport)

@@ -6,7 +6,7 @@ use std::process::Command as Process;
 use num_bigint::BigUint;
 use velu_asm::MAX_TERMS;
 use velu_core::Outbox;
-use velu_core::device::{Command, FieldOp, Query};
+use velu_device::{Command, FieldOp, Query};
 use velu_lab::Device;
 
 use crate::support::*;
@@ -89,7 +89,7 @@ fn on_each_board() {
         let [assembly, portable] = [false, true].map(|portable| {
             let mut instructions = 0;
             check(|query| {
-                let answer = device.run(&Command::Query(query, portable)).unwrap();
+                let answer = device.run(&Command::Query { query, portable }).unwrap();
                 instructions += answer.cost.count;
                 answer.result
             });

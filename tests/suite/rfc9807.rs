@@ -6,12 +6,12 @@ use serde_json::Value;
 use velu::link::Transport;
 use velu::opaque::rfc9807::Server;
 use velu_core::Secret;
-use velu_core::device::Command;
 use velu_core::internal::opaque::Transcript;
 use velu_core::internal::opaque::{login_with, read_request, registration_with, start_login_with};
 use velu_core::opaque::rfc9807::{ClientLogin, Config, Group};
 use velu_core::opaque::{Key, Stretch, Suite};
 use velu_core::wire::Kind;
+use velu_device::Command;
 use velu_lab::Device;
 
 use crate::support::*;

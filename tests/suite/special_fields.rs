@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 use velu_core::Outbox;
-use velu_core::device::{Agreement, Command, SpecialField, SpecialOp};
+use velu_device::{Agreement, Command, SpecialField, SpecialOp};
 use velu_lab::Device;
 
 use crate::support::{below, boards, on_each_backend, seeded};
@@ -99,7 +99,7 @@ fn on_each_instruction_set() {
         for field in SpecialField::ALL {
             for (portable, random) in [(false, 100), (true, 10)] {
                 check(field, random, |agreement| {
-                    device.run(&Command::Agreement(agreement, portable)).unwrap().result
+                    device.run(&Command::Agreement { agreement, portable }).unwrap().result
                 });
             }
         }

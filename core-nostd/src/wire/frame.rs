@@ -23,6 +23,7 @@ pub const MAX_FRAME: usize = cobs::max_encoding_length(HEADER + MAX_MESSAGE + CH
 
 /// What was wrong with the bytes up to a zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum FrameError {
     /// They do not start like a frame. On a serial line they can be skipped.

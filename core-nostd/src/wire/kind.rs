@@ -8,6 +8,7 @@ macro_rules! kinds {
         /// `0x5f` are `velu-device`'s, `0x60` to `0x6f` are `velu-mpc`'s, `0x70` to `0x7f` are
         /// `velu-psi`'s, and those from `0x80` up are free for applications.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
         #[non_exhaustive]
         #[repr(u8)]
         pub enum Kind {

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use heapless::Vec;
 use velu_asm::ct::{Public, declassify};
 use zeroize::ZeroizeOnDrop;
 
@@ -11,22 +12,21 @@ use crate::Error;
 /// The most bytes in a message, its kind included.
 pub const MAX_MESSAGE: usize = 4096;
 
-/// Room for one outgoing message.
+/// A buffer for one outgoing message. All of it is zeroed on drop, whatever its length is by then.
 #[derive(ZeroizeOnDrop)]
 pub struct Outbox {
-    bytes: [u8; MAX_MESSAGE],
-    length: usize,
+    bytes: Vec<u8, MAX_MESSAGE>,
 }
 
 impl Outbox {
     /// An empty one.
     pub const fn new() -> Self {
-        Self { bytes: [0; MAX_MESSAGE], length: 0 }
+        Self { bytes: Vec::new() }
     }
 
     /// The message that was written last.
     pub fn message(&self) -> &[u8] {
-        &self.bytes[..self.length]
+        &self.bytes
     }
 
     /// Writes a message: its kind, and then its fields end to end. The kinds from `0x80` up are
@@ -42,10 +42,8 @@ impl Outbox {
     /// Puts a kind in front of the message, and returns what is now its first field.
     #[cfg(feature = "channel")]
     pub(crate) fn nest(&mut self, kind: Kind) -> &mut [u8] {
-        self.bytes.copy_within(..self.length, 1);
-        self.bytes[0] = kind as u8;
-        self.length += 1;
-        &mut self.bytes[1..self.length]
+        self.bytes.insert(0, kind as u8).expect("the caller has checked the length");
+        &mut self.bytes[1..]
     }
 }
 
@@ -63,15 +61,14 @@ pub trait Compose {
 
 impl Compose for Outbox {
     fn start(&mut self, kind: impl Into<u8>) -> &mut Self {
-        self.length = 0;
+        self.bytes.clear();
         self.put(&[kind.into()])
     }
 
     fn put(&mut self, field: &[u8]) -> &mut Self {
-        let room = &mut self.bytes[self.length..][..field.len()];
-        room.copy_from_slice(field);
-        declassify(room, Public::Wire);
-        self.length += field.len();
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(field).expect("the message is known to fit");
+        declassify(&mut self.bytes[start..], Public::Wire);
         self
     }
 
@@ -84,7 +81,7 @@ impl Compose for Outbox {
         struct Text<'a>(&'a mut Outbox);
         impl fmt::Write for Text<'_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
-                if text.len() > MAX_MESSAGE - self.0.length {
+                if text.len() > MAX_MESSAGE - self.0.bytes.len() {
                     return Err(fmt::Error);
                 }
                 self.0.put(text.as_bytes());

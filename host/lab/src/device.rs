@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use velu_core::Outbox;
-use velu_core::device::{Command, Cost, Info, Unit};
 use velu_core::internal::Compose;
-use velu_core::wire::{FrameError, Kind, Reader};
+use velu_core::wire::{self, FrameError, Reader};
+use velu_device::{Command, Cost, Info, Kind, Unit};
 use velu_net::Transport;
 use velu_net::internal::{Fault, Framed, Stream, printable, timeout_factor};
 
@@ -194,12 +194,12 @@ impl Device {
                 (Some(Kind::Info), _) => return Err(self.fault(DeviceFault::Restarted).into()),
                 (Some(Kind::Ready), Some(server)) => {
                     let reply = server.receive()?;
-                    if Kind::is_local(&reply) {
+                    if wire::Kind::is_local(&reply) {
                         return Err(Error::ForbiddenMessage.into());
                     }
                     self.send(&reply)?;
                 }
-                (_, Some(server)) if !Kind::is_local(&message) => server.send(&message)?,
+                (_, Some(server)) if !wire::Kind::is_local(&message) => server.send(&message)?,
                 _ => return Err(self.fault(DeviceFault::OutOfTurn).into()),
             }
         }

@@ -66,7 +66,7 @@ fn subset_actions(curve: Curve, keys: &[SecretKey], cx: &mut Context) -> Vec<Cur
         chunks
             .collect::<Vec<_>>()
             .into_par_iter()
-            .for_each(|(batch, mut cx)| key.act_on_each(batch, &mut cx));
+            .for_each(|(chunk, mut cx)| key.act_on_each(chunk, &mut cx));
         table.extend(moved);
     }
     table

@@ -8,12 +8,12 @@ use std::process::ExitCode;
 use embedded_io::{Read, Write};
 use embedded_io_adapters::std::FromStd;
 use velu_firmware::velu_core::Context;
-use velu_firmware::velu_core::channel::Channel;
-use velu_firmware::velu_core::opaque::{Credentials, LoggedIn, Login};
+use velu_firmware::velu_core::conversation::{Client, FollowUp, Once};
+use velu_firmware::velu_core::opaque::{Credentials, LoggedIn};
 use velu_firmware::velu_core::oprf::Evaluator;
 use velu_firmware::{Buffers, Error};
 
-/// Also tells whether the service took the reading.
+/// Logs in and sends a reading. Also tells whether the service took the reading.
 fn report<S: Read + Write>(
     reading: &[u8],
     stream: &mut S,
@@ -21,13 +21,11 @@ fn report<S: Read + Write>(
     credentials: &Credentials,
     cx: &mut Context,
 ) -> Result<(LoggedIn, bool), Error<S::Error>> {
-    let mut login = Login::new(credentials, Evaluator::Ot, cx)?;
-    let logged_in = velu_firmware::run(&mut login, stream, buffers, cx)?;
-
-    let (mut channel, mut buffer) = (Channel::client(&logged_in.session_key), [0; 64]);
-    let reply =
-        velu_firmware::resume(&mut channel.call(reading, &mut buffer), stream, buffers, cx)?;
-    Ok((logged_in, reply == b"recorded"))
+    let mut reply = [0; 64];
+    let mut script = Once::new(FollowUp::Send(reading), &mut reply);
+    let mut client = Client::new(credentials, Evaluator::Ot, &mut script, cx)?;
+    let finished = velu_firmware::run(&mut client, stream, buffers, cx)?;
+    Ok((finished.logged_in, script.reply() == b"recorded"))
 }
 
 fn main() -> ExitCode {

@@ -5,7 +5,7 @@ mod welch;
 
 use velu_core::Context;
 use velu_core::csidh::Curve;
-use velu_core::device::{Command, Query};
+use velu_device::{Command, Query};
 pub use welch::{Comparison, THRESHOLD};
 
 use crate::{Device, Error, Result};
@@ -50,7 +50,8 @@ pub fn measure(
     mut progress: impl FnMut(),
 ) -> Result<Comparison> {
     let comparison = compare(samples, &mut velu_net::context()?, |secret| {
-        let answer = device.run(&Command::Query(operation.query(secret), false))?;
+        let answer =
+            device.run(&Command::Query { query: operation.query(secret), portable: false })?;
         progress();
         Ok(answer.cost.count)
     })?;

@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 use velu::link::{Connection, Trust};
 use velu::{Typed, stretch};
-use velu_core::device::MAX_SEND;
 use velu_core::opaque::{Invitation, Stretch, Suite};
+use velu_device::MAX_SEND;
 
 use crate::client::{Account, Client, Options, Report};
 use crate::{output, password};

@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 use velu::Typed;
 use velu::link::{self, Connection, Traffic, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once};
-use velu_core::device::{self, Command, Cost, Unit};
 use velu_core::opaque::{Credentials, Invitation, Registration, Stretch, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::{Context, MAX_MESSAGE};
+use velu_device::{Command, Cost, Unit};
 use velu_lab::Device;
 
 use crate::output;
@@ -64,7 +64,7 @@ impl Account {
         Ok(self.typed.credentials_for(self.suite)?.stretched(self.stretch))
     }
 
-    fn for_device(&self, evaluator: Evaluator) -> device::Account<'_> {
+    fn for_device(&self, evaluator: Evaluator) -> velu_device::Account<'_> {
         self.typed.account(self.suite, evaluator)
     }
 

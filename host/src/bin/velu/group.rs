@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
 use velu::group::Place;
-use velu_core::device::{Agreement, Command};
+use velu_device::{Agreement, Command};
 
 use crate::secret_file::SecretFile;
 use crate::{listen, output};
@@ -61,7 +61,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let (fingerprint, cost) = if let Some(mut device) = device {
         let answer = place.relay(|seat, line| {
-            device.relay(&Command::Agreement(Agreement::Group(seat), false), line)
+            device.relay(
+                &Command::Agreement { agreement: Agreement::Group(seat), portable: false },
+                line,
+            )
         })?;
         (hex::encode(answer.result), Some((device.unit(), answer.cost)))
     } else {

@@ -1,7 +1,7 @@
 //! What commands print.
 
 use serde_json::{Map, Value};
-use velu_core::device::{Cost, Unit};
+use velu_device::{Cost, Unit};
 pub use velu_server::internal::output::{failure, line, note};
 
 pub fn unit_name(unit: Unit) -> &'static str {

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use velu_core::device::Unit;
+use velu_device::Unit;
 use velu_lab::Device;
 use velu_lab::internal::timing::{self, Comparison, THRESHOLD};
 

@@ -1,10 +1,10 @@
 //! Diffie-Hellman, and a group's member.
 
-use velu_core::internal::Compose;
-use velu_core::internal::chs::Chain;
 use velu_core::csidh::Curve;
 use velu_core::dh::{PublicKey, Scheme, StaticSecret};
 use velu_core::group::{Member, Position};
+use velu_core::internal::Compose;
+use velu_core::internal::chs::Chain;
 use velu_core::internal::hash::Xof;
 use velu_core::wire::Kind;
 use velu_core::{Context, Outbox, Party, Step};

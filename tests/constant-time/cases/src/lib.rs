@@ -13,11 +13,11 @@ use core::array;
 pub use secrets::{Digest, Secrets};
 use velu_core::csidh::{Curve, Element, SecretKey};
 use velu_core::internal::hash::Xof;
+use velu_core::internal::xwing;
 use velu_core::opaque::{Credentials, Login};
 use velu_core::oprf::{self, Evaluator, Window};
 use velu_core::ot::{Batch, Receiver, Selection, ml_kem};
 use velu_core::prf::{Input, Key, Length};
-use velu_core::internal::xwing;
 use velu_core::{Context, Error, Outbox, Secret, Step};
 
 /// A computation on secrets.

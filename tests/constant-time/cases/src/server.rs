@@ -1,15 +1,15 @@
 //! A false server. Its replies are well-formed and fixed, and it holds no key.
 
 use velu_asm::ct::{Public, declassify};
-use velu_core::internal::Compose;
 use velu_core::csidh::{Curve, Element};
+use velu_core::internal::Compose;
 use velu_core::internal::hash::Xof;
-use velu_core::internal::opaque::default::Response;
 use velu_core::internal::opaque::ServerProof;
+use velu_core::internal::opaque::default::Response;
 use velu_core::internal::ot::BRANCHES;
 use velu_core::internal::ot::CIPHERTEXT_BYTES;
-use velu_core::wire::Kind;
 use velu_core::internal::xwing;
+use velu_core::wire::Kind;
 use velu_core::{Context, Error, Outbox, Party, Secret, Step};
 
 /// Coefficients of a supersingular curve other than E0, and of an ordinary one.

@@ -10,11 +10,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use velu_bench::Sample;
 use velu_core::Context;
 use velu_core::csidh::{Curve, Element, SecretKey};
-use velu_core::device::{Agreement, Cost, FieldOp, Query};
 use velu_core::internal::chs::Chain;
 use velu_core::opaque::{Invitation, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::prf::{Input, Length};
+use velu_device::{Agreement, Cost, FieldOp, Query};
 use velu_lab::Device;
 
 use crate::client::{Account, Client, Report, best_window};

@@ -133,8 +133,8 @@ fn describe(device: Option<&Device>, portable: bool) -> Report {
         None => (processor(), Unit::Nanoseconds, None),
         Some(device) => {
             let unit = match device.unit() {
-                velu_core::device::Unit::Instructions => Unit::Instructions,
-                velu_core::device::Unit::Cycles => Unit::Cycles,
+                velu_device::Unit::Instructions => Unit::Instructions,
+                velu_device::Unit::Cycles => Unit::Cycles,
             };
             let image = find_image(device.board()).ok().and_then(|path| fs::read(path).ok());
             (device.board().to_owned(), unit, image.and_then(|image| Sizes::of(&image).ok()))

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value, json};
-use velu_core::device::{Agreement, Command, Cost, Unit};
 use velu_core::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
 use velu_core::internal::dh::scheme_code;
+use velu_device::{Agreement, Command, Cost, Unit};
 use velu_lab::Device;
 use zeroize::Zeroizing;
 
@@ -117,7 +117,7 @@ fn prepare(out: Option<&Path>) -> Result<Option<SecretFile<'_>>> {
 }
 
 fn ask(device: &mut Device, agreement: Agreement) -> velu::Result<(Vec<u8>, (Unit, Cost))> {
-    let answer = device.run(&Command::Agreement(agreement, false))?;
+    let answer = device.run(&Command::Agreement { agreement, portable: false })?;
     Ok((answer.result, (device.unit(), answer.cost)))
 }
 

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use num_bigint::BigUint;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use velu_core::device::Agreement;
 use velu_core::internal::chs::Chain;
+use velu_device::Agreement;
 
 use super::{Engine, Fields};
 

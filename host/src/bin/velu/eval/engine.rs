@@ -3,11 +3,11 @@
 use velu::Result;
 use velu::link::{self, Loopback, Transport};
 use velu::oprf::{Pool, Server};
-use velu_core::device::{Agreement, Command, Cost, Query, Unit};
 use velu_core::internal::aborted;
 use velu_core::oprf::{Client, Evaluator};
 use velu_core::prf::{Input, Key};
 use velu_core::{Context, Outbox, Secret};
+use velu_device::{Agreement, Command, Cost, Query, Unit};
 use velu_lab::Device;
 use velu_mpc::local;
 use velu_mpc::oprf::{self, Method};
@@ -27,7 +27,12 @@ impl Engine {
 
     pub fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
-            return run(device, &Command::Query(query, self.portable), None, &mut self.spent);
+            return run(
+                device,
+                &Command::Query { query, portable: self.portable },
+                None,
+                &mut self.spent,
+            );
         }
         let mut outbox = Outbox::new();
         query.answer(&mut outbox, &mut self.cx)?;
@@ -36,7 +41,7 @@ impl Engine {
 
     pub fn agree(&mut self, agreement: Agreement) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
-            let command = Command::Agreement(agreement, self.portable);
+            let command = Command::Agreement { agreement, portable: self.portable };
             return run(device, &command, None, &mut self.spent);
         }
         let mut outbox = Outbox::new();
@@ -58,7 +63,7 @@ impl Engine {
         if let Some(device) = &mut self.device {
             return run(
                 device,
-                &Command::Oprf(evaluator, input, self.portable),
+                &Command::Oprf { evaluator, input, portable: self.portable },
                 Some(&mut server),
                 &mut self.spent,
             );

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 pub use engine::Engine;
 use fields::Fields;
 use serde_json::{Map, Value};
-use velu_core::device::Query;
 use velu_core::prf::Length;
+use velu_device::Query;
 
 use crate::output;
 

@@ -2,22 +2,26 @@
 
 use velu_asm::ct::{Mask, Public};
 use velu_asm::{Backend, Field, MAX_TERMS, p512};
+use velu_core::csidh::{Curve, Element, PRIME_COUNT, SecretKey};
+use velu_core::internal::x25519::x25519;
+use velu_core::internal::{Compose, prf, wrong_length};
+use velu_core::prf::{Input, Key, Length};
+use velu_core::wire::Reader;
+use velu_core::{Context, Error, Outbox, Secret};
 
-use super::{read_input, write_input};
-use crate::csidh::{Curve, Element, PRIME_COUNT, SecretKey};
-use crate::prf::{Input, Key, Length};
-use crate::wire::{Compose, Kind, Reader};
-use crate::{Context, Error, Outbox, Secret, x25519};
+use crate::Kind;
+use crate::input::{read_input, write_input};
 
 type Seed = [u8; 32];
 type CurveBytes = [u8; Curve::BYTES];
 
+/// A computation whose result a test can check, or whose cost a benchmark can measure.
 pub enum Query<'a> {
     /// One byte: whether the curve is valid.
     Validate(&'a CurveBytes),
     /// The exponents of a seed's key.
     Key(&'a Seed),
-    /// That key's action on a curve.
+    /// The action of a seed's key on a curve.
     Dh(&'a Seed, &'a CurveBytes),
     /// The action of a little-endian power of the ideal above 3.
     ActByElement(&'a CurveBytes, &'a [u8]),
@@ -25,7 +29,7 @@ pub enum Query<'a> {
     ActByExponents(&'a CurveBytes, &'a [u8; 4 * PRIME_COUNT]),
     /// The exponents of one of a PRF key's parts.
     PrfKey(&'a Seed, Length, u16),
-    /// The PRF's curve.
+    /// The PRF's curve, for a key's seed and an input.
     Prf(&'a Seed, Input),
     /// A scalar times a point.
     X25519(&'a [u8; 32], &'a [u8; 32]),
@@ -34,25 +38,31 @@ pub enum Query<'a> {
     Field(FieldOp, u16, &'a [u8]),
 }
 
+/// An operation of CSIDH-512's field, on a pair of operands a and b.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldOp {
+    /// a + b.
     Add,
+    /// a − b.
     Sub,
+    /// a · b.
     Mul,
+    /// a · b, in place.
     MulAssign,
-    /// Of the first operand.
+    /// a², ignoring b.
     Square,
-    /// Over all the pairs.
+    /// The sum of a · b over all the pairs.
     Dot,
 }
 
 impl FieldOp {
+    /// Every operation, in the order of their codes.
     pub const ALL: [Self; 6] =
         [Self::Add, Self::Sub, Self::Mul, Self::MulAssign, Self::Square, Self::Dot];
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn write(&self, outbox: &mut Outbox) {
+    pub(crate) fn write(&self, outbox: &mut Outbox) {
         match self {
             Self::Validate(curve) => outbox.put(&[1]).put(*curve),
             Self::Key(seed) => outbox.put(&[2]).put(*seed),
@@ -70,7 +80,7 @@ impl<'a> Query<'a> {
         };
     }
 
-    pub(super) fn read(mut reader: Reader<'a>) -> Result<Self, Error> {
+    pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self, Error> {
         let unknown = Error::Unsupported("query");
         Ok(match reader.u8()? {
             1 => Self::Validate(reader.last()?),
@@ -102,7 +112,7 @@ impl<'a> Query<'a> {
         (honoured || !portable).then_some(()).ok_or(Error::Unsupported("portable back end"))
     }
 
-    /// Starts an answer with the result.
+    /// Computes the result, and starts an answer with it.
     #[inline(never)]
     pub fn answer(&self, outbox: &mut Outbox, cx: &mut Context) -> Result<(), Error> {
         let exponents = |key: SecretKey| key.exponents().map(|exponent| exponent as u8);
@@ -124,7 +134,7 @@ impl<'a> Query<'a> {
                 answer.put(element.act_vartime(&Curve::validate(curve)?, cx).as_bytes())
             }
             Self::PrfKey(seed, length, index) => {
-                answer.put(&exponents(Key::new(secret(seed), length).part(index)))
+                answer.put(&exponents(prf::part(&Key::new(secret(seed), length), index)))
             }
             Self::Prf(seed, ref input) => answer.put(
                 Key::new(secret(seed), input.length())
@@ -133,7 +143,7 @@ impl<'a> Query<'a> {
                     .as_bytes(),
             ),
             Self::X25519(scalar, u) => {
-                let shared = x25519::x25519(&secret(scalar), u);
+                let shared = x25519(&secret(scalar), u);
                 if Mask::equal_bytes(shared.expose(), &[0; 32]).reveal(Public::Wire) {
                     return Err(Error::SmallOrder);
                 }
@@ -157,7 +167,7 @@ impl p512::Job for Arithmetic<'_> {
         let (operands, rest) = operands.as_chunks();
         let terms = operands.len() / 2;
         if !rest.is_empty() || operands.len() % 2 == 1 || !(1..=MAX_TERMS).contains(&terms) {
-            return Err(Error::Length(Kind::Command));
+            return Err(wrong_length(Kind::Command));
         }
         let side = |side: usize| -> [F; MAX_TERMS] {
             core::array::from_fn(|i| {

@@ -1,0 +1,132 @@
+//! The work that a host can give a device.
+
+use velu_core::internal::Compose;
+use velu_core::internal::opaque::check_name;
+use velu_core::internal::oprf::{evaluator_code, evaluator_from_code};
+use velu_core::opaque::Suite;
+use velu_core::oprf::Evaluator;
+use velu_core::prf::Input;
+use velu_core::wire::Reader;
+use velu_core::{Error, Outbox};
+
+use crate::input::{read_input, write_input};
+use crate::{Agreement, Kind, Query};
+
+/// The most bytes that [`Command::Send`] carries, and that its reply may have.
+pub const MAX_SEND: usize = 1024;
+
+/// A name and password from the host, which stands in for a keypad.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    /// The account's suite.
+    pub suite: Suite,
+    /// How to evaluate the OPRF.
+    pub evaluator: Evaluator,
+    /// The user's name, in Unicode's normal form C.
+    pub name: &'a str,
+    /// The password, which is used byte for byte.
+    pub password: &'a [u8],
+}
+
+/// Work for a device.
+pub enum Command<'a> {
+    /// Registers with an invitation, and answers with nothing.
+    Register(Account<'a>, &'a [u8; 16]),
+    /// Logs in, and answers with the session key's fingerprint.
+    Login(Account<'a>),
+    /// Logs in and sends data through the channel. Answers with the fingerprint, then the reply.
+    Send(Account<'a>, &'a [u8]),
+    /// Logs in and sets a new password. Answers with the fingerprint.
+    ChangePassword(Account<'a>, &'a [u8]),
+    /// Runs the OPRF's client, and answers with the curve.
+    Oprf {
+        /// How to evaluate the PRF.
+        evaluator: Evaluator,
+        /// The client's input.
+        input: Input,
+        /// Whether to compute with the portable twin, rather than the assembly.
+        portable: bool,
+    },
+    /// Answers a query.
+    Query {
+        /// What is asked.
+        query: Query<'a>,
+        /// Whether to compute with the portable twin, rather than the assembly.
+        portable: bool,
+    },
+    /// Takes part in a key agreement.
+    Agreement {
+        /// The device's part.
+        agreement: Agreement<'a>,
+        /// Whether to compute with the portable twin, rather than the assembly.
+        portable: bool,
+    },
+}
+
+impl<'a> Command<'a> {
+    /// The account that the command is for, if it has one.
+    pub fn account(&self) -> Option<&Account<'a>> {
+        match self {
+            Self::Register(account, _)
+            | Self::Login(account)
+            | Self::Send(account, _)
+            | Self::ChangePassword(account, _) => Some(account),
+            _ => None,
+        }
+    }
+
+    /// Leaves the message in the outbox. Names, passwords and data must be within their limits.
+    pub fn write(&self, outbox: &mut Outbox) {
+        outbox.start(Kind::Command);
+        let mut account = |code: u8, account: &Account, last: &[u8]| {
+            let Account { suite, evaluator, name, password } = *account;
+            outbox.put(&[code, evaluator_code(evaluator), suite as u8, name.len() as u8]);
+            outbox.put(name.as_bytes()).put_u16(password.len()).put(password).put(last);
+        };
+        match self {
+            Self::Register(details, invitation) => account(1, details, *invitation),
+            Self::Login(details) => account(2, details, &[]),
+            Self::Send(details, data) => account(5, details, data),
+            Self::ChangePassword(details, password) => account(6, details, password),
+            Self::Oprf { evaluator, input, portable } => {
+                write_input(
+                    outbox.put(&[3, u8::from(*portable), evaluator_code(*evaluator)]),
+                    input,
+                );
+            }
+            Self::Query { query, portable } => query.write(outbox.put(&[4, u8::from(*portable)])),
+            Self::Agreement { agreement, portable } => agreement.write(*portable, outbox),
+        }
+    }
+
+    /// Checks and decodes the message.
+    pub fn read(message: &'a [u8]) -> Result<Self, Error> {
+        let mut reader = Reader::open(message, Kind::Command)?;
+        // The option is an account's evaluator, or else whether the portable twin is wanted.
+        let [code, option] = *reader.array()?;
+        let portable = option != 0;
+        let mut account = || -> Result<Account<'a>, Error> {
+            let [suite, length] = *reader.array()?;
+            let name = check_name(reader.bytes(length.into())?)?;
+            let length = reader.u16()?;
+            let (suite, evaluator) = (Suite::from_code(suite)?, evaluator_from_code(option)?);
+            Ok(Account { suite, evaluator, name, password: reader.bytes(length)? })
+        };
+        match code {
+            1 => Ok(Self::Register(account()?, reader.last()?)),
+            2 => account().and_then(|account| reader.end().map(|()| Self::Login(account))),
+            5 => Ok(Self::Send(account()?, reader.rest())),
+            6 => Ok(Self::ChangePassword(account()?, reader.rest())),
+            3 => Ok(Self::Oprf {
+                evaluator: evaluator_from_code(reader.u8()?)?,
+                input: read_input(reader)?,
+                portable,
+            }),
+            4 => Ok(Self::Query { query: Query::read(reader)?, portable }),
+            0x20..0x30 => {
+                Ok(Self::Agreement { agreement: Agreement::read(code, reader)?, portable })
+            }
+            _ => Err(Error::Unsupported("command")),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! What a host and its device say to each other: the commands behind `velu --device`, and the
+//! known-answer queries that both answer with the same code. `docs/protocol.md` specifies them.
+//!
+//! `velu-firmware` and `velu-lab` are the two ends, and they pin this crate's version exactly.
+//! Anything here but [`Unit`] may change in any release.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod agreement;
+mod command;
+mod cost;
+mod info;
+mod input;
+mod kind;
+mod query;
+
+pub use agreement::{Agreement, SpecialField, SpecialOp};
+pub use command::{Account, Command, MAX_SEND};
+pub use cost::{Cost, Unit};
+pub use info::Info;
+pub use kind::Kind;
+pub use query::{FieldOp, Query};
