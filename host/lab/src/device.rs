@@ -221,3 +221,19 @@ fn failure(message: &[u8]) -> Result<Error> {
         velu_core::Error::from_refusal(code).into()
     })
 }
+
+#[test]
+fn errors_tell_whether_to_retry() {
+    let (link, _) = std::os::unix::net::UnixStream::pair().unwrap();
+    let unplugged = Device::connect(Box::new(link), "the mock".into(), None).err().unwrap();
+    assert_eq!(unplugged.to_string(), "the mock is gone; check its cable and try again");
+    assert!(unplugged.is_retryable());
+
+    let folder = tempfile::tempdir().unwrap();
+    let mistyped = Device::open(folder.path().join("tty").to_str().unwrap()).err().unwrap();
+    assert!(matches!(mistyped, Error::Unavailable(_)) && !mistyped.is_retryable());
+
+    let reported = |code: u8| failure(&[Kind::Failure as u8, code, b'?']).unwrap();
+    assert!(reported(velu_core::Refusal::Busy as u8).is_retryable());
+    assert!(matches!(reported(0), error @ Error::Reported(_) if !error.is_retryable()));
+}

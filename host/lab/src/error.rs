@@ -15,6 +15,9 @@ pub enum Error {
     /// An exchange failed or was refused, or the link to its server failed.
     #[error(transparent)]
     Exchange(#[from] velu_net::Error),
+    /// The server of a demonstration or a benchmark could not be started.
+    #[error(transparent)]
+    Server(#[from] velu_server::Error),
     /// A device reported an error.
     #[error("the device reports: {0}")]
     Reported(String),
@@ -96,6 +99,7 @@ impl Error {
         use DeviceFault::{Disconnected, Restarted, TimedOut};
         match self {
             Self::Exchange(error) => error.is_retryable(),
+            Self::Server(error) => error.is_retryable(),
             Self::Device { fault, .. } => matches!(fault, TimedOut(_) | Disconnected | Restarted),
             Self::Noise { .. } | Self::ProbeLink(_) => true,
             Self::Reported(_)
@@ -116,7 +120,7 @@ impl From<velu_core::Error> for Error {
     }
 }
 
-/// Gives an error of `velu-probe`, with all its causes, the type that its place calls for.
+/// Makes an untyped error, with all its causes, into this variant. A typed one stays as it is.
 pub(crate) fn classify(variant: fn(String) -> Error) -> impl Fn(anyhow::Error) -> Error {
-    move |error| variant(format!("{error:#}"))
+    move |error| error.downcast().unwrap_or_else(|error| variant(format!("{error:#}")))
 }

@@ -13,12 +13,18 @@ mod images;
 
 mod emulator;
 mod flash;
+mod local_server;
 mod logs;
+mod relay;
 mod serial;
 
 mod device;
 
+mod engine;
 mod timing;
+
+mod bench;
+mod eval;
 
 pub use device::{Answer, Device};
 pub use error::{DeviceFault, Error, Result};
@@ -31,8 +37,20 @@ pub mod internal {
 
     pub use crate::device::emulate_with_seeds;
     pub use crate::emulator::{BOARDS, EmulatedBoard, Emulator};
+    pub use crate::engine::Engine;
     pub use crate::flash::Firmware;
+    pub use crate::local_server::LocalServer;
     pub use crate::logs::Watch;
+
+    /// Benchmarks.
+    pub mod bench {
+        pub use crate::bench::{Case, Plan, cases, measure};
+    }
+
+    /// Known answers.
+    pub mod eval {
+        pub use crate::eval::{MAX_LINE, answer};
+    }
 
     /// Whether a device's time depends on its secrets.
     pub mod timing {

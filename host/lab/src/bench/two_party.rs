@@ -17,7 +17,8 @@ use velu_mpc::yao::{self, BaseOt, Circuit, Number};
 use velu_psi::internal::service_of_random_tags;
 use velu_psi::{Item, Kind, Layout, List, Oprf, Policy, Prf, Service, Shard, Store, client};
 
-use super::cases::{Bench, Case, case};
+use super::case::{Case, case};
+use super::runner::Bench;
 
 const fn on_host(
     name: &'static str,
@@ -119,7 +120,7 @@ impl Selection for Pattern {
 }
 
 fn transfer<S: ot::Sender, R: ot::Receiver>(transfers: usize) -> Result<Sample> {
-    let cx = &mut velu::context()?;
+    let cx = &mut velu_net::context()?;
     let (batch, salt) = (
         Batch { session: cx.nonce(), transfers, message_bytes: 32 },
         u64::from_le_bytes(cx.nonce()),
@@ -145,7 +146,7 @@ fn bfv(transfers: usize) -> Result<Sample> {
 /// The gates of the paper's AES-128 circuit.
 const GATES: [(&str, usize); 3] = [("AND", 6800), ("XOR", 25_124), ("INV", 1692)];
 
-/// Those gates in a random order, each on two of the last 1,000 wires.
+/// A circuit of [`GATES`] in a random order, each on two of the last 1,000 wires.
 fn circuit(cx: &mut Context) -> Result<Circuit> {
     let mut names: Vec<_> = GATES.iter().flat_map(|&(name, count)| [name].repeat(count)).collect();
     names.sort_by_cached_key(|_| cx.nonce::<8>());
@@ -161,7 +162,7 @@ fn circuit(cx: &mut Context) -> Result<Circuit> {
 }
 
 fn garble(instances: usize) -> Result<Sample> {
-    let cx = &mut velu::context()?;
+    let cx = &mut velu_net::context()?;
     let circuit = circuit(cx)?;
     let number = |_| Number::from_bits(cx.nonce::<128>().into_iter().map(|byte| byte < 128));
     let inputs: Vec<_> = (0..instances).map(number).collect();
@@ -202,9 +203,9 @@ fn offering(oprf: Oprf) -> Policy {
     policy
 }
 
-/// From a new folder to a filter.
+/// Times a set-up, from a new folder to a filter.
 fn set_up(prf: Prf, count: usize) -> Result<Sample> {
-    let (cx, folder) = (&mut velu::context()?, tempfile::tempdir()?);
+    let (cx, folder) = (&mut velu_net::context()?, tempfile::tempdir()?);
     let (items, start) = (items(count, cx)?, Instant::now());
     let mut store = Store::open(folder.path(), cx)?;
     store.evaluate_vartime(prf, &items, Shard::WHOLE, |_| {}, cx)?;
@@ -217,9 +218,9 @@ fn set_up(prf: Prf, count: usize) -> Result<Sample> {
     Ok(Sample { cost: nanoseconds(start.elapsed()) / count as f64, ..Sample::default() })
 }
 
-/// By a client that has the filter from an earlier, empty query.
+/// Times a query by a client that has the filter from an earlier, empty query.
 fn query(oprf: Oprf, count: usize, tags: usize) -> Result<Sample> {
-    let cx = &mut velu::context()?;
+    let cx = &mut velu_net::context()?;
     let service =
         service_of_random_tags(tags, offering(oprf), cx).context("the filter is too large")?;
     let (items, mut cached, mut sample) = (items(count, cx)?, None, Sample::default());

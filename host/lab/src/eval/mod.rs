@@ -1,64 +1,27 @@
-//! `velu eval`: known answers, one JSON object a line.
+//! Known answers: a query is a line with one JSON object.
 
 mod chs;
-mod engine;
 mod fields;
 
-use std::io::{self, BufRead, Read};
-
 use anyhow::{Context, Result, bail, ensure};
-pub use engine::Engine;
 use fields::Fields;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use velu_core::prf::Length;
 use velu_device::Query;
 
-use crate::output;
+use crate::Error;
+use crate::engine::Engine;
+use crate::error::classify;
 
-const MAX_LINE: usize = 1 << 16;
+/// The most bytes in a query.
+pub const MAX_LINE: usize = 1 << 16;
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Compute in firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
-    #[arg(long, value_name = "SPEC")]
-    device: Option<String>,
-    #[command(flatten)]
-    logs: crate::logs::Options,
-    /// Use the portable twin of the field arithmetic, not the assembly
-    #[arg(long, value_parser = ["portable"])]
-    backend: Option<String>,
+/// The result of one query.
+pub fn answer(line: &[u8], engine: &mut Engine) -> crate::Result<Value> {
+    dispatch(line, engine).map_err(classify(Error::Request))
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let device = arguments.logs.open(arguments.device.as_deref())?;
-    let mut engine = Engine::new(device, arguments.backend.is_some())?;
-    let mut stdin = io::stdin().lock();
-    loop {
-        let mut line = Vec::new();
-        if (&mut stdin)
-            .take(MAX_LINE as u64 + 1)
-            .read_until(b'\n', &mut line)
-            .context("cannot read stdin")?
-            == 0
-        {
-            return Ok(());
-        }
-        if line.len() > MAX_LINE && !line.ends_with(b"\n") {
-            stdin.skip_until(b'\n').context("cannot read stdin")?;
-        } else if line.trim_ascii().is_empty() {
-            continue;
-        }
-        let (result, cost) = (answer(&line, &mut engine), engine.take_cost());
-        let mut object = Map::from_iter([match result {
-            Ok(result) => ("result".into(), result),
-            Err(error) => ("error".into(), format!("{error:#}").into()),
-        }]);
-        output::add_cost(&mut object, cost);
-        output::line(Value::from(object))?;
-    }
-}
-
-fn answer(line: &[u8], engine: &mut Engine) -> Result<Value> {
+fn dispatch(line: &[u8], engine: &mut Engine) -> Result<Value> {
     ensure!(line.len() <= MAX_LINE, "the line is longer than {MAX_LINE} bytes");
     let fields = Fields::parse(line)?;
     let exponents = |bytes: Vec<u8>| bytes.into_iter().map(|byte| byte as i8).collect::<Value>();

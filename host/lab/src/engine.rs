@@ -1,48 +1,46 @@
 //! Where queries are computed: in this process, or on a device.
 
-use velu::Result;
-use velu::link::{self, Loopback, Transport};
-use velu::oprf::{Pool, Server};
 use velu_core::internal::aborted;
-use velu_core::oprf::{Client, Evaluator};
+use velu_core::oprf::{Client, Evaluator, Server};
 use velu_core::prf::{Input, Key};
 use velu_core::{Context, Outbox, Secret};
 use velu_device::{Agreement, Command, Cost, Query, Unit};
-use velu_lab::Device;
 use velu_mpc::local;
 use velu_mpc::oprf::{self, Method};
+use velu_net::Loopback;
 
+use crate::relay::Relay;
+use crate::{Answer, Device, Result};
+
+/// Computes queries on a device if it has one, and adds up what they cost there.
 pub struct Engine {
-    pub device: Option<Device>,
+    pub(crate) device: Option<Device>,
     portable: bool,
     cx: Context<'static>,
     spent: Option<Cost>,
 }
 
 impl Engine {
+    /// With `portable`, the field arithmetic is the portable twin and not the assembly.
     pub fn new(device: Option<Device>, portable: bool) -> Result<Self> {
         Query::select_backend(portable)?;
-        Ok(Self { device, portable, cx: velu::context()?, spent: None })
+        Ok(Self { device, portable, cx: velu_net::context()?, spent: None })
     }
 
-    pub fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
+    pub(crate) fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
-            return run(
-                device,
-                &Command::Query { query, portable: self.portable },
-                None,
-                &mut self.spent,
-            );
+            let answer = device.run(&Command::Query { query, portable: self.portable })?;
+            return Ok(self.count(answer));
         }
         let mut outbox = Outbox::new();
         query.answer(&mut outbox, &mut self.cx)?;
         Ok(outbox.message()[1..].to_vec())
     }
 
-    pub fn agree(&mut self, agreement: Agreement) -> Result<Vec<u8>> {
+    pub(crate) fn agree(&mut self, agreement: Agreement) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
-            let command = Command::Agreement { agreement, portable: self.portable };
-            return run(device, &command, None, &mut self.spent);
+            let answer = device.run(&Command::Agreement { agreement, portable: self.portable })?;
+            return Ok(self.count(answer));
         }
         let mut outbox = Outbox::new();
         agreement.answer(&mut outbox, &mut self.cx)?;
@@ -50,30 +48,25 @@ impl Engine {
     }
 
     /// Runs both halves of an OPRF. The server's is always in this process.
-    pub fn evaluate_obliviously(
+    pub(crate) fn evaluate_obliviously(
         &mut self,
         seed: Secret<32>,
         input: Input,
         evaluator: Evaluator,
     ) -> Result<Vec<u8>> {
-        let mut server = Loopback::new(
-            Server::new(Key::new(seed, input.length()), Pool::empty()),
-            self.cx.fork(),
-        );
+        let mut server =
+            Loopback::new(Server::new(Key::new(seed, input.length()), ()), self.cx.fork());
         if let Some(device) = &mut self.device {
-            return run(
-                device,
-                &Command::Oprf { evaluator, input, portable: self.portable },
-                Some(&mut server),
-                &mut self.spent,
-            );
+            let command = Command::Oprf { evaluator, input, portable: self.portable };
+            let answer = device.relay(&command, &mut Relay(&mut server))?;
+            return Ok(self.count(answer));
         }
         let mut client = Client::new(input, evaluator, &mut self.cx)?;
-        Ok(link::run(&mut client, &mut server, &mut self.cx)?.curve().as_bytes().to_vec())
+        Ok(velu_net::run(&mut client, &mut server, &mut self.cx)?.curve().as_bytes().to_vec())
     }
 
     /// Runs both halves of NR-OT on BFV, which no device can.
-    pub fn evaluate_over_bfv(&mut self, seed: Secret<32>, input: Input) -> Result<Vec<u8>> {
+    pub(crate) fn evaluate_over_bfv(&mut self, seed: Secret<32>, input: Input) -> Result<Vec<u8>> {
         if self.device.is_some() {
             return Err(aborted("`ot-bfv` runs only on a host").into());
         }
@@ -87,20 +80,12 @@ impl Engine {
     pub fn take_cost(&mut self) -> Option<(Unit, Cost)> {
         self.device.as_ref().map(Device::unit).zip(self.spent.take())
     }
-}
 
-fn run(
-    device: &mut Device,
-    command: &Command,
-    server: Option<&mut dyn Transport>,
-    spent: &mut Option<Cost>,
-) -> Result<Vec<u8>> {
-    let answer = match server {
-        Some(server) => device.relay(command, server)?,
-        None => device.run(command)?,
-    };
-    let spent = spent.get_or_insert_default();
-    spent.count = spent.count.saturating_add(answer.cost.count);
-    spent.stack_bytes = spent.stack_bytes.max(answer.cost.stack_bytes);
-    Ok(answer.result)
+    /// Adds an answer's cost to what has been spent, and gives its result.
+    fn count(&mut self, answer: Answer) -> Vec<u8> {
+        let spent = self.spent.get_or_insert_default();
+        spent.count = spent.count.saturating_add(answer.cost.count);
+        spent.stack_bytes = spent.stack_bytes.max(answer.cost.stack_bytes);
+        answer.result
+    }
 }

@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use velu_core::internal::chs::Chain;
 use velu_device::Agreement;
 
-use super::{Engine, Fields};
+use super::fields::Fields;
+use crate::engine::Engine;
 
 pub fn answer(fields: &Fields, engine: &mut Engine) -> Result<Value> {
     let chain = match &*fields.get::<String>("chain")? {

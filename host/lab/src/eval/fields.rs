@@ -10,7 +10,7 @@ use velu_core::csidh::{Element, PRIME_COUNT};
 use velu_core::prf::Input;
 use velu_net::internal::text;
 
-/// Values stay as text until they are asked for, so that large integers keep their digits.
+/// A query's fields. Values stay as text until they are asked for, so that large integers keep their digits.
 pub struct Fields(HashMap<String, Box<RawValue>>);
 
 impl Fields {
@@ -43,14 +43,14 @@ impl Fields {
         Ok(bytes)
     }
 
-    /// As little-endian 32-bit integers.
+    /// The field `exponents`, as little-endian 32-bit integers.
     pub fn exponents(&self) -> Result<[u8; 4 * PRIME_COUNT]> {
         let bytes: Vec<u8> =
             self.get::<Vec<i32>>("exponents")?.into_iter().flat_map(i32::to_le_bytes).collect();
         bytes.try_into().ok().with_context(|| format!("`exponents` must be {PRIME_COUNT} integers"))
     }
 
-    /// A decimal integer, quoted or not.
+    /// The field `element`: a decimal integer, quoted or not.
     pub fn element(&self) -> Result<Element> {
         let text = self.text("element")?.trim_matches('"');
         let digits = text.strip_prefix('-').unwrap_or(text);

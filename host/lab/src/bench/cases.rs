@@ -1,0 +1,81 @@
+//! The benchmarks of primitives and logins. Every run draws new keys and inputs.
+
+use velu_core::csidh::Element;
+use velu_core::internal::chs::Chain;
+use velu_core::opaque::Suite;
+use velu_core::oprf::{Evaluator, Window};
+use velu_device::{FieldOp, Query};
+
+use super::case::{Case, case};
+use super::runner::Bench;
+
+const fn slow(case: Case) -> Case {
+    Case { slow: true, ..case }
+}
+
+const fn with_dh(case: Case) -> Case {
+    Case { needs_dh: true, ..case }
+}
+
+pub static CASES: &[Case] = &[
+    case("field-add", "An addition modulo p", |bench| bench.field(FieldOp::Add)),
+    case("field-mul", "A multiplication modulo p", |bench| bench.field(FieldOp::Mul)),
+    case("field-square", "A squaring modulo p", |bench| bench.field(FieldOp::Square)),
+    case("x25519", "One X25519", |bench| {
+        let (scalar, u) = (bench.cx.nonce(), bench.cx.nonce());
+        bench.ask(Query::X25519(&scalar, &u))
+    }),
+    with_dh(case("chs-ladder", "The Costello-Hisil-Smith curve, by the ladder", |bench| {
+        bench.chs(Chain::Ladder)
+    })),
+    with_dh(case("chs", "The same by Bernstein's chain", |bench| bench.chs(Chain::Bernstein))),
+    with_dh(case("chs-ak", "The same by Azarderakhsh and Karabina's", |bench| {
+        bench.chs(Chain::AkVartime)
+    })),
+    with_dh(case("chs-prac", "The same by PRAC", |bench| bench.chs(Chain::PracVartime))),
+    case("key", "A CSIDH key from a seed", |bench| {
+        let seed = bench.cx.nonce();
+        bench.ask(Query::Key(&seed))
+    }),
+    case("validate", "A curve's validation", |bench| {
+        let curve = bench.curve;
+        bench.ask(Query::Validate(&curve))
+    }),
+    case("dh", "Validation, and the action of a fresh key", |bench| {
+        let (seed, curve) = (bench.cx.nonce(), bench.curve);
+        bench.ask(Query::Dh(&seed, &curve))
+    }),
+    case("act", "Validation, reduction and the action of any element", |bench| {
+        let (element, curve) = (Element::random(&mut bench.cx).to_bytes(), bench.curve);
+        bench.ask(Query::ActByElement(&curve, element.expose()))
+    }),
+    Case {
+        host_only: true,
+        ..case("batch", "Each of eight actions by a key, on one core", Bench::batch)
+    },
+    case("prf", "The PRF at n = 128, from its seed", |bench| {
+        let (seed, input) = (bench.cx.nonce(), bench.input());
+        bench.ask(Query::Prf(&seed, input))
+    }),
+    case("ot", "NR-OT at n = 128; on a host, both halves and no pool", |bench| {
+        bench.oprf(Evaluator::Ot)
+    }),
+    slow(case("opus-1", "OPUS at n = 128; on a host, both halves", |bench| {
+        bench.oprf(Evaluator::Opus(Window::One))
+    })),
+    slow(case("opus-2", "The same at window 2", |bench| bench.oprf(Evaluator::Opus(Window::Two)))),
+    slow(case("opus-4", "The same at window 4", |bench| bench.oprf(Evaluator::Opus(Window::Four)))),
+    case("register", "A registration over `ot`", Bench::register),
+    case("login", "A login over `ot`; on a host, a whole `velu login` process", |bench| {
+        bench.login(Suite::Default, Evaluator::Ot)
+    }),
+    slow(case("login-opus", "The same over `opus`", |bench| {
+        bench.login(Suite::Default, Evaluator::Opus(bench.opus_window))
+    })),
+    slow(case("login-isogeny", "The same over `ot`, in the `isogeny` suite", |bench| {
+        bench.login(Suite::Isogeny, Evaluator::Ot)
+    })),
+    case("login-rfc9807", "The same in the `rfc9807` suite", |bench| {
+        bench.login(Suite::Rfc9807, Evaluator::Ot)
+    }),
+];
