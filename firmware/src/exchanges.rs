@@ -100,8 +100,9 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
     ) -> Result<(), Error<S::Error>> {
         #[cfg(feature = "channel")]
         let logged_in = {
-            let party = &mut Client::new(credentials, evaluator, &mut *session, self.cx)?;
-            self.drive(party)?.logged_in
+            // The party stays in its result: moving it out would take its size in stack again.
+            let mut party = Client::new(credentials, evaluator, &mut *session, self.cx);
+            self.drive(party.as_mut().map_err(|error| *error)?)?.logged_in
         };
         #[cfg(not(feature = "channel"))]
         let logged_in = {

@@ -43,6 +43,8 @@ struct Session {
 
 impl<S: Script> Client<S> {
     /// Fails only if this build lacks the evaluator, which a change of password uses too.
+    // Never inlined, so that its copies of the login do not stay in the frame that drives it.
+    #[inline(never)]
     pub fn new(
         credentials: &Credentials,
         evaluator: Evaluator,

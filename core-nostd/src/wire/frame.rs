@@ -3,6 +3,7 @@
 //! No frame contains a zero, so a receiver is back in step at the next one after any noise.
 
 use crc::{CRC_32_ISO_HDLC, Crc, Table};
+use heapless::Vec;
 use zeroize::ZeroizeOnDrop;
 
 use super::{Kind, MAX_MESSAGE};
@@ -108,8 +109,10 @@ impl Default for Encoder {
 /// The receiving end of a link.
 #[derive(ZeroizeOnDrop)]
 pub struct Decoder {
-    bytes: [u8; MAX_FRAME],
-    filled: usize,
+    /// The bytes since the last zero, or else the frame that ended there, decoded in place.
+    bytes: Vec<u8, MAX_FRAME>,
+    /// Whether a zero has ended those bytes.
+    ended: bool,
     /// Whether an overlong run has been reported, and is being dropped up to its zero.
     skipping: bool,
     sequence: u16,
@@ -119,25 +122,26 @@ pub struct Decoder {
 impl Decoder {
     /// One that expects frame number 0.
     pub const fn new() -> Self {
-        Self { bytes: [0; MAX_FRAME], filled: 0, skipping: false, sequence: 0, message_length: 0 }
+        Self { bytes: Vec::new(), ended: false, skipping: false, sequence: 0, message_length: 0 }
     }
 
     /// Consumes `input` up to the end of the next frame, or all of it if no frame ends there.
     /// After `Some(Ok(()))`, [`message`](Self::message) holds that frame's message.
     pub fn feed(&mut self, input: &mut &[u8]) -> Option<Result<(), FrameError>> {
         self.message_length = 0;
+        if core::mem::take(&mut self.ended) {
+            self.bytes.clear();
+        }
         while let Some(&byte) = input.split_off_first() {
             if byte == 0 {
-                let length = core::mem::take(&mut self.filled);
-                if !core::mem::take(&mut self.skipping) && length > 0 {
-                    return Some(self.open(length));
+                if !core::mem::take(&mut self.skipping) && !self.bytes.is_empty() {
+                    self.ended = true;
+                    return Some(self.open());
                 }
-            } else if let Some(slot) = self.bytes.get_mut(self.filled) {
-                *slot = byte;
-                self.filled += 1;
-            } else if !self.skipping {
+                self.bytes.clear();
+            } else if self.bytes.push(byte).is_err() && !self.skipping {
                 self.skipping = true;
-                return Some(self.check_start(MAX_FRAME).and(Err(FrameError::Oversized)));
+                return Some(self.check_start().and(Err(FrameError::Oversized)));
             }
         }
         None
@@ -145,27 +149,27 @@ impl Decoder {
 
     /// The message of the frame that [`feed`](Self::feed) has just accepted.
     pub fn message(&self) -> &[u8] {
-        &self.bytes[HEADER..][..self.message_length]
+        self.bytes.get(HEADER..HEADER + self.message_length).unwrap_or_default()
     }
 
     /// Whether part of a frame has arrived, so that the stream's end would truncate it.
     pub fn is_mid_frame(&self) -> bool {
-        self.filled > 0
+        !self.ended && !self.bytes.is_empty()
     }
 
-    /// The magic and the version are not zero, so they can be read after COBS's first code byte.
-    fn check_start(&self, length: usize) -> Result<(), FrameError> {
-        match self.bytes[..length] {
+    /// Checks the magic and the version of a frame that is still encoded. Neither is zero, so
+    /// they can be read after COBS's first code byte.
+    fn check_start(&self) -> Result<(), FrameError> {
+        match self.bytes[..] {
             [_, a, b, VERSION, ..] if [a, b] == MAGIC => Ok(()),
             [_, a, b, version, ..] if [a, b] == MAGIC => Err(FrameError::Version(version)),
             _ => Err(FrameError::Noise),
         }
     }
 
-    fn open(&mut self, length: usize) -> Result<(), FrameError> {
-        self.check_start(length)?;
-        let length =
-            cobs::decode_in_place(&mut self.bytes[..length]).map_err(|_| FrameError::Truncated)?;
+    fn open(&mut self) -> Result<(), FrameError> {
+        self.check_start()?;
+        let length = cobs::decode_in_place(&mut self.bytes).map_err(|_| FrameError::Truncated)?;
         let (body, checksum) =
             self.bytes[..length].split_last_chunk().ok_or(FrameError::Truncated)?;
         let (&[.., s0, s1, l0, l1], message) =

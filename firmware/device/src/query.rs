@@ -162,6 +162,8 @@ struct Arithmetic<'a>(FieldOp, u16, &'a [u8]);
 impl p512::Job for Arithmetic<'_> {
     type Output = Result<[u8; p512::BYTES], Error>;
 
+    // Never inlined, so that its operands take no stack during the other queries.
+    #[inline(never)]
     fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) -> Self::Output {
         let Self(op, times, operands) = self;
         let (operands, rest) = operands.as_chunks();
