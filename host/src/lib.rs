@@ -16,7 +16,7 @@
 //! std::thread::spawn(|| server.run(|event| println!("{event:?}")));
 //!
 //! let mut cx = velu::context()?;
-//! let credentials = velu::Typed::new("alice", "correct horse")?.credentials()?;
+//! let credentials = velu::NormalisedCredentials::new("alice", "correct horse")?.credentials()?;
 //!
 //! let mut registration = Registration::new(&credentials, Evaluator::Ot, &mut cx)?;
 //! let registered = link::run(&mut registration, &mut Connection::open(&address)?, &mut cx)?;
@@ -32,8 +32,9 @@
 
 // From the bottom up; each module uses only those before it.
 mod error;
+
+mod credentials;
 pub mod stretch;
-mod typed;
 
 pub mod oprf;
 
@@ -45,8 +46,11 @@ pub mod store;
 pub mod group;
 pub mod server;
 
+#[doc(hidden)]
+pub mod internal;
+
+pub use credentials::{NormalisedCredentials, NormalisedCredentials as Typed};
 pub use error::{Error, Result};
-pub use typed::Typed;
 pub use velu_core;
 use velu_core::Context;
 pub use velu_mpc;

@@ -24,7 +24,7 @@
 //!
 //! // The client posts whatever it has to send each time that it must wait.
 //! let (cx, outbox) = (&mut velu::context()?, &mut Outbox::new());
-//! let credentials = velu::Typed::new("alice", "correct horse")?.credentials()?;
+//! let credentials = velu::NormalisedCredentials::new("alice", "correct horse")?.credentials()?;
 //! let mut client = Registration::new(&credentials, Default::default(), cx)?;
 //! let (mut handle, mut sent, mut replies) = (None, Vec::new(), Vec::new());
 //! loop {

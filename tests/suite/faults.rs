@@ -242,10 +242,11 @@ fn a_registration_that_fails_stores_nothing() {
 
 #[test]
 fn a_device_takes_no_commands_from_the_server() {
-    let (world, typed) = (World::new(), velu::Typed::new("alice", "secret").unwrap());
+    let world = World::new();
     for board in crate::support::boards().iter().take(1) {
         let mut device = velu_lab::Device::open(board.name).unwrap();
-        let login = velu_device::Command::Login(typed.account(Default::default(), Evaluator::Ot));
+        let login =
+            velu_device::Command::Login(crate::support::alice(Default::default(), "secret"));
         let mut false_server = Playback(vec![vec![velu_device::Kind::Hello as u8; 9]].into_iter());
         assert_says(
             device

@@ -237,10 +237,9 @@ macro_rules! against_the_peer {
                         session: None,
                         reply: Vec::new(),
                     };
-                    let typed = ["secret", "wrong"]
-                        .map(|password| velu::Typed::new("alice", password).unwrap());
+
                     let [right, wrong] =
-                        typed.each_ref().map(|typed| typed.account($suite, Default::default()));
+                        ["secret", "wrong"].map(|password| alice($suite, password));
                     device
                         .relay(&Command::Register(right, &[0; 16]), server as &mut dyn Transport)
                         .unwrap();

@@ -1,11 +1,13 @@
 //! All that Velu's other crates may reach beyond the public interface. They pin this crate's version
 //! exactly, so anything here may change in any release.
 
+use velu_core::prf::Key;
 use velu_core::{Context, Error};
 #[cfg(feature = "seal")]
 pub use velu_seal::time_inside;
 
 use crate::Routine;
+use crate::oprf::{self, Method, ecnr};
 pub use crate::routine::{Driver, Link};
 
 /// Makes a party of a protocol that is written as straight-line code.
@@ -14,4 +16,19 @@ pub fn routine<'a, T>(
     protocol: impl AsyncFnOnce(&mut Link) -> Result<T, Error> + 'a,
 ) -> Routine<'a, T> {
     Routine::new(cx, protocol)
+}
+
+/// The protocol of [`oprf::server`], as a part of another.
+pub async fn serve_oprf(
+    method: Method,
+    key: &Key,
+    limit: usize,
+    link: &mut Link,
+) -> Result<usize, Error> {
+    oprf::serve(method, key, limit, link).await
+}
+
+/// The protocol of [`ecnr::server`], as a part of another.
+pub async fn serve_ecnr(key: &ecnr::Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
+    ecnr::serve(key, limit, link).await
 }

@@ -8,7 +8,7 @@ use velu_core::wire::Reader;
 use velu_core::{Context, Error, prf};
 use velu_mpc::Routine;
 use velu_mpc::internal::{Link, routine};
-use velu_mpc::oprf::{self, ecnr};
+use velu_mpc::oprf::ecnr;
 
 use crate::edition::{Edition, Snapshot};
 use crate::filter::Filter;
@@ -116,8 +116,10 @@ impl Service {
         }
         link.send(Message::Receipt, &[]).await;
         let items = match oprf.method() {
-            Some(method) => oprf::serve(method, &self.isogeny, items, link).await?,
-            None => ecnr::serve(&self.ecnr, items, link).await?,
+            Some(method) => {
+                velu_mpc::internal::serve_oprf(method, &self.isogeny, items, link).await?
+            }
+            None => velu_mpc::internal::serve_ecnr(&self.ecnr, items, link).await?,
         };
         Ok(Served { oprf, items })
     }

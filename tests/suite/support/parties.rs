@@ -170,3 +170,9 @@ pub fn quick_login(
     let cx = &mut velu::context()?;
     link::run(&mut Login::new(&quick(user, password), Evaluator::Ot, cx)?, server, cx)
 }
+
+/// Alice's account, as a command to a device names it.
+pub fn alice(suite: Suite, password: &str) -> velu_device::Account<'_> {
+    let (evaluator, password) = (Evaluator::Ot, password.as_bytes());
+    velu_device::Account { suite, evaluator, name: "alice", password }
+}

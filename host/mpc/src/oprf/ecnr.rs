@@ -109,8 +109,7 @@ pub fn server<'a>(key: &'a Key, limit: usize, cx: &mut Context) -> Routine<'a, u
 }
 
 /// The protocol of [`server`], for a caller that has a link.
-#[doc(hidden)]
-pub async fn serve(key: &Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
+pub(crate) async fn serve(key: &Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
     let blind = |_, cx: &mut Context| {
         let pair = |part| {
             let blind = Scalar::from_bytes_mod_order_wide(cx.secret().expose());

@@ -18,6 +18,7 @@
 pub mod ecnr;
 mod interleaved;
 mod nr_ot;
+mod parallel;
 mod plain;
 mod request;
 #[cfg(test)]
@@ -25,8 +26,8 @@ mod tests;
 mod transfers;
 pub mod update;
 
+use parallel::on_every_core;
 pub use plain::evaluate_each_vartime;
-use rayon::prelude::*;
 use request::Request;
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
@@ -80,8 +81,7 @@ pub fn server<'a>(
 }
 
 /// The protocol of [`server`], for a caller that has a link.
-#[doc(hidden)]
-pub async fn serve(
+pub(crate) async fn serve(
     method: Method,
     key: &Key,
     limit: usize,
@@ -97,17 +97,4 @@ pub async fn serve(
         Method::Opus => interleaved::answer(request, key, link).await?,
     }
     Ok(request.inputs)
-}
-
-/// Maps the jobs in parallel, each with randomness of its own, and keeps their order.
-fn on_every_core<T: Send, U: Send, C: FromParallelIterator<U>>(
-    jobs: impl IntoIterator<Item = T>,
-    cx: &mut Context,
-    work: impl Fn(T, &mut Context) -> U + Sync,
-) -> C {
-    let jobs: Vec<_> = jobs.into_iter().map(|job| (job, cx.secret())).collect();
-    jobs.into_par_iter()
-        .with_max_len(1)
-        .map(|(job, seed)| work(job, &mut Context::from_seed(&seed)))
-        .collect()
 }

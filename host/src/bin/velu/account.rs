@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 use velu::link::{Connection, Trust};
-use velu::{Typed, stretch};
+use velu::{NormalisedCredentials, stretch};
 use velu_core::opaque::{Invitation, Stretch, Suite};
 use velu_device::MAX_SEND;
 
@@ -103,7 +103,7 @@ fn suites() -> impl TypedValueParser<Value = Suite> {
 impl Arguments {
     /// Everything that can fail without a password is done before one is asked for.
     fn client(&self) -> Result<Client> {
-        Typed::normal_name(&self.user)?;
+        NormalisedCredentials::normal_name(&self.user)?;
         ensure!(
             self.client.device.is_none() || self.argon2 == Preset::Device,
             "a device has memory only for the Argon2id preset `device`"
@@ -122,7 +122,7 @@ impl Arguments {
             password::from_prompt(prompt, confirm)?
         };
         Ok(Account {
-            typed: Typed::new(&self.user, &password)?,
+            normalised: NormalisedCredentials::new(&self.user, &password)?,
             suite: self.suite,
             stretch: self.argon2.into(),
         })
@@ -156,7 +156,12 @@ pub fn register(Register { account: arguments, invitation }: &Register) -> Resul
     );
     let account = arguments.ask("Password", true)?;
     let report = client.register(&arguments.server, &account, &code)?;
-    arguments.print(&report, &account, &client, format!("Registered {}.", account.typed.name()))
+    arguments.print(
+        &report,
+        &account,
+        &client,
+        format!("Registered {}.", account.normalised.name()),
+    )
 }
 
 pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
@@ -169,7 +174,7 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
     let report = client.login(&arguments.server, &account, data)?;
     let reply =
         report.reply.as_ref().map(|reply| format!("  reply    {reply:?}\n")).unwrap_or_default();
-    let (user, session) = (account.typed.name(), &report.session);
+    let (user, session) = (account.normalised.name(), &report.session);
     let text = format!("Logged in as {user}.\n  session  {session}\n{reply}{}", report.costs());
     arguments.print(&report, &account, &client, text)
 }
@@ -191,6 +196,6 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> 
         &report,
         &new,
         &client,
-        format!("Changed the password of {}.", new.typed.name()),
+        format!("Changed the password of {}.", new.normalised.name()),
     )
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
-use velu::Typed;
+use velu::NormalisedCredentials;
+use velu::internal::password;
 use velu::link::{self, Connection, Traffic, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once};
 use velu_core::opaque::{Credentials, Invitation, Registration, Stretch, Suite};
@@ -50,22 +51,27 @@ pub fn best_window(on_device: bool) -> Window {
 
 /// Everything that opens an account.
 pub struct Account {
-    pub typed: Typed,
+    pub normalised: NormalisedCredentials,
     pub suite: Suite,
     pub stretch: Stretch,
 }
 
 impl Account {
     pub fn new(name: &str, password: &str, suite: Suite) -> velu::Result<Self> {
-        Ok(Self { typed: Typed::new(name, password)?, suite, stretch: Stretch::DEVICE })
+        Ok(Self {
+            normalised: NormalisedCredentials::new(name, password)?,
+            suite,
+            stretch: Stretch::DEVICE,
+        })
     }
 
     fn credentials(&self) -> velu::Result<Credentials> {
-        Ok(self.typed.credentials_for(self.suite)?.stretched(self.stretch))
+        Ok(self.normalised.credentials_for(self.suite)?.stretched(self.stretch))
     }
 
     fn for_device(&self, evaluator: Evaluator) -> velu_device::Account<'_> {
-        self.typed.account(self.suite, evaluator)
+        let (name, password) = (self.normalised.name(), password(&self.normalised));
+        velu_device::Account { suite: self.suite, evaluator, name, password }
     }
 
     /// How many messages a registration or a login has, near enough for a progress bar.
@@ -153,7 +159,7 @@ impl Client {
         new: &Account,
     ) -> velu::Result<Report> {
         let evaluator = self.evaluator;
-        let command = Command::ChangePassword(old.for_device(evaluator), new.typed.password());
+        let command = Command::ChangePassword(old.for_device(evaluator), password(&new.normalised));
         let messages = old.messages(evaluator) + new.messages(evaluator);
         self.exchange(("Changing the password", messages), server, &command, |server, cx| {
             old.log_in(evaluator, FollowUp::ChangePassword(&new.credentials()?), server, cx)
@@ -196,7 +202,7 @@ impl Client {
 impl Report {
     pub fn to_json(&self, account: &Account, evaluator: Evaluator) -> Map<String, Value> {
         let mut object = Map::from_iter([("ok".into(), true.into())]);
-        object.insert("user".into(), account.typed.name().into());
+        object.insert("user".into(), account.normalised.name().into());
         object.insert("suite".into(), account.suite.name().into());
         if account.suite.prf_length().is_some() {
             object.insert("oprf".into(), evaluator.to_string().into());

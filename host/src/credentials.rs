@@ -2,37 +2,30 @@
 
 use unicode_normalization::UnicodeNormalization;
 use velu_core::opaque::{Credentials, Suite};
-use velu_core::oprf::Evaluator;
-use velu_device::Account;
 use zeroize::Zeroizing;
 
 use crate::Result;
 
 /// A name and password in Unicode's normal form C, so that every keyboard gives the same account.
-pub struct Typed {
+pub struct NormalisedCredentials {
     name: String,
-    password: Zeroizing<String>,
+    pub(crate) password: Zeroizing<String>,
 }
 
-impl Typed {
+impl NormalisedCredentials {
     /// Normalises both, and checks their limits. The time depends on the password's characters.
     pub fn new(name: &str, password: &str) -> Result<Self> {
         // Normal form C is at most three times as long, so no copy is left behind by growing.
         let mut normal = Zeroizing::new(String::with_capacity(3 * password.len()));
         normal.extend(password.nfc());
-        let typed = Self { name: Self::normal_name(name)?, password: normal };
-        typed.credentials()?;
-        Ok(typed)
+        let credentials = Self { name: Self::normal_name(name)?, password: normal };
+        credentials.credentials()?;
+        Ok(credentials)
     }
 
     /// The normalised name.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    #[doc(hidden)]
-    pub fn password(&self) -> &[u8] {
-        self.password.as_bytes()
     }
 
     /// What the clients take, for the `default` suite.
@@ -42,13 +35,7 @@ impl Typed {
 
     /// What the clients take, for any suite.
     pub fn credentials_for(&self, suite: Suite) -> Result<Credentials> {
-        Ok(Credentials::for_suite(suite, &self.name, self.password())?)
-    }
-
-    /// What a device is told in place of its own keypad.
-    #[doc(hidden)]
-    pub fn account(&self, suite: Suite, evaluator: Evaluator) -> Account<'_> {
-        Account { suite, evaluator, name: self.name(), password: self.password() }
+        Ok(Credentials::for_suite(suite, &self.name, self.password.as_bytes())?)
     }
 
     /// A name alone, normalised and checked.
