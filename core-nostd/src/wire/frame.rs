@@ -6,7 +6,7 @@ use crc::{CRC_32_ISO_HDLC, Crc, Table};
 use heapless::Vec;
 use zeroize::ZeroizeOnDrop;
 
-use super::{Kind, MAX_MESSAGE};
+use super::MAX_MESSAGE;
 
 /// The version of the frames and of the messages in them.
 pub const VERSION: u8 = 1;
@@ -56,9 +56,10 @@ pub enum FrameError {
     },
 }
 
-/// A greeting between host and device starts the count again, so a link outlives its faults.
+/// The kinds `0x40` and `0x41` start the count again. A host and its device greet each other with
+/// them, so their link outlives its faults.
 fn restarts(message: &[u8]) -> bool {
-    matches!(Kind::of(message), Some(Kind::Hello | Kind::Info))
+    matches!(message, [0x40 | 0x41, ..])
 }
 
 /// The sending end of a link.

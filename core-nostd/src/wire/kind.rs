@@ -1,7 +1,7 @@
 //! The first byte of every message.
 
 macro_rules! kinds {
-    ($($(#[cfg($only:meta)] #[$old:meta])? $kind:ident = $byte:literal, $name:literal;)*) => {
+    ($($kind:ident = $byte:literal, $name:literal $(, feature $only:literal)? $(, deprecated $note:literal)?;)*) => {
         /// What a message of the core's protocols is.
         ///
         /// Other protocols define their own kinds, as any type that converts to a byte. `0x40` to
@@ -12,7 +12,12 @@ macro_rules! kinds {
         #[non_exhaustive]
         #[repr(u8)]
         pub enum Kind {
-            $($(#[cfg($only)] #[$old])? #[doc = concat!("Marks ", $name, ".")] $kind = $byte,)*
+            $(
+                #[doc = concat!("Marks ", $name, ".")]
+                $(#[cfg(feature = $only)])?
+                $(#[deprecated = $note])?
+                $kind = $byte,
+            )*
         }
 
         #[allow(deprecated, reason = "errors still name these kinds")]
@@ -20,7 +25,7 @@ macro_rules! kinds {
             /// The kind of a message, if it is a known one.
             pub fn of(message: &[u8]) -> Option<Self> {
                 match message.first() {
-                    $($(#[cfg($only)])? Some($byte) => Some(Self::$kind),)*
+                    $($(#[cfg(feature = $only)])? Some($byte) => Some(Self::$kind),)*
                     _ => None,
                 }
             }
@@ -28,7 +33,7 @@ macro_rules! kinds {
             /// Its name in error messages.
             pub fn name(self) -> &'static str {
                 match self {
-                    $($(#[cfg($only)])? Self::$kind => $name,)*
+                    $($(#[cfg(feature = $only)])? Self::$kind => $name,)*
                 }
             }
         }
@@ -62,53 +67,33 @@ kinds! {
     GroupEntry = 0x22, "an entry of a group's log";
     GroupAbort = 0x23, "a party's report of failure";
 
-    Hello = 0x40, "a host's greeting";
-    Info = 0x41, "a device's greeting";
-    Command = 0x42, "a command";
-    Ready = 0x43, "a device's request for a message";
-    Answer = 0x44, "a device's answer";
-    Failure = 0x45, "a device's report of failure";
+    Hello = 0x40, "a host's greeting", deprecated "moved to velu-device";
+    Info = 0x41, "a device's greeting", deprecated "moved to velu-device";
+    Command = 0x42, "a command", deprecated "moved to velu-device";
+    Ready = 0x43, "a device's request for a message", deprecated "moved to velu-device";
+    Answer = 0x44, "a device's answer", deprecated "moved to velu-device";
+    Failure = 0x45, "a device's report of failure", deprecated "moved to velu-device";
 
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    BfvKey = 0x60, "a BFV public key";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    BfvRequest = 0x61, "a BFV request";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    BfvReply = 0x62, "a BFV reply";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Columns = 0x63, "an OT extension's columns";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Challenge = 0x64, "an OT extension's challenge";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Consistency = 0x65, "an OT extension's proof";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Padded = 0x66, "an OT extension's messages";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    YaoHello = 0x68, "a garbled circuit's greeting";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Garbled = 0x69, "a garbled circuit";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Receipt = 0x6a, "a receipt";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    BatchStart = 0x6b, "a batched OPRF request";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Finals = 0x6c, "a batch's final values";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    Labelled = 0x6d, "a labelled OPUS message";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-mpc has its own kinds"]
-    UpdateStart = 0x6e, "an OPUS update's indices";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiHello = 0x70, "a PSI greeting";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiTerms = 0x71, "a PSI server's terms";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiFetch = 0x72, "a request for a filter";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiUpdate = 0x73, "a filter's header";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiFilter = 0x74, "a filter";
-    #[cfg(feature = "two-party")] #[deprecated = "velu-psi has its own kinds"]
-    PsiQuery = 0x75, "a PSI query";
+    BfvKey = 0x60, "a BFV public key", feature "two-party", deprecated "moved to velu-mpc";
+    BfvRequest = 0x61, "a BFV request", feature "two-party", deprecated "moved to velu-mpc";
+    BfvReply = 0x62, "a BFV reply", feature "two-party", deprecated "moved to velu-mpc";
+    Columns = 0x63, "an OT extension's columns", feature "two-party", deprecated "moved to velu-mpc";
+    Challenge = 0x64, "an OT extension's challenge", feature "two-party", deprecated "moved to velu-mpc";
+    Consistency = 0x65, "an OT extension's proof", feature "two-party", deprecated "moved to velu-mpc";
+    Padded = 0x66, "an OT extension's messages", feature "two-party", deprecated "moved to velu-mpc";
+    YaoHello = 0x68, "a garbled circuit's greeting", feature "two-party", deprecated "moved to velu-mpc";
+    Garbled = 0x69, "a garbled circuit", feature "two-party", deprecated "moved to velu-mpc";
+    Receipt = 0x6a, "a receipt", feature "two-party", deprecated "moved to velu-mpc";
+    BatchStart = 0x6b, "a batched OPRF request", feature "two-party", deprecated "moved to velu-mpc";
+    Finals = 0x6c, "a batch's final values", feature "two-party", deprecated "moved to velu-mpc";
+    Labelled = 0x6d, "a labelled OPUS message", feature "two-party", deprecated "moved to velu-mpc";
+    UpdateStart = 0x6e, "an OPUS update's indices", feature "two-party", deprecated "moved to velu-mpc";
+    PsiHello = 0x70, "a PSI greeting", feature "two-party", deprecated "moved to velu-psi";
+    PsiTerms = 0x71, "a PSI server's terms", feature "two-party", deprecated "moved to velu-psi";
+    PsiFetch = 0x72, "a request for a filter", feature "two-party", deprecated "moved to velu-psi";
+    PsiUpdate = 0x73, "a filter's header", feature "two-party", deprecated "moved to velu-psi";
+    PsiFilter = 0x74, "a filter", feature "two-party", deprecated "moved to velu-psi";
+    PsiQuery = 0x75, "a PSI query", feature "two-party", deprecated "moved to velu-psi";
 }
 
 impl From<Kind> for u8 {
