@@ -101,6 +101,8 @@ impl<B: Board> Device<'_, '_, B> {
         }
         let pacing =
             if B::RECEIVE_BUFFER >= MAX_FRAME { Pacing::OneAhead } else { Pacing::OnRequest };
-        Exchange::new(command)?.run(&mut Relay { link: &mut self.0, pacing, cx })
+        // The exchange stays in its result: moving it out would take its size in stack again.
+        let mut exchange = Exchange::new(command);
+        exchange.as_mut().map_err(|error| *error)?.run(&mut Relay { link: &mut self.0, pacing, cx })
     }
 }

@@ -59,7 +59,7 @@ impl<S: Script> Client<S> {
     fn advance(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Finished>, Error> {
         loop {
             match &mut self.stage {
-                Stage::LogIn(login) => match login.next(outbox, cx)?.into_flow() {
+                Stage::LogIn(login) => match login_next(login, outbox, cx)?.into_flow() {
                     ControlFlow::Continue(step) => return Ok(step),
                     ControlFlow::Break(logged_in) => self.stage.open_session(logged_in),
                 },
@@ -113,6 +113,21 @@ impl<S: Script> Client<S> {
     }
 }
 
+// The login's steps are never inlined, so that they take no stack during a change of password.
+#[inline(never)]
+fn login_next(
+    login: &mut Login,
+    outbox: &mut Outbox,
+    cx: &mut Context,
+) -> Result<Step<LoggedIn>, Error> {
+    login.next(outbox, cx)
+}
+
+#[inline(never)]
+fn login_receive(login: &mut Login, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+    login.receive(message, cx)
+}
+
 impl Stage {
     #[inline(never)]
     fn open_session(&mut self, logged_in: LoggedIn) {
@@ -150,7 +165,7 @@ impl<S: Script> Party for Client<S> {
 
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let result = match &mut self.stage {
-            Stage::LogIn(login) => login.receive(message, cx),
+            Stage::LogIn(login) => login_receive(login, message, cx),
             Stage::ExpectReply(_) => self.take_reply(message),
             Stage::ChangePassword(session, registration) => {
                 session.channel.tunnel(registration).receive(message, cx)
