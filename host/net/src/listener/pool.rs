@@ -2,16 +2,20 @@
 
 use std::sync::{Arc, mpsc};
 use std::task::{Context, Wake, Waker};
+use std::time::Duration;
 use std::{io, thread};
 
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{Notify, oneshot};
 
+/// Idle threads stay. While there is one, tokio queues its work if the system refuses it another.
+const KEEP_ALIVE: Duration = Duration::from_secs(365 * 24 * 3600);
+
 /// Clones share the threads, which end when the last clone and the last future have.
 #[derive(Clone)]
 pub(super) struct Pool {
     pub runtime: Handle,
-    _keep_alive: Arc<oneshot::Sender<()>>,
+    _running: Arc<oneshot::Sender<()>>,
 }
 
 struct Woken(Notify);
@@ -26,17 +30,20 @@ impl Pool {
     /// The runtime is made, run and dropped on a thread of its own, because tokio allows none of
     /// that inside another runtime, where the caller may be.
     pub fn start(max_threads: usize) -> io::Result<Self> {
-        let ((report, started), (keep_alive, dropped)) = (mpsc::channel(), oneshot::channel());
+        let ((report, started), (running, dropped)) = (mpsc::channel(), oneshot::channel());
         let run = move || {
             let runtime = Builder::new_current_thread()
                 .enable_io()
                 .enable_time()
                 // Tokio adds to this number, and takes no zero.
                 .max_blocking_threads(max_threads.clamp(1, 1 << 20))
+                .thread_keep_alive(KEEP_ALIVE)
                 .thread_name("velu-compute")
                 .build();
             match runtime {
                 Ok(runtime) => {
+                    // Starts the pool's first thread.
+                    runtime.spawn_blocking(|| ());
                     let _ = report.send(Ok(runtime.handle().clone()));
                     let _ = runtime.block_on(dropped);
                 }
@@ -45,7 +52,7 @@ impl Pool {
         };
         thread::Builder::new().name("velu-network".into()).spawn(run)?;
         let runtime = started.recv().map_err(io::Error::other)??;
-        Ok(Self { runtime, _keep_alive: Arc::new(keep_alive) })
+        Ok(Self { runtime, _running: Arc::new(running) })
     }
 
     /// Polls a future on the pool each time that it is woken, and drops it there. It may block.
