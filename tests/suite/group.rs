@@ -119,8 +119,8 @@ fn everyone_hears_of_a_bad_curve() {
         };
         fails_with(position, &[], cause, |place| {
             let cx = &mut seeded(1);
-            let outcome = place.relay(|seat, line| {
-                link::run(&mut Member::new(seat, cx), &mut Meddler(line, spoil), cx)
+            let outcome = velu::internal::relay(place, |position, line| {
+                link::run(&mut Member::new(position, cx), &mut Meddler(line, spoil), cx)
             });
             Box::new(outcome.unwrap_err())
         });
@@ -134,9 +134,9 @@ fn everyone_hears_of_a_party_that_drops_out() {
         fails_with(position, &[], cause, |place| {
             // A panic closes the connections without a word, as a crash does.
             let crash = std::thread::spawn(move || {
-                place.relay(|seat, line| -> velu::Result<()> {
+                velu::internal::relay(place, |position, line| -> velu::Result<()> {
                     let (cx, outbox) = (&mut seeded(1), &mut velu_core::Outbox::new());
-                    let mut member = Member::new(seat, cx);
+                    let mut member = Member::new(position, cx);
                     for _ in 0..frames {
                         velu_core::Party::next(&mut member, outbox, cx)?;
                         line.send(outbox.message())?;

@@ -1,6 +1,6 @@
 //! One party's two connections as a single transport, which knows the way of each message.
 
-use velu_core::group::Seat;
+use velu_core::group::Position;
 use velu_core::wire::Kind;
 
 use super::neighbour::Neighbour;
@@ -11,7 +11,7 @@ pub(super) struct Line {
     pub previous: Option<Neighbour>,
     pub next: Option<Neighbour>,
     name: String,
-    seat: Seat,
+    position: Position,
     received: usize,
     broadcasting: bool,
     /// The last party's broadcast, which waits for the end of the upflow. Until then the party
@@ -22,12 +22,12 @@ pub(super) struct Line {
 }
 
 impl Line {
-    pub fn new(seat: Seat, name: &str) -> Self {
+    pub fn new(position: Position, name: &str) -> Self {
         Self {
             previous: None,
             next: None,
             name: name.to_owned(),
-            seat,
+            position,
             received: 0,
             broadcasting: false,
             held: Vec::new(),
@@ -56,7 +56,7 @@ impl Line {
             Ok(result) => return Ok(result),
             Err(error) => error,
         };
-        let from_previous = self.received <= self.seat.upflow_frames();
+        let from_previous = self.received <= self.position.upflow_frames();
         let sender = if from_previous { &self.previous } else { &self.next };
         let failure = self.failure.unwrap_or_else(|| match sender {
             Some(sender) if self.received > 0 => {
@@ -71,7 +71,7 @@ impl Line {
     }
 
     fn flush(&mut self) -> Result<()> {
-        if self.seat.is_first() {
+        if self.position.is_first() {
             return Ok(());
         }
         let held = std::mem::take(&mut self.held);
@@ -85,7 +85,7 @@ impl Line {
 impl Transport for Line {
     fn send(&mut self, message: &[u8]) -> Result<()> {
         self.broadcasting |= Kind::of(message) == Some(Kind::GroupBroadcast);
-        if self.seat.is_last() {
+        if self.position.is_last() {
             self.held.push(message.to_vec());
             return Ok(());
         }
@@ -93,7 +93,8 @@ impl Transport for Line {
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
-        let message = self.with(self.received < self.seat.upflow_frames(), Neighbour::receive)?;
+        let message =
+            self.with(self.received < self.position.upflow_frames(), Neighbour::receive)?;
         self.received += 1;
         Ok(message)
     }

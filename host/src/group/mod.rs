@@ -28,7 +28,7 @@ use std::time::Duration;
 use line::Line;
 use neighbour::{Deadline, Neighbour};
 use velu_core::dh::SharedSecret;
-use velu_core::group::{Member, Seat};
+use velu_core::group::{Member, Position};
 
 use crate::link::{self, Transport};
 use crate::{Error, Result};
@@ -39,7 +39,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// One party's place in a group, and how it finds its neighbours. They may start in any order.
 pub struct Place {
-    seat: Seat,
+    position: Position,
     roster: Vec<String>,
     listener: Option<TcpListener>,
     next: Vec<SocketAddr>,
@@ -56,16 +56,17 @@ impl Place {
         next: Option<&str>,
         timeout: Duration,
     ) -> Result<Self> {
-        let seat = Seat::new(roster, name)?;
-        let mistake = match (seat.is_first(), listener.is_some(), seat.is_last(), next.is_some()) {
-            (true, true, ..) => Some("is first on the roster, and so has nobody to listen for"),
-            (false, false, ..) => Some("is not first on the roster, and so must listen"),
-            (.., true, true) => Some("is last on the roster, and so has no next party"),
-            (.., false, false) => {
-                Some("is not last on the roster, and so needs the next's address")
-            }
-            _ => None,
-        };
+        let position = Position::new(roster, name)?;
+        let mistake =
+            match (position.is_first(), listener.is_some(), position.is_last(), next.is_some()) {
+                (true, true, ..) => Some("is first on the roster, and so has nobody to listen for"),
+                (false, false, ..) => Some("is not first on the roster, and so must listen"),
+                (.., true, true) => Some("is last on the roster, and so has no next party"),
+                (.., false, false) => {
+                    Some("is not last on the roster, and so needs the next's address")
+                }
+                _ => None,
+            };
         if let Some(mistake) = mistake {
             return Err(Error::Io(format!("{name} {mistake}")));
         }
@@ -75,29 +76,31 @@ impl Place {
         };
         let next = next.map(resolve).transpose()?.into_iter().flatten().collect();
         let roster = roster.iter().map(|&name| name.to_owned()).collect();
-        Ok(Self { seat, roster, listener, next, timeout })
+        Ok(Self { position, roster, listener, next, timeout })
     }
 
     /// Takes part. A failure anywhere in the line is passed along it, and named in the error.
     pub fn agree(self) -> Result<SharedSecret> {
         let mut cx = crate::context()?;
-        self.relay(|seat, line| link::run(&mut Member::new(seat, &mut cx), line, &mut cx))
+        self.relay(|position, line| link::run(&mut Member::new(position, &mut cx), line, &mut cx))
     }
 
     /// The same for a member that runs elsewhere, such as on a device.
-    #[doc(hidden)]
-    pub fn relay<T>(self, member: impl FnOnce(Seat, &mut dyn Transport) -> Result<T>) -> Result<T> {
-        let mut line = Line::new(self.seat, &self.roster[self.seat.position()]);
-        let outcome = self.connect(&mut line).and_then(|()| member(self.seat, &mut line));
+    pub(crate) fn relay<T>(
+        self,
+        member: impl FnOnce(Position, &mut dyn Transport) -> Result<T>,
+    ) -> Result<T> {
+        let mut line = Line::new(self.position, &self.roster[self.position.index()]);
+        let outcome = self.connect(&mut line).and_then(|()| member(self.position, &mut line));
         line.close(outcome)
     }
 
     fn connect(&self, line: &mut Line) -> Result<()> {
-        let (deadline, position) = (Deadline::after(self.timeout), self.seat.position());
+        let (deadline, index) = (Deadline::after(self.timeout), self.position.index());
         let mut obstacle = "it has no address".to_owned();
         loop {
             if let (Some(listener), None) = (&self.listener, &line.previous) {
-                let name = &self.roster[position - 1];
+                let name = &self.roster[index - 1];
                 match listener.set_nonblocking(true).and_then(|()| listener.accept()) {
                     Ok((stream, _)) => {
                         line.previous = Some(Neighbour::new(name, stream, deadline)?)
@@ -111,20 +114,17 @@ impl Place {
                     match TcpStream::connect_timeout(address, deadline.left().min(CONNECT_TIMEOUT))
                     {
                         Ok(stream) => {
-                            let name = &self.roster[position + 1];
+                            let name = &self.roster[index + 1];
                             line.next = Some(Neighbour::new(name, stream, deadline)?);
                         }
                         Err(error) => obstacle = format!("{address}: {error}"),
                     }
                 }
             }
-            let missing = if !self.seat.is_last() && line.next.is_none() {
-                format!(
-                    "{} could not be reached {deadline} ({obstacle})",
-                    self.roster[position + 1]
-                )
-            } else if !self.seat.is_first() && line.previous.is_none() {
-                format!("{} did not connect {deadline}", self.roster[position - 1])
+            let missing = if !self.position.is_last() && line.next.is_none() {
+                format!("{} could not be reached {deadline} ({obstacle})", self.roster[index + 1])
+            } else if !self.position.is_first() && line.previous.is_none() {
+                format!("{} did not connect {deadline}", self.roster[index - 1])
             } else {
                 return Ok(());
             };

@@ -60,9 +60,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let (fingerprint, cost) = if let Some(mut device) = device {
-        let answer = place.relay(|seat, line| {
+        let answer = velu::internal::relay(place, |position, line| {
             device.relay(
-                &Command::Agreement { agreement: Agreement::Group(seat), portable: false },
+                &Command::Agreement { agreement: Agreement::Group(position), portable: false },
                 line,
             )
         })?;
