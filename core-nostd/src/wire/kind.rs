@@ -8,7 +8,6 @@ macro_rules! kinds {
         /// `0x5f` are `velu-device`'s, `0x60` to `0x6f` are `velu-mpc`'s, `0x70` to `0x7f` are
         /// `velu-psi`'s, and those from `0x80` up are free for applications.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
         #[non_exhaustive]
         #[repr(u8)]
         pub enum Kind {
@@ -94,6 +93,14 @@ kinds! {
     PsiUpdate = 0x73, "a filter's header", feature "two-party", deprecated "moved to velu-psi";
     PsiFilter = 0x74, "a filter", feature "two-party", deprecated "moved to velu-psi";
     PsiQuery = 0x75, "a PSI query", feature "two-party", deprecated "moved to velu-psi";
+}
+
+// Not derived, since the derived code would use the deprecated variants.
+#[cfg(feature = "defmt")]
+impl defmt::Format for Kind {
+    fn format(&self, f: defmt::Formatter) {
+        defmt::write!(f, "{=str}", self.name());
+    }
 }
 
 impl From<Kind> for u8 {
