@@ -67,6 +67,8 @@ pub mod group {
 #[cfg(feature = "ot")]
 pub mod ot {
     pub use crate::ot::ml_kem::branch::{BRANCHES, CIPHERTEXT_BYTES};
+    #[cfg(feature = "server")]
+    pub use crate::ot::ml_kem::sender::branch_keys;
 }
 
 pub mod prf {

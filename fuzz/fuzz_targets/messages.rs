@@ -3,12 +3,11 @@
 #![no_main]
 
 use velu_core::channel::Channel;
-use velu_core::internal::opaque;
-use velu_core::internal::opaque::default;
-use velu_core::internal::opaque::isogeny;
+use velu_core::internal::opaque::{self, default, isogeny};
 use velu_core::internal::oprf::Start;
+use velu_core::internal::ot::branch_keys;
 use velu_core::opaque::{Credentials, Key};
-use velu_core::ot::{Batch, ml_kem};
+use velu_core::ot::Batch;
 use velu_core::wire::Kind;
 use velu_core::{Context, Outbox};
 use velu_device::{Agreement, Command, Cost, Info, Query};
@@ -21,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     let _ = Channel::client(&Key::new(&[0; 32].into())).open(message, &mut [0; 100]);
     let _ = (opaque::ServerProof::read(message), opaque::read_request(message, Kind::Login));
     let batch = Batch { session: [0; 32], transfers: 1, message_bytes: 33 };
-    let _ = ml_kem::branch_keys(&batch, 0, message);
+    let _ = branch_keys(&batch, 0, message);
 
     match Command::read(message) {
         Ok(Command::Login(account)) => {

@@ -9,7 +9,7 @@
 pub(crate) mod branch;
 mod receiver;
 #[cfg(feature = "server")]
-mod sender;
+pub(crate) mod sender;
 mod vector;
 
 pub use receiver::Receiver;

@@ -14,7 +14,7 @@ use crate::{Context, Error, Outbox, Secret, Step};
 const KEY_BYTES: usize = vector::BYTES + 32;
 
 /// Checks a request, and gives each branch's ML-KEM key.
-fn branch_keys(
+pub fn branch_keys(
     batch: &Batch,
     transfer: usize,
     request: &[u8],

@@ -13,6 +13,7 @@ use core::array;
 pub use secrets::{Digest, Secrets};
 use velu_core::csidh::{Curve, Element, SecretKey};
 use velu_core::internal::hash::Xof;
+use velu_core::internal::ot::BRANCHES;
 use velu_core::internal::xwing;
 use velu_core::opaque::{Credentials, Login};
 use velu_core::oprf::{self, Evaluator, Window};
@@ -90,7 +91,7 @@ struct Choices {
 impl Selection for Choices {
     fn choice(&self, transfer: usize) -> u32 {
         // Adding the transfer's number takes every branch, even when the secrets are all zeros.
-        (u32::from(self.choices.expose()[transfer]) + transfer as u32) % ml_kem::BRANCHES as u32
+        (u32::from(self.choices.expose()[transfer]) + transfer as u32) % BRANCHES as u32
     }
 
     fn accept(&mut self, _transfer: usize, message: &[u8]) {
@@ -122,7 +123,7 @@ fn x_wing(secrets: &mut Secrets) -> Digest {
 
 /// A whole login against a server that does not know the account.
 fn refused_login(secrets: &mut Secrets) -> Digest {
-    const TRANSFERS: usize = Length::BITS_128.bits() / ml_kem::CHOICE_BITS;
+    const TRANSFERS: usize = Length::BITS_128.bits() / ml_kem::Receiver::CHOICE_BITS;
     let cx = &mut Context::from_seed(&Secrets::kem_seed());
     let password = secrets.take();
     let credentials = Credentials::new("alice", password.expose()).expect("within the limits");
