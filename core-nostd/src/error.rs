@@ -1,5 +1,10 @@
 //! Why an exchange ends early.
 
+#![cfg_attr(
+    all(feature = "defmt", feature = "two-party"),
+    expect(deprecated, reason = "the derived `Format` names every variant")
+)]
+
 use crate::wire::Kind;
 
 /// A fault that anyone on the link could see, or a refusal. No variant depends on a secret.

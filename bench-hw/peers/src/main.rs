@@ -9,8 +9,8 @@ use aws_lc_rs::agreement;
 use graviola::key_agreement::x25519;
 use rustix::time::{ClockId, clock_gettime};
 use velu_core::Context;
-use velu_core::internal::chs::Chain;
 use velu_core::dh::{Scheme, StaticSecret};
+use velu_core::internal::chs::Chain;
 use velu_core::sidh::{Role, SecretKey};
 
 const ROUNDS: usize = 2001;
