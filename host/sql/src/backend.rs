@@ -5,12 +5,15 @@ use crate::{Parameter, Result, Row};
 /// Takes each row of a result.
 pub type Visitor<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
 
+/// Runs one statement with the parameters that it is given, and says how many rows changed.
+pub type Prepared<'a> = Box<dyn FnMut(&[Parameter]) -> Result<u64> + 'a>;
+
 /// A connection, in the hands of one caller.
 pub trait Connection {
     fn for_each(&mut self, statement: &str, parameters: &[Parameter], visit: Visitor)
     -> Result<()>;
-    /// Runs a statement that gives no rows, and says how many it changed.
-    fn execute(&mut self, statement: &str, parameters: &[Parameter]) -> Result<u64>;
+    /// Prepares a statement that gives no rows.
+    fn prepare<'a>(&'a mut self, statement: &'a str) -> Result<Prepared<'a>>;
     /// Runs statements that have no parameters.
     fn run(&mut self, statements: &str) -> Result<()>;
     /// Begins a transaction that no other can interleave with.

@@ -164,7 +164,17 @@ impl Transaction<'_> {
 
     /// Runs one statement that gives no rows, and says how many it changed.
     pub fn execute(&mut self, statement: &str, parameters: &[Parameter]) -> Result<u64> {
-        self.connection.execute(statement, parameters).map_err(|cause| self.database.failed(cause))
+        self.prepare(statement)?(parameters)
+    }
+
+    /// Gives a function that does [`execute`](Self::execute), for a statement that runs many times.
+    pub fn prepare<'a>(
+        &'a mut self,
+        statement: &'a str,
+    ) -> Result<impl FnMut(&[Parameter]) -> Result<u64> + 'a> {
+        let failed = |cause| self.database.failed(cause);
+        let mut execute = self.connection.prepare(statement).map_err(failed)?;
+        Ok(move |parameters: &[Parameter]| execute(parameters).map_err(failed))
     }
 
     /// Runs statements that have no parameters.

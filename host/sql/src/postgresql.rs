@@ -13,7 +13,7 @@ use postgres::types::{ToSql, Type};
 use postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::backend::{Backend, Connection, Visitor};
+use crate::backend::{Backend, Connection, Prepared, Visitor};
 use crate::value::Value;
 use crate::{Error, ErrorKind, Parameter, Result, Row};
 
@@ -181,8 +181,11 @@ impl Connection for Pooled<'_> {
             .try_for_each(|row| visit(&Row((0..row.len()).map(|at| load(row, at)).collect())))
     }
 
-    fn execute(&mut self, statement: &str, parameters: &[Parameter]) -> Result<u64> {
-        self.client()?.execute_typed(statement, &bind(parameters)).map_err(explain)
+    fn prepare<'a>(&'a mut self, statement: &'a str) -> Result<Prepared<'a>> {
+        let client = self.client()?;
+        Ok(Box::new(|parameters| {
+            client.execute_typed(statement, &bind(parameters)).map_err(explain)
+        }))
     }
 
     fn run(&mut self, statements: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, Params, params_from_iter};
 
-use crate::backend::{Backend, Connection, Visitor};
+use crate::backend::{Backend, Connection, Prepared, Visitor};
 use crate::value::Value;
 use crate::{Error, ErrorKind, Parameter, Result, Row};
 
@@ -102,9 +102,11 @@ impl Connection for MutexGuard<'_, rusqlite::Connection> {
         Ok(())
     }
 
-    fn execute(&mut self, statement: &str, parameters: &[Parameter]) -> Result<u64> {
+    fn prepare<'a>(&'a mut self, statement: &'a str) -> Result<Prepared<'a>> {
         let mut statement = self.prepare_cached(&statement.replace('$', "?")).map_err(explain)?;
-        Ok(statement.execute(bind(parameters)).map_err(explain)? as u64)
+        Ok(Box::new(move |parameters| {
+            Ok(statement.execute(bind(parameters)).map_err(explain)? as u64)
+        }))
     }
 
     fn run(&mut self, statements: &str) -> Result<()> {

@@ -96,11 +96,12 @@ impl Database {
 
     /// Saves results, and says how many were new.
     pub fn save(&self, prf: Prf, results: impl IntoIterator<Item = (Id, Tag)>) -> Result<usize> {
-        let (mut transaction, mut added) = (self.0.begin()?, 0);
-        let insert = "INSERT OR IGNORE INTO results (prf, id, tag) VALUES ($1, $2, $3)";
-        for (id, tag) in results {
-            added += transaction.execute(insert, &[code(prf), Bytes(&id), Bytes(&tag)])?;
-        }
+        let mut transaction = self.0.begin()?;
+        let mut insert = transaction
+            .prepare("INSERT OR IGNORE INTO results (prf, id, tag) VALUES ($1, $2, $3)")?;
+        let added = (results.into_iter())
+            .map(move |(id, tag)| insert(&[code(prf), Bytes(&id), Bytes(&tag)]))
+            .sum::<Result<u64>>()?;
         transaction.commit()?;
         Ok(added as usize)
     }
@@ -162,18 +163,25 @@ fn update_results(
         },
     )?;
     if !changes.is_empty() {
-        for id in &stale {
-            transaction
-                .execute("DELETE FROM results WHERE prf = $1 AND id = $2", &[prf, Bytes(id)])?;
-        }
+        let delete = "DELETE FROM results WHERE prf = $1 AND id = $2";
+        execute_for_ids(transaction, delete, prf, &stale)?;
         let publish = "UPDATE results SET published = $2 WHERE prf = $1 AND published != $2";
         transaction.execute(publish, &[prf, Integer(PUBLISHED)])?;
-        let withdraw = "UPDATE results SET published = $3 WHERE prf = $1 AND id = $2";
-        for id in &withdrawn {
-            transaction.execute(withdraw, &[prf, Bytes(id), Integer(WITHDRAWN)])?;
-        }
+        let withdraw =
+            format!("UPDATE results SET published = {WITHDRAWN} WHERE prf = $1 AND id = $2");
+        execute_for_ids(transaction, &withdraw, prf, &withdrawn)?;
     }
     Ok((tags, changes))
+}
+
+fn execute_for_ids(
+    transaction: &mut Transaction,
+    statement: &str,
+    prf: Parameter,
+    ids: &[Id],
+) -> Result<()> {
+    let mut execute = transaction.prepare(statement)?;
+    ids.iter().try_for_each(|id| execute(&[prf, Bytes(id)]).map(drop))
 }
 
 fn history(transaction: &mut Transaction, prf: Parameter, filter: Filter) -> Result<Edition> {
