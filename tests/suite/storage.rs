@@ -62,7 +62,7 @@ fn a_seed_can_be_supplied_and_is_never_overwritten() {
     let folder = tempfile::tempdir().unwrap();
     let (data, file) = (folder.path().join("data"), folder.path().join("elsewhere"));
     let options = ["--seed-file", file.to_str().unwrap(), "--open-registration"];
-    refuses_to_serve(&data, &options, "`velu seed new` makes one");
+    refuses_to_serve(&data, &options, "`seed new` makes one");
     velu(&["seed", "new", options[1]], "").text();
     let seed = fs::read_to_string(&file).unwrap();
     velu(&["seed", "new", options[1]], "").fails(2, "exists");

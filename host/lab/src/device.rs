@@ -7,7 +7,7 @@ use velu_core::internal::Compose;
 use velu_core::wire::{self, FrameError, Reader};
 use velu_device::{Command, Cost, Info, Kind, Unit};
 use velu_net::Transport;
-use velu_net::internal::{Fault, Framed, Stream, printable, timeout_factor};
+use velu_net::internal::{Fault, Framed, Stream, printable};
 
 use crate::emulator::{EmulatedBoard, Emulator};
 use crate::{DeviceFault, Error, Result, logs, serial};
@@ -178,7 +178,7 @@ impl Device {
         }
         self.in_step = false;
         self.timeout =
-            TIMEOUT * command.account().map_or(1, |account| timeout_factor(account.suite));
+            TIMEOUT * command.account().map_or(1, |account| account.suite.timeout_factor());
         let mut outbox = Outbox::new();
         command.write(&mut outbox);
         self.send(outbox.message())?;

@@ -39,7 +39,6 @@ pub mod internal {
     pub use crate::framed::{Fault, Framed, Stream};
     pub use crate::listener::control::take_place;
     pub use crate::refusal::{printable, rejection};
-    pub use crate::timeouts::timeout_factor;
 
     /// Private files that appear whole or not at all.
     pub mod file {

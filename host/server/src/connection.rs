@@ -8,7 +8,6 @@ use velu_core::conversation::{self, Application, Phase};
 use velu_core::opaque::server::{Attempt, Exchange, Outcome, Session};
 use velu_core::{Outbox, Party, Refusal, Step};
 use velu_net::Security;
-use velu_net::internal::timeout_factor;
 use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming};
 
 use crate::throttle::RETRY;
@@ -135,7 +134,7 @@ impl Logins {
             tokio::time::sleep(RETRY).await;
         }
         if let Some(attempt) = party.exchange().and_then(Exchange::attempt) {
-            link.set_timeout(self.idle_timeout() * timeout_factor(attempt.suite));
+            link.set_timeout(self.idle_timeout() * attempt.suite.timeout_factor());
         }
         Ok(link.send(message).await?)
     }

@@ -59,7 +59,7 @@ pub enum Error {
         line: usize,
     },
     /// A new store was given a seed file that does not exist.
-    #[error("{} is missing; `velu seed new` makes one", .0.display())]
+    #[error("{} is missing; the command `seed new` makes one", .0.display())]
     SeedFileNotMade(PathBuf),
     /// The seed file of a store that is in use is missing.
     #[error("{} is missing; {SEED_ADVICE}", .0.display())]

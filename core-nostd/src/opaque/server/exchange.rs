@@ -97,7 +97,7 @@ impl<A: Accounts> Exchange<A> {
 
     /// Makes this a change of the session's password. Its messages must go through that session's
     /// channel, as [`PasswordChange`](super::PasswordChange) sees to.
-    pub(crate) fn owned_by(self, session: &Session) -> Self {
+    pub(super) fn owned_by(self, session: &Session) -> Self {
         Self { owner: Some((session.user.clone(), session.record.clone())), ..self }
     }
 

@@ -51,7 +51,7 @@ impl Options {
     pub fn open(&self) -> Result<Store> {
         ensure!(
             self.location()?.exists(),
-            "there is no store at {}; give the --data, --database and --seed-file that `velu serve` has",
+            "there is no store at {}; give the --data, --database and --seed-file that `serve` has",
             self.data.display()
         );
         self.open_or_create()
