@@ -28,6 +28,11 @@ impl Client {
         }
     }
 
+    /// Whether it is on this machine.
+    pub fn is_local(self) -> bool {
+        self.is_local
+    }
+
     /// How many of a server's `places` it may hold. Another machine gets a quarter, so that it
     /// cannot shut others out.
     pub fn share(self, places: usize) -> usize {

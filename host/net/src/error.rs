@@ -125,6 +125,9 @@ pub enum Error {
 impl Error {
     /// Whether the same request may succeed later, on a new connection, with nothing changed. A
     /// registration or a change of password whose link failed may have taken effect already.
+    ///
+    /// Some mistakes look like outages, and count as retryable: an unknown host, a wrong port, or
+    /// TLS to a server that has none. So limit the retries.
     pub fn is_retryable(&self) -> bool {
         match self {
             Self::Protocol(error) => matches!(

@@ -33,6 +33,14 @@ pub fn create(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     Ok(created?)
 }
 
+/// Like [`create`], but a file that exists is no error.
+pub fn create_if_missing(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    match create(path, parts) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        result => result,
+    }
+}
+
 /// Writes `parts` to a file with mode 0600, whatever had its name before.
 pub fn overwrite(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     install(path, parts, None)

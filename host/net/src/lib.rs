@@ -42,7 +42,9 @@ pub mod internal {
 
     /// Private files that appear whole or not at all.
     pub mod file {
-        pub use crate::file::{check_vacant, create, create_folder, overwrite, replace};
+        pub use crate::file::{
+            check_vacant, create, create_folder, create_if_missing, overwrite, replace,
+        };
     }
 
     /// Reading text.

@@ -44,10 +44,7 @@ impl Keys {
     /// Writes the key file, unless it exists.
     pub fn create(&self, path: &Path) -> io::Result<()> {
         let digits = Zeroizing::new(hex::encode(self.0.expose()));
-        match file::create(path, &[PREFIX, &digits, "\n"].map(str::as_bytes)) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-            created => created,
-        }
+        file::create_if_missing(path, &[PREFIX, &digits, "\n"].map(str::as_bytes))
     }
 
     fn seed(&self, prf: Prf) -> Secret<32> {

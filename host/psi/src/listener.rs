@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use velu_core::Refusal;
 use velu_mpc::internal::Driver;
-use velu_net::listener::{Handler, Incoming, Limits};
+use velu_net::listener::{Handler, Incoming, Limits, block_in_place};
 
 use crate::{Served, Service};
 
@@ -40,7 +40,7 @@ impl<R: Fn(SocketAddr, velu_net::Result<Served>) + Send + Sync + 'static> Handle
         if let Err(error) = &result {
             connection.refuse(error).await;
         }
-        (self.report)(peer, result);
+        block_in_place(|| (self.report)(peer, result));
     }
 
     fn turned_away(&self, peer: SocketAddr) {

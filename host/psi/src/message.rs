@@ -19,3 +19,12 @@ impl From<Kind> for u8 {
         kind as Self
     }
 }
+
+#[test]
+fn errors_carry_the_core_s_kind_of_the_same_name() {
+    use Kind::*;
+    for kind in [Receipt, PsiHello, PsiTerms, PsiFetch, PsiUpdate, PsiFilter, PsiQuery] {
+        let deprecated = velu_core::wire::Kind::of(&[kind.into()]).unwrap();
+        assert_eq!(format!("{deprecated:?}"), format!("{kind:?}"));
+    }
+}

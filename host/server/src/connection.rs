@@ -8,7 +8,7 @@ use velu_core::conversation::{self, Application, Phase};
 use velu_core::opaque::server::{Attempt, Exchange, Outcome, Session};
 use velu_core::{Outbox, Party, Refusal, Step};
 use velu_net::Security;
-use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming};
+use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming, block_in_place};
 
 use crate::throttle::RETRY;
 use crate::{Error, Event, ExchangeAccounts, Result, Service};
@@ -147,7 +147,7 @@ impl<'a> Connection<'a> {
 
     fn report(&self, attempt: Option<&Attempt>, result: Result<&Outcome, &Error>) {
         let (peer, elapsed) = (self.peer, self.accepted.elapsed());
-        (self.logins.report)(Event { peer, attempt, result, elapsed });
+        block_in_place(|| (self.logins.report)(Event { peer, attempt, result, elapsed }));
     }
 }
 
@@ -171,6 +171,6 @@ impl Application for Connection<'_> {
     fn answer(&mut self, session: &Session, data: &[u8]) -> Result<Vec<u8>, velu_core::Error> {
         let unsupported = velu_core::Error::Unsupported("sending of data to this server");
         let on_data = self.logins.on_data.as_ref().ok_or(unsupported)?;
-        on_data(session, data).map_err(velu_core::Error::Refused)
+        block_in_place(|| on_data(session, data)).map_err(velu_core::Error::Refused)
     }
 }

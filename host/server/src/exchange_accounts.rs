@@ -36,11 +36,12 @@ impl ExchangeAccounts {
         peer: IpAddr,
         security: Security,
     ) -> Self {
+        let client = Client::of(peer);
         Self {
             policy,
             setup,
-            client: Client::of(peer),
-            trusted: security == Security::Authenticated || peer.to_canonical().is_loopback(),
+            client,
+            trusted: security == Security::Authenticated || client.is_local(),
             guess: Mutex::default(),
             charge_deferred: false,
             opus_place: None,

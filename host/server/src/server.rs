@@ -22,7 +22,7 @@ impl Server {
     pub fn bind(address: &str, store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
         let mut limits = Limits::default();
         limits.max_connections = settings.max_connections;
-        limits.max_threads = settings.max_threads;
+        limits.max_threads = settings.max_threads.saturating_add(settings.max_opus);
         limits.drain_timeout = settings.drain_timeout;
         let listener = Listener::bind(address, limits)?;
         Ok(Self { listener, service: Service::new(store, settings)?, on_data: None })
@@ -31,7 +31,7 @@ impl Server {
     /// Has `application` answer the data that clients send through their
     /// [`channel`](velu_core::channel). A reply has at most
     /// [`MAX_DATA`](velu_core::channel::MAX_DATA) bytes, and a refusal ends the session. It may
-    /// block, on one of the [`Settings::max_threads`].
+    /// block, which holds up only its own client.
     #[must_use]
     pub fn on_data(
         self,

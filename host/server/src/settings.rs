@@ -22,8 +22,8 @@ pub struct Settings {
     pub max_opus: usize,
     /// Connections at once. The default is 4,096.
     pub max_connections: usize,
-    /// Threads that compute, use the store, or call the application. None of them waits for a
-    /// client. The default is 16 for each core.
+    /// Threads that compute or use the store, with one more for each of `max_opus`. None of them
+    /// waits for a client or for the application. The default is 16 for each core.
     pub max_threads: usize,
     /// The wait for one message, of at most a day. The default is 60 s. A client's first message
     /// gets 10 s at most, and those of the `isogeny` suite twenty times this.

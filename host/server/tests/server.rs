@@ -101,13 +101,41 @@ fn velud_without_postgresql_says_how_to_get_it() {
 
 /// A server with one thread in its pool, where alice has an account.
 fn serve(mut settings: Settings) -> String {
-    settings.max_threads = 1;
+    (settings.max_threads, settings.max_opus) = (1, 0);
     let server = Server::bind("127.0.0.1:0", Store::in_memory().unwrap(), settings).unwrap();
     let server = server.on_data(|_, _| Err(Refusal::Unavailable));
     let address = server.address().to_string();
     thread::spawn(|| server.run(|_| {}));
     register(&address, "alice", &Invitation::zero()).unwrap();
     address
+}
+
+#[test]
+fn an_application_or_a_log_that_blocks_holds_up_only_its_own_client() {
+    let mut settings = Settings::open();
+    (settings.max_threads, settings.max_opus) = (1, 0);
+    let server = Server::bind("127.0.0.1:0", Store::in_memory().unwrap(), settings).unwrap();
+    let (address, (blocked, is_blocked)) = (server.address().to_string(), mpsc::channel());
+    let block = move || -> ! {
+        blocked.send(()).unwrap();
+        loop {
+            thread::park();
+        }
+    };
+    let block_log = block.clone();
+    let server = server.on_data(move |_, _| block());
+    thread::spawn(|| server.run(move |event| _ = event.result.map_err(|_| block_log())));
+    register(&address, "alice", &Invitation::zero()).unwrap();
+
+    let (mut sender, outbox) = (Connection::open(&address).unwrap(), &mut Outbox::new());
+    let key = log_in(&mut sender, "alice", "secret").unwrap().session_key;
+    Channel::client(&key).seal(b"data", outbox, &mut context().unwrap()).unwrap();
+    sender.send(outbox.message()).unwrap();
+    is_blocked.recv().unwrap();
+    let mut stranger = Connection::open(&address).unwrap();
+    stranger.send(b"nonsense").unwrap();
+    is_blocked.recv().unwrap();
+    log_in(&mut Connection::open(&address).unwrap(), "alice", "secret").unwrap();
 }
 
 #[test]

@@ -35,8 +35,8 @@ impl Server {
 
     /// Has `application` answer the data that clients send through their
     /// [`channel`](velu_core::channel). A reply has at most
-    /// [`MAX_DATA`](velu_core::channel::MAX_DATA) bytes. It may block, on one of the
-    /// [`Settings::max_threads`].
+    /// [`MAX_DATA`](velu_core::channel::MAX_DATA) bytes. It may block, which holds up only its
+    /// own client.
     #[must_use]
     pub fn on_data(
         self,

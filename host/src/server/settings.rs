@@ -21,7 +21,7 @@ pub struct Settings {
     pub max_opus: usize,
     /// Connections at once.
     pub max_connections: usize,
-    /// Threads that compute, use the store, or call the application.
+    /// Threads that compute or use the store, with one more for each of `max_opus`.
     pub max_threads: usize,
     /// The wait for one message.
     pub idle_timeout: Duration,

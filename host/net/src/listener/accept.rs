@@ -26,7 +26,8 @@ const MAX_UNREPORTED: usize = 1024;
 /// What a server does with its connections.
 pub trait Handler: Send + Sync + 'static {
     /// Serves one connection, which keeps its place until this ends. The future is polled on the
-    /// pool, so it may compute and block; it must await whatever depends on a peer.
+    /// pool, so it may compute and use a database. It must await whatever depends on its peer, and
+    /// put any other long wait in [`block_in_place`](super::block_in_place).
     fn serve(&self, incoming: Incoming) -> impl Future<Output = ()> + Send;
 
     /// The few bytes that a connection beyond the limits gets: a frame with [`Refusal::Busy`].
@@ -58,11 +59,20 @@ pub struct Listener {
     pool: Pool,
 }
 
+/// Closes the port if [`Handler::turned_away`] panics.
+struct StopOnDrop<'a>(&'a Control);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
 impl Listener {
     /// Listens at `HOST:PORT`. Port 0 picks a free one.
     pub fn bind(address: &str, limits: Limits) -> Result<Self> {
         let socket = bind(address)?;
-        let pool = Pool::start(limits.max_threads).map_err(Error::Thread)?;
+        let pool = Pool::start(&limits).map_err(Error::Thread)?;
         let register = || -> io::Result<_> {
             let _runtime = pool.runtime.enter();
             socket.set_nonblocking(true)?;
@@ -92,6 +102,7 @@ impl Listener {
         // This reference outlasts that of the network's thread, where a drop must not block.
         let (handler, (report, turned_away)) = (Arc::new(handler), mpsc::channel());
         pool.runtime.spawn(self.accept(handler.clone(), report));
+        let _stop = StopOnDrop(&control);
         for (peer, _permit) in turned_away {
             handler.turned_away(peer);
         }

@@ -1,17 +1,15 @@
 //! A server's end of a connection, which holds no thread while it waits.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 use velu_core::{Context, Outbox, Party, Step};
 
+use super::pool::share_thread;
 use crate::framed::{Fault, Frames};
 use crate::refusal::{reason, screen};
 use crate::{Error, Peer, Result, Security, refusal, timeouts};
-
-/// How long a connection that always has something to do keeps its thread, before it queues again.
-const TIME_SLICE: Duration = Duration::from_millis(20);
 
 pub(super) trait AsyncStream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -23,13 +21,11 @@ pub struct AsyncConnection {
     frames: Box<Frames>,
     security: Security,
     timeout: Duration,
-    last_yield: Instant,
 }
 
 impl AsyncConnection {
     pub(super) fn new(stream: Box<dyn AsyncStream>, security: Security) -> Self {
-        let (frames, last_yield) = (Box::default(), Instant::now());
-        Self { stream, frames, security, timeout: timeouts::MESSAGE, last_yield }
+        Self { stream, frames: Box::default(), security, timeout: timeouts::MESSAGE }
     }
 
     /// Whether it came over TLS.
@@ -90,7 +86,7 @@ impl AsyncConnection {
             let linger = async {
                 if self.stream.shutdown().await.is_ok() {
                     while self.read().await.is_ok() {
-                        self.share_thread().await;
+                        share_thread().await;
                     }
                 }
             };
@@ -105,14 +101,14 @@ impl AsyncConnection {
             stream.flush().await
         };
         timeout(timeouts::MESSAGE, write).await.or(Err(Fault::TimedOut))??;
-        self.share_thread().await;
+        share_thread().await;
         Ok(())
     }
 
     async fn next_message(&mut self, limit: Duration) -> Result<Vec<u8>, Fault> {
         let receive = async {
             loop {
-                self.share_thread().await;
+                share_thread().await;
                 if let Some(message) = self.frames.decode() {
                     return message;
                 }
@@ -126,13 +122,5 @@ impl AsyncConnection {
     async fn read(&mut self) -> Result<(), Fault> {
         let length = self.stream.read(self.frames.buffer()).await?;
         self.frames.filled(length)
-    }
-
-    /// Lets other connections have the thread, and timeouts be seen, once in each time slice.
-    async fn share_thread(&mut self) {
-        if self.last_yield.elapsed() >= TIME_SLICE {
-            tokio::task::yield_now().await;
-            self.last_yield = Instant::now();
-        }
     }
 }

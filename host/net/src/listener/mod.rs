@@ -32,9 +32,11 @@
 //! ```
 
 // From the bottom up; each module uses only those before it.
-mod connection;
 mod limits;
+
 mod pool;
+
+mod connection;
 
 pub(crate) mod control;
 mod incoming;
@@ -49,3 +51,4 @@ pub use connection::AsyncConnection;
 pub use control::{Control, InProgress};
 pub use incoming::Incoming;
 pub use limits::Limits;
+pub use pool::block_in_place;

@@ -1,20 +1,62 @@
 //! A listener's threads: one that waits for sockets and timers, and a bounded pool that computes.
 
+use std::cell::RefCell;
 use std::sync::{Arc, mpsc};
 use std::task::{Context, Wake, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use tokio::runtime::{Builder, Handle};
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
+
+use super::limits::Limits;
 
 /// Idle threads stay. While there is one, tokio queues its work if the system refuses it another.
 const KEEP_ALIVE: Duration = Duration::from_secs(365 * 24 * 3600);
+/// How long a future that always has something to do keeps its thread, before it queues again.
+const TIME_SLICE: Duration = Duration::from_millis(20);
+/// Tokio adds to a number of threads, so it must be far from overflow.
+const MAX_THREADS: usize = 1 << 20;
+
+/// One poll's place among the [`Limits::max_threads`].
+struct Turn {
+    start: Instant,
+    _permit: OwnedSemaphorePermit,
+}
+
+thread_local! {
+    static TURN: RefCell<Option<Turn>> = const { RefCell::new(None) };
+}
+
+/// Gives up its thread's turn when a poll ends, even by a panic.
+struct Polling;
+
+impl Drop for Polling {
+    fn drop(&mut self) {
+        TURN.take();
+    }
+}
+
+/// Runs code that may wait for a long time, such as an application's or a write to a log. Meanwhile
+/// its thread does not count towards [`Limits::max_threads`], so other connections go on.
+pub fn block_in_place<T>(work: impl FnOnce() -> T) -> T {
+    TURN.take();
+    work()
+}
+
+/// Lets other futures have the thread, and timeouts be seen, if this one's turn is over.
+pub(super) async fn share_thread() {
+    if TURN.with_borrow(|turn| turn.as_ref().is_none_or(|turn| turn.start.elapsed() >= TIME_SLICE))
+    {
+        tokio::task::yield_now().await;
+    }
+}
 
 /// Clones share the threads, which end when the last clone and the last future have.
 #[derive(Clone)]
 pub(super) struct Pool {
     pub runtime: Handle,
+    turns: Arc<Semaphore>,
     _running: Arc<oneshot::Sender<()>>,
 }
 
@@ -29,14 +71,16 @@ impl Wake for Woken {
 impl Pool {
     /// The runtime is made, run and dropped on a thread of its own, because tokio allows none of
     /// that inside another runtime, where the caller may be.
-    pub fn start(max_threads: usize) -> io::Result<Self> {
+    pub fn start(limits: &Limits) -> io::Result<Self> {
+        let turns = limits.max_threads.clamp(1, MAX_THREADS);
+        // Every connection may be in `block_in_place`.
+        let threads = turns + limits.max_connections.min(MAX_THREADS);
         let ((report, started), (running, dropped)) = (mpsc::channel(), oneshot::channel());
         let run = move || {
             let runtime = Builder::new_current_thread()
                 .enable_io()
                 .enable_time()
-                // Tokio adds to this number, and takes no zero.
-                .max_blocking_threads(max_threads.clamp(1, 1 << 20))
+                .max_blocking_threads(threads)
                 .thread_keep_alive(KEEP_ALIVE)
                 .thread_name("velu-compute")
                 .build();
@@ -52,17 +96,20 @@ impl Pool {
         };
         thread::Builder::new().name("velu-network".into()).spawn(run)?;
         let runtime = started.recv().map_err(io::Error::other)??;
-        Ok(Self { runtime, _running: Arc::new(running) })
+        Ok(Self { runtime, turns: Arc::new(Semaphore::new(turns)), _running: Arc::new(running) })
     }
 
-    /// Polls a future on the pool each time that it is woken, and drops it there. It may block.
+    /// Polls a future on the pool each time that it is woken, and drops it there.
     pub fn spawn(&self, future: impl Future<Output = ()> + Send + 'static) {
         let (pool, mut future) = (self.clone(), Box::pin(future));
         self.runtime.spawn(async move {
             let (pool, woken) = (pool, Arc::new(Woken(Notify::new())));
             loop {
                 let waker = Waker::from(woken.clone());
+                let Ok(_permit) = pool.turns.clone().acquire_owned().await else { return };
                 let poll = move || {
+                    TURN.set(Some(Turn { start: Instant::now(), _permit }));
+                    let _polling = Polling;
                     let polled = future.as_mut().poll(&mut Context::from_waker(&waker));
                     polled.is_pending().then_some(future)
                 };

@@ -1,20 +1,23 @@
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::sync::mpsc;
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use velu_core::Refusal;
 
-use super::{Control, Handler, Incoming, Limits, Listener};
+use super::{Control, Handler, Incoming, Limits, Listener, block_in_place};
 use crate::{Connection, Error, Peer, Transport};
 
 /// Echoes each message, but for these.
 const FLOOD: &[u8] = b"send for ever";
 const HURRY: &[u8] = b"time out";
 const PANIC: &[u8] = b"panic";
+/// These two are echoed, and then wait at the gate: on the pool, or aside from it.
+const HOLD: &[u8] = b"hold the thread";
+const WAIT: &[u8] = b"wait aside";
 
-struct Echo(Control, mpsc::Sender<SocketAddr>);
+struct Echo(Control, mpsc::Sender<SocketAddr>, Arc<Barrier>);
 
 impl Handler for Echo {
     async fn serve(&self, incoming: Incoming) {
@@ -24,6 +27,11 @@ impl Handler for Echo {
                 Ok(FLOOD) => while connection.send(&[1; 4000]).await.is_ok() {},
                 Ok(HURRY) => connection.set_timeout(Duration::from_millis(200)),
                 Ok(PANIC) => panic!("as the test asked"),
+                Ok(message @ (HOLD | WAIT)) => {
+                    connection.send(message).await.unwrap();
+                    let wait = || self.2.wait();
+                    let _ = if message == HOLD { wait() } else { block_in_place(wait) };
+                }
                 Ok(message) => drop(connection.send(message).await),
                 Err(error) => return connection.refuse(error).await,
             }
@@ -39,6 +47,7 @@ struct Running {
     address: String,
     control: Control,
     turned_away: mpsc::Receiver<SocketAddr>,
+    gate: Arc<Barrier>,
     thread: JoinHandle<usize>,
 }
 
@@ -46,18 +55,20 @@ impl Running {
     /// With one thread in its pool, and called from inside another runtime.
     fn new(limits: Limits) -> Self {
         let ((report, turned_away), (bound, listening)) = (mpsc::channel(), mpsc::channel());
+        let gate = Arc::new(Barrier::new(2));
+        let its_gate = gate.clone();
         let serve = async move {
             drop(Listener::bind("127.0.0.1:0", limits).unwrap());
             let listener = Listener::bind("127.0.0.1:0", Limits { max_threads: 1, ..limits });
             let listener = listener.unwrap();
             bound.send((listener.address().to_string(), listener.control())).unwrap();
-            let echo = Echo(listener.control(), report);
+            let echo = Echo(listener.control(), report, its_gate);
             listener.run(echo)
         };
         let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
         let thread = thread::spawn(move || runtime.block_on(serve));
         let (address, control) = listening.recv().unwrap();
-        Self { address, control, turned_away, thread }
+        Self { address, control, turned_away, gate, thread }
     }
 
     fn send(&self, message: &[u8]) -> Connection {
@@ -87,6 +98,42 @@ fn no_peer_holds_the_only_thread() {
     server.echoed();
     stop.shutdown(std::net::Shutdown::Both).unwrap();
     padder.join().unwrap();
+}
+
+#[test]
+fn code_that_blocks_in_place_leaves_the_only_thread_to_others() {
+    let server = Running::new(Limits::default());
+    let mut waiting = server.send(WAIT);
+    waiting.receive().unwrap();
+    server.echoed();
+    server.gate.wait();
+    waiting.send(b"back").unwrap();
+    assert_eq!(waiting.receive().unwrap(), b"back");
+}
+
+#[test]
+fn a_message_that_waits_for_the_pool_is_not_late() {
+    let server = Running::new(Limits::default());
+    let mut holder = server.send(HOLD);
+    holder.receive().unwrap();
+    // Between two holds, this connection begins a short wait.
+    let mut hurried = server.send(HURRY);
+    holder.send(HOLD).unwrap();
+    thread::sleep(Duration::from_millis(100));
+    server.gate.wait();
+    holder.receive().unwrap();
+    hurried.send(&[7; 4096]).unwrap();
+    thread::sleep(Duration::from_millis(400));
+    server.gate.wait();
+    assert_eq!(hurried.receive().unwrap(), [7; 4096]);
+}
+
+#[test]
+fn a_panic_over_a_refused_connection_closes_the_port() {
+    let server = Running::new(Limits { max_connections: 0, ..Limits::default() });
+    drop(server.turned_away);
+    TcpStream::connect(&server.address).unwrap();
+    assert!(server.thread.join().is_err() && server.control.is_stopping());
 }
 
 #[test]

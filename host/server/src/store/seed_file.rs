@@ -40,10 +40,7 @@ pub(super) fn read(path: &Path) -> Result<Option<Seeds>> {
 
 /// Writes a new file with mode 0600. One that exists is left as it is.
 pub(super) fn create(path: &Path, seeds: &[Secret<32>]) -> Result<()> {
-    write(path, seeds, |path, parts| match file::create(path, parts) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        result => result,
-    })
+    write(path, seeds, file::create_if_missing)
 }
 
 /// Writes in place of a file, which keeps its owner and mode.

@@ -1,6 +1,6 @@
 //! What the two-party commands share: listening, and reporting a link's traffic.
 
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -9,10 +9,15 @@ pub use velu_net::listener::bind;
 
 use crate::output;
 
-/// Binds, and prints the line that scripts wait for.
+/// Prints the line that scripts wait for.
+pub fn print_address(address: SocketAddr) -> Result<()> {
+    output::line(json!({ "event": "listening", "address": address }))
+}
+
+/// Binds, and prints the address.
 pub fn announce(address: &str) -> Result<TcpListener> {
     let listener = bind(address)?;
-    output::line(json!({ "event": "listening", "address": listener.local_addr()? }))?;
+    print_address(listener.local_addr()?)?;
     Ok(listener)
 }
 

@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     drop(listen::bind(&arguments.listen)?);
     let service = set_up(arguments)?;
     let listener = Listener::bind(&arguments.listen, limits())?;
-    output::line(json!({ "event": "listening", "address": listener.address() }))?;
+    listen::print_address(listener.address())?;
     listener.run(Responder { service, report });
     Ok(())
 }
