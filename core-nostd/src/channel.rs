@@ -94,6 +94,8 @@ impl Channel {
 
     /// A party that runs another inside the channel. A
     /// [`Registration`](crate::opaque::Registration) there changes the account's password.
+    ///
+    /// An error ends the tunnel but not the channel. Drop `party` then, and do not tunnel it again.
     pub fn tunnel<'a, P: Party>(&'a mut self, party: &'a mut P) -> Tunnel<'a, P> {
         Tunnel { channel: self, party: Some(party) }
     }

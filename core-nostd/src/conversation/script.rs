@@ -59,8 +59,8 @@ impl Script for Once<'_> {
     }
 
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error> {
-        let room = self.buffer.get_mut(..reply.len()).ok_or(Error::TooLong("sealed message"))?;
-        room.copy_from_slice(reply);
+        let kept = self.buffer.get_mut(..reply.len()).ok_or(Error::TooLong("sealed message"))?;
+        kept.copy_from_slice(reply);
         self.reply_length = reply.len();
         Ok(())
     }

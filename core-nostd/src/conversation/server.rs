@@ -56,9 +56,15 @@ pub struct Server<A: Application> {
 enum Stage<A> {
     Start,
     Exchange(Box<Exchange<A>>),
-    Idle(Session, Channel),
-    Reply { session: Session, channel: Channel, reply: Zeroizing<Vec<u8>> },
+    Idle(Box<Established>),
+    Reply { keys: Box<Established>, reply: Zeroizing<Vec<u8>> },
     ChangePassword(Box<PasswordChange<A>>),
+}
+
+/// A session's keys. They never move out of their box, so that dropping it zeroes the only copy.
+struct Established {
+    session: Session,
+    channel: Channel,
 }
 
 impl<A: Application> Server<A> {
@@ -111,18 +117,16 @@ impl<A: Application> Server<A> {
         }
         let Outcome::LoggedIn(session) = outcome else { return Ok(Step::Done(outcome)) };
         let channel = Channel::server(session.key());
-        self.stage = Stage::Idle(session, channel);
+        self.stage = Stage::Idle(Box::new(Established { session, channel }));
         Ok(Step::Receive)
     }
 
     fn reply(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Outcome>, Error> {
-        let Stage::Reply { session, mut channel, reply } =
-            mem::replace(&mut self.stage, Stage::Start)
-        else {
+        let Stage::Reply { mut keys, reply } = mem::replace(&mut self.stage, Stage::Start) else {
             return Err(Error::OutOfTurn);
         };
-        channel.seal(&reply, outbox, cx)?;
-        self.stage = Stage::Idle(session, channel);
+        keys.channel.seal(&reply, outbox, cx)?;
+        self.stage = Stage::Idle(keys);
         Ok(Step::Send)
     }
 
@@ -138,9 +142,7 @@ impl<A: Application> Server<A> {
                 let result = exchange.receive(message, cx);
                 (Stage::Exchange(exchange), result)
             }
-            Stage::Idle(session, channel) => {
-                return self.take_sealed(session, channel, message, cx);
-            }
+            Stage::Idle(keys) => return self.take_sealed(keys, message, cx),
             Stage::Reply { .. } => return Err(Error::OutOfTurn),
             Stage::ChangePassword(mut change) => {
                 let result = change.receive(message, cx);
@@ -153,22 +155,24 @@ impl<A: Application> Server<A> {
     /// Takes a session's message: data, or the registration request that changes its password.
     fn take_sealed(
         &mut self,
-        session: Session,
-        mut channel: Channel,
+        mut keys: Box<Established>,
         sealed: &[u8],
         cx: &mut Context,
     ) -> Result<(), Error> {
+        let Established { session, channel } = &mut *keys;
         let mut buffer = Secret::<MAX_MESSAGE>::zero();
         let message = channel.open_message(sealed, buffer.expose_mut())?;
         if Kind::of(message) == Some(Kind::Register) {
-            let exchange = self.application.exchange(Some(&session)).map_err(Error::Refused)?;
-            let mut change = Box::new(PasswordChange::new(exchange, &session, channel));
+            let exchange = self.application.exchange(Some(session)).map_err(Error::Refused)?;
+            // The channel left in its place is never used, but is zeroed with the box.
+            let channel = mem::replace(channel, Channel::server(session.key()));
+            let mut change = Box::new(PasswordChange::new(exchange, session, channel));
             let result = change.begin(message, cx);
             self.stage = Stage::ChangePassword(change);
             return result;
         }
-        let reply = self.application.answer(&session, Reader::open(message, Kind::Data)?.rest())?;
-        self.stage = Stage::Reply { session, channel, reply: reply.into() };
+        let reply = self.application.answer(session, Reader::open(message, Kind::Data)?.rest())?;
+        self.stage = Stage::Reply { keys, reply: reply.into() };
         Ok(())
     }
 }

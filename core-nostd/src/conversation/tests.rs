@@ -169,8 +169,8 @@ fn a_fault_in_any_message_ends_the_side_that_sees_it() {
 #[test]
 fn data_and_replies_beyond_their_limits_are_errors() {
     let world = &registered();
-    let send = |data: &[u8], room: usize| {
-        let mut buffer = vec![0; room];
+    let send = |data: &[u8], capacity: usize| {
+        let mut buffer = vec![0; capacity];
         let mut script = Once::new(FollowUp::Send(data), &mut buffer);
         let result = run(&mut client("old", &mut script), &mut Server::new(world), usize::MAX).0;
         result.map(|_| script.reply().to_vec())

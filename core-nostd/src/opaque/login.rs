@@ -28,7 +28,7 @@ pub struct Login {
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 enum Stage {
-    /// Only the `default` suite uses the ephemeral key.
+    /// Runs the OPRF. Only the `default` suite uses `ephemeral` afterwards.
     Evaluate {
         oprf: oprf::Client,
         ephemeral: xwing::SecretKey,

@@ -45,7 +45,7 @@ enum Oprf {
 enum State {
     SendRequest(Oprf),
     ExpectServerKey(Oprf),
-    /// With the envelope's cleartext credentials.
+    /// Runs the OPRF. The bytes are the envelope's cleartext credentials.
     Evaluate(oprf::Client, [u8; 32]),
     #[cfg(feature = "rfc9807")]
     SendRecord(Secret<RECORD_BYTES>, Key),

@@ -128,6 +128,22 @@ suites! {
     }
 }
 
+// A row has a `prf_length` exactly if its protocol runs the isogeny OPRF.
+const _: () = {
+    let mut suites = Suite::ALL;
+    while let [suite, rest @ ..] = suites {
+        match suite.protocol() {
+            Ok(Protocol::Kems) => assert!(suite.prf_length().is_some()),
+            #[cfg(feature = "isogeny")]
+            Ok(Protocol::Signed) => assert!(suite.prf_length().is_some()),
+            #[cfg(feature = "rfc9807")]
+            Ok(Protocol::ThreeDh(_)) => assert!(suite.prf_length().is_none()),
+            Err(_) => {}
+        }
+        suites = rest;
+    }
+};
+
 pub(super) const UNSUPPORTED: Error = Error::Unsupported("OPAQUE suite");
 
 impl Suite {

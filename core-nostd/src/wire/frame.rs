@@ -121,7 +121,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// One that expects frame number 0.
+    /// A decoder that expects frame number 0.
     pub const fn new() -> Self {
         Self { bytes: Vec::new(), ended: false, skipping: false, sequence: 0, message_length: 0 }
     }

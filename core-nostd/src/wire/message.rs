@@ -19,7 +19,7 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    /// An empty one.
+    /// An empty outbox.
     pub const fn new() -> Self {
         Self { bytes: Vec::new() }
     }
@@ -32,9 +32,9 @@ impl Outbox {
     /// Writes a message: its kind, and then its fields end to end. The kinds from `0x80` up are
     /// free for applications. A message of more than [`MAX_MESSAGE`] bytes is an error.
     pub fn write(&mut self, kind: impl Into<u8>, fields: &[&[u8]]) -> Result<(), Error> {
-        let room =
-            fields.iter().try_fold(MAX_MESSAGE - 1, |room, field| room.checked_sub(field.len()));
-        room.ok_or(Error::TooLong("message"))?;
+        let free =
+            fields.iter().try_fold(MAX_MESSAGE - 1, |free, field| free.checked_sub(field.len()));
+        free.ok_or(Error::TooLong("message"))?;
         fields.iter().fold(self.start(kind), |outbox, field| outbox.put(field));
         Ok(())
     }

@@ -32,3 +32,15 @@ impl From<Kind> for u8 {
         kind as Self
     }
 }
+
+#[test]
+fn errors_carry_the_core_s_kind_of_the_same_name() {
+    extern crate std;
+    use std::format;
+
+    use Kind::*;
+    for kind in [Hello, Info, Command, Ready, Answer, Failure] {
+        let deprecated = velu_core::wire::Kind::of(&[kind.into()]).unwrap();
+        assert_eq!(format!("{deprecated:?}"), format!("{kind:?}"));
+    }
+}

@@ -7,6 +7,7 @@ use velu_core::{Context, Error};
 pub use velu_seal::time_inside;
 
 use crate::Routine;
+pub use crate::lockstep::run_through;
 use crate::oprf::{self, Method, ecnr};
 pub use crate::routine::{Driver, Link};
 

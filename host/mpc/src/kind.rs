@@ -25,3 +25,27 @@ impl From<Kind> for u8 {
         kind as Self
     }
 }
+
+#[test]
+fn errors_carry_the_core_s_kind_of_the_same_name() {
+    use Kind::*;
+    for kind in [
+        BfvKey,
+        BfvRequest,
+        BfvReply,
+        Columns,
+        Challenge,
+        Consistency,
+        Padded,
+        YaoHello,
+        Garbled,
+        Receipt,
+        BatchStart,
+        Finals,
+        Labelled,
+        UpdateStart,
+    ] {
+        let deprecated = velu_core::wire::Kind::of(&[kind.into()]).unwrap();
+        assert_eq!(format!("{deprecated:?}"), format!("{kind:?}"));
+    }
+}

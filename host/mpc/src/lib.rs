@@ -6,9 +6,14 @@
 
 // From the bottom up; each module uses only those before it.
 mod kind;
+mod lockstep;
 mod routine;
 
-pub mod local;
+/// Both sides of an exchange on one thread, for known answers, benchmarks and tests.
+pub mod local {
+    pub use crate::lockstep::{Tally, run};
+}
+
 pub mod ot;
 
 pub mod oprf;

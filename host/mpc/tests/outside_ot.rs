@@ -2,12 +2,13 @@
 
 use velu_core::wire::Reader;
 use velu_core::{Context, Error, MAX_MESSAGE, Outbox, Step};
-use velu_mpc::local;
+use velu_mpc::internal::run_through;
 use velu_mpc::ot::{self, Batch, Chosen, Offer, Pairs, Receiver, Selection, Sender, extension};
 
 const BOTH_MESSAGES: u8 = 0x80;
 
-/// Either side of an OT that hides nothing: each transfer sends both of its messages.
+/// Either side of an OT that hides nothing: each transfer sends both of its messages. It also
+/// goes on after an error, which the traits forbid and the extension must not rely on.
 struct Open {
     batch: Batch,
     done: usize,
@@ -82,7 +83,7 @@ fn transfer(meddler: &mut dyn FnMut(&mut Vec<u8>)) -> Result<Vec<u8>, String> {
     let (offer, mut chosen) = (Pairs([b"onetwo", b"ONETWO"]), Chosen::new(&[true, false], 3));
     let sender = ot::sender::<extension::Sender<Open>>(batch, &offer, cx);
     let receiver = ot::receiver::<extension::Receiver<Open>>(batch, &mut chosen, cx);
-    local::run_through(sender, receiver, meddler, cx).map_err(|error| error.to_string())?;
+    run_through(sender, receiver, meddler, cx).map_err(|error| error.to_string())?;
     Ok(chosen.messages().into())
 }
 
@@ -98,6 +99,19 @@ fn faults_in_an_outside_kind_of_message_are_named() {
     assert_eq!(says(&mut |message| message[1] = 9), "a message of kind 128 is out of order");
     let other = says(&mut |message| message[0] = 0x81);
     assert_eq!(other, "a message of kind 128 was due, and another arrived");
+}
+
+#[test]
+fn an_error_in_the_base_ot_ends_the_extension() {
+    let (cx, outbox) = (&mut Context::from_seed(&[1; 32].into()), &mut Outbox::new());
+    let batch = Batch { session: cx.nonce(), transfers: 1, message_bytes: 3 };
+    let (offer, mut chosen) = (Pairs([b"one", b"ONE"]), Chosen::new(&[true], 3));
+    let mut sender = extension::Sender::<Open>::new(batch, cx).unwrap();
+    sender.receive(&offer, &[0x81], cx).unwrap_err();
+    assert_eq!(sender.next(&offer, outbox, cx).err(), Some(Error::OutOfTurn));
+    let mut receiver = extension::Receiver::<Open>::new(batch, cx).unwrap();
+    receiver.receive(&mut chosen, &[0x81], cx).unwrap_err();
+    assert_eq!(receiver.next(&chosen, outbox, cx).err(), Some(Error::OutOfTurn));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::Path;
 use tempfile::tempdir;
 use velu_core::Context;
 use velu_mpc::internal::routine;
-use velu_mpc::local;
+use velu_mpc::internal::run_through;
 
 use super::*;
 use crate::message::Kind as Message;
@@ -57,7 +57,7 @@ fn ask_through(
         })
     });
     let (answer, served, _) =
-        local::run_through(client, service.answer([192, 0, 2, 1].into(), cx), meddler, cx)?;
+        run_through(client, service.answer([192, 0, 2, 1].into(), cx), meddler, cx)?;
     assert_eq!(served, Served { oprf, items: items.len() });
     Ok(answer)
 }

@@ -22,7 +22,7 @@ pub struct Server {
 pub struct PendingLogin(Keys);
 
 impl Server {
-    /// From the RFC's `oprf_seed` and `server_private_key`. For a new server, both are random bytes.
+    /// A server with the RFC's `oprf_seed` and `server_private_key`. For a new one, both are random.
     pub fn new(group: Group, oprf_seed: Secret<64>, private_key: Secret<32>) -> Self {
         let private_key = PrivateKey(group, private_key);
         Self { oprf_seed, public_key: private_key.public_key(), private_key }

@@ -278,8 +278,9 @@ impl<A: Accounts> Party for Exchange<A> {
         if let (Step::Send, Some(attempt)) = (&step, &self.attempt)
             && !mem::replace(&mut self.charged, true)
         {
-            let room = if attempt.suite.is_costly() { self.accounts.reserve() } else { Ok(()) };
-            let charged = room.and_then(|()| self.accounts.charge(attempt)).map_err(Error::Refused);
+            let reserved = if attempt.suite.is_costly() { self.accounts.reserve() } else { Ok(()) };
+            let charged =
+                reserved.and_then(|()| self.accounts.charge(attempt)).map_err(Error::Refused);
             charged.inspect_err(|_| *outbox = Outbox::new())?;
         }
         self.state = state;

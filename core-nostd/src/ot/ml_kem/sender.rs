@@ -86,8 +86,8 @@ impl ot::Sender for Sender {
             let key = EncapsulationKey512::new(&key.into()).map_err(|_| Error::KemKey)?;
             let (ciphertext, shared) =
                 key.encapsulate_deterministic(cx.secret::<32>().expose().into());
-            let mut room = Secret::<MAX_MESSAGE_BYTES>::zero();
-            let message = &mut room.expose_mut()[..batch.message_bytes];
+            let mut buffer = Secret::<MAX_MESSAGE_BYTES>::zero();
+            let message = &mut buffer.expose_mut()[..batch.message_bytes];
             offer.message(transfer, choice, message);
             Branch { batch, transfer, choice }.apply_pad(&Zeroizing::new(shared), message);
             reply.extend_from_slice(&ciphertext);

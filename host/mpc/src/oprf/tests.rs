@@ -22,7 +22,7 @@ fn evaluate(
     let (cx, length) = (&mut seeded(count), Length::new(bits).unwrap());
     let (key, inputs) = (Key::new(cx.secret(), length), inputs(length, count));
     let parties = (client(method, &inputs, cx), server(method, &key, 3, cx));
-    let (values, seen, tally) = local::run_through(parties.0, parties.1, meddler, cx)?;
+    let (values, seen, tally) = crate::lockstep::run_through(parties.0, parties.1, meddler, cx)?;
     assert_eq!([values.len(), seen], [inputs.len(); 2]);
     for (value, input) in values.iter().zip(&inputs) {
         assert_eq!(value.output().expose(), key.evaluate_vartime(input, cx)?.output().expose());

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::*;
 use crate::kind::Kind;
-use crate::local::{self, Tally};
+use crate::local::Tally;
 use crate::seeded;
 
 type ExtensionSender = extension::Sender<ml_kem::Receiver>;
@@ -22,7 +22,7 @@ fn transfer<S: Sender, R: Receiver>(
     let (offer, mut chosen) = (Pairs([&sides[0], &sides[1]]), Chosen::new(&choices, message_bytes));
     let (receiver, sender) =
         (receiver::<R>(batch, &mut chosen, cx), sender::<S>(batch, &offer, cx));
-    let ((), (), tally) = local::run_through(receiver, sender, meddler, cx)?;
+    let ((), (), tally) = crate::lockstep::run_through(receiver, sender, meddler, cx)?;
     for (j, message) in chosen.messages().chunks(message_bytes).enumerate() {
         assert_eq!(message, &sides[usize::from(choices[j])][j * message_bytes..][..message_bytes]);
     }
@@ -98,7 +98,8 @@ fn no_pad_repeats_within_a_batch_or_after_a_renewal() {
     let mut record = |message: &mut Vec<u8>| {
         pads.extend(message.strip_prefix(&[Kind::Padded as u8]).unwrap_or_default());
     };
-    let (_, messages, _) = local::run_through(sending, receiving, &mut record, cx).unwrap();
+    let (_, messages, _) =
+        crate::lockstep::run_through(sending, receiving, &mut record, cx).unwrap();
     assert_eq!(messages, [0; 48 * TRANSFERS]);
     assert_eq!(pads.chunks(16).collect::<HashSet<&[u8]>>().len(), 2 * 2 * 3 * TRANSFERS);
 }

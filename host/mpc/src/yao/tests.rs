@@ -173,7 +173,7 @@ fn no_label_or_row_repeats_and_signals_hide_values() {
     };
     let base = BaseOt::MlKem;
     let parties = (evaluator(&circuit, &zeros, base, cx), garbler(&circuit, &zeros, base, cx));
-    local::run_through(parties.0, parties.1, &mut watch, cx).unwrap();
+    crate::lockstep::run_through(parties.0, parties.1, &mut watch, cx).unwrap();
     assert_eq!(seen.len(), 200 * 2 * (1 + 2 * 3));
     assert!((70..130).contains(&signals));
 }

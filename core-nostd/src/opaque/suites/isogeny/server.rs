@@ -28,7 +28,7 @@ impl ServerHalf for Server {
         PublicKeys::from_bytes(field(upload, 0)).map(drop)
     }
 
-    /// It is the server's own, which is as good as any that nobody else holds.
+    /// A fake record holds the server's own public key, whose private key no client has.
     fn fake_public_key(&self, setup: &Setup, cx: &mut Context) -> Result<Vec<u8>, Error> {
         Ok(setup.isogeny(cx).public.into())
     }

@@ -31,7 +31,7 @@ impl ServerHalf for Server {
         self.current(setup)?.check_record(field(upload, 0))
     }
 
-    /// It is the server's own, which is as good as any that nobody else holds.
+    /// A fake record holds the server's own public key, whose private key no client has.
     fn fake_public_key(&self, setup: &Setup, _: &mut Context) -> Result<Vec<u8>, Error> {
         Ok(self.current(setup)?.public_key().into())
     }

@@ -10,6 +10,8 @@
 //! it should. This is Keller, Orsini and Scholl's check, by columns as in Roy's SoftSpokenOT (2022).
 //!
 //! Transfers go in chunks, each checked by itself, so memory does not grow with a batch.
+//!
+//! `B::CHOICE_BITS` must be 1, 2, 4 or 8; any other fails to compile.
 
 mod matrix;
 mod plan;

@@ -15,6 +15,12 @@ pub const CHUNK: usize = 1 << 14;
 /// How many rows are read at a time.
 pub const TILE: usize = 64;
 
+/// A base OT's `CHOICE_BITS`, which must divide a byte of the sender's secret.
+pub const fn base_width(choice_bits: usize) -> usize {
+    assert!(matches!(choice_bits, 1 | 2 | 4 | 8), "a base OT has 1, 2, 4 or 8 bits of choice");
+    choice_bits
+}
+
 /// The batch of base OTs. One with a wider choice delivers the seeds of several columns at once.
 pub fn base_batch(batch: &Batch, choice_bits: usize) -> Batch {
     Batch {

@@ -10,7 +10,7 @@ use velu_core::{Context, Error, Outbox, Step};
 use zeroize::Zeroizing;
 
 use super::matrix::{Check, Matrix, apply_pads, height, xor};
-use super::plan::{CHUNK, KAPPA, Progress, SEED_BYTES, TILE, base_batch};
+use super::plan::{CHUNK, KAPPA, Progress, SEED_BYTES, TILE, base_batch, base_width};
 use crate::kind::Kind;
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
@@ -73,7 +73,8 @@ impl<B: ot::Sender> ot::Receiver for Receiver<B> {
             stream: Stream::default(),
             selected: vec![0; TILE * batch.message_bytes].into(),
         };
-        Ok(Self { base: Some((B::new(base_batch(&batch, B::CHOICE_BITS), cx)?, seeds)), chunks })
+        let base = B::new(base_batch(&batch, const { base_width(B::CHOICE_BITS) }), cx)?;
+        Ok(Self { base: Some((base, seeds)), chunks })
     }
 
     fn next(
@@ -83,7 +84,7 @@ impl<B: ot::Sender> ot::Receiver for Receiver<B> {
         cx: &mut Context,
     ) -> Result<Step<()>, Error> {
         if let Some((base, seeds)) = &mut self.base {
-            match base.next(seeds, outbox, cx)? {
+            match base.next(seeds, outbox, cx).inspect_err(|_| self.end())? {
                 Step::Done(()) => self.base = None,
                 step => return Ok(step),
             }
@@ -98,9 +99,16 @@ impl<B: ot::Sender> ot::Receiver for Receiver<B> {
         cx: &mut Context,
     ) -> Result<(), Error> {
         match &mut self.base {
-            Some((base, seeds)) => base.receive(seeds, message, cx),
+            Some((base, seeds)) => base.receive(seeds, message, cx).inspect_err(|_| self.end()),
             None => self.chunks.receive(selection, message),
         }
+    }
+}
+
+impl<B> Receiver<B> {
+    /// Ends the extension after an error in its base OTs.
+    fn end(&mut self) {
+        (self.base, self.chunks.state) = (None, State::Over);
     }
 }
 

@@ -11,7 +11,7 @@ use velu_core::{Context, Error, Outbox, Secret, Step};
 use zeroize::Zeroizing;
 
 use super::matrix::{Check, Matrix, apply_pads, xor};
-use super::plan::{KAPPA, Progress, TILE, base_batch};
+use super::plan::{KAPPA, Progress, TILE, base_batch, base_width};
 use crate::kind::Kind;
 use crate::ot::stream::Stream;
 use crate::ot::{self, Batch, Offer, Renew, Selection};
@@ -76,16 +76,16 @@ impl<B: ot::Receiver> ot::Sender for Sender<B> {
     const CHOICE_BITS: usize = 1;
 
     fn new(batch: Batch, cx: &mut Context) -> Result<Self, Error> {
-        let generators = Vec::with_capacity(KAPPA);
+        let (width, generators) = (const { base_width(B::CHOICE_BITS) }, Vec::with_capacity(KAPPA));
         let chunks = Chunks {
             state: State::Between,
             progress: Progress::new(&batch)?,
-            seeds: Seeds { s: cx.secret(), width: B::CHOICE_BITS, generators },
+            seeds: Seeds { s: cx.secret(), width, generators },
             matrix: Matrix::new(),
             stream: Stream::default(),
             messages: vec![0; TILE * batch.message_bytes].into(),
         };
-        Ok(Self { base: Some(B::new(base_batch(&batch, B::CHOICE_BITS), cx)?), chunks })
+        Ok(Self { base: Some(B::new(base_batch(&batch, width), cx)?), chunks })
     }
 
     fn next(
@@ -95,7 +95,7 @@ impl<B: ot::Receiver> ot::Sender for Sender<B> {
         cx: &mut Context,
     ) -> Result<Step<()>, Error> {
         if let Some(base) = &mut self.base {
-            match base.next(&self.chunks.seeds, outbox, cx)? {
+            match base.next(&self.chunks.seeds, outbox, cx).inspect_err(|_| self.end())? {
                 Step::Done(()) => self.base = None,
                 step => return Ok(step),
             }
@@ -105,9 +105,18 @@ impl<B: ot::Receiver> ot::Sender for Sender<B> {
 
     fn receive(&mut self, _: &dyn Offer, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         match &mut self.base {
-            Some(base) => base.receive(&mut self.chunks.seeds, message, cx),
+            Some(base) => {
+                base.receive(&mut self.chunks.seeds, message, cx).inspect_err(|_| self.end())
+            }
             None => self.chunks.receive(message),
         }
+    }
+}
+
+impl<B> Sender<B> {
+    /// Ends the extension after an error in its base OTs.
+    fn end(&mut self) {
+        (self.base, self.chunks.state) = (None, State::Over);
     }
 }
 

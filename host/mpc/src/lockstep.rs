@@ -1,4 +1,4 @@
-//! Both sides of an exchange on one thread, for known answers, benchmarks and tests.
+//! Runs two parties in turn, on one thread.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use velu_core::{Context, Error, Outbox, Party, Step};
 /// What an exchange took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// In the messages of both sides, without frames.
+    /// The length of both sides' messages, without frames.
     pub bytes: u64,
     /// How often the first party stopped sending to wait for an answer.
     pub round_trips: u64,
@@ -24,7 +24,7 @@ pub fn run<A: Party, B: Party>(
     run_through(first, second, &mut |_| {}, cx)
 }
 
-/// The same, with someone on the link who may change each message.
+/// Like [`run`], but `meddler` may change each message on its way.
 pub fn run_through<A: Party, B: Party>(
     mut first: A,
     mut second: B,
