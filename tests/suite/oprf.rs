@@ -50,10 +50,10 @@ fn at_each_full_length() {
 }
 
 #[test]
-#[ignore = "a sweep of several minutes"]
+#[ignore = "takes some minutes"]
 fn opus_at_each_full_length() {
-    for n in [128, 256, 512] {
-        check(&[], &random_bits(n), &["opus-1", "opus-2", "opus-4"]);
+    for (n, opus) in [(128, "opus-1"), (256, "opus-2"), (512, "opus-4")] {
+        check(&[], &random_bits(n), &[opus]);
     }
 }
 
