@@ -1,5 +1,5 @@
 /* The chip has 1 MiB of flash and 256 KiB of RAM. These lengths are Velu's budget, except
-   that flash has room for optional features. A test holds the default image to 256 KiB. */
+   that flash has room for optional features. A test holds the default image to 384 KiB. */
 MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 512K

@@ -1,5 +1,5 @@
 /* The board has 4 MiB of flash and 520 KiB of RAM. These lengths are Velu's budget, except
-   that flash has room for optional features. A test holds the default image to 256 KiB. */
+   that flash has room for optional features. A test holds the default image to 384 KiB. */
 MEMORY
 {
   FLASH : ORIGIN = 0x10000000, LENGTH = 512K

@@ -106,6 +106,15 @@ pub enum Error {
         /// What was wrong, in words.
         fault: &'static str,
     },
+    /// A realm that is outside the limits.
+    #[error("a realm must be at most 255 bytes, without control characters")]
+    Realm,
+    /// A realm for a suite that could not bind it.
+    #[error("only the `hybrid` and `compact` suites have a realm")]
+    NoRealm,
+    /// A sealed record did not open. The client is told only what a wrong password would tell it.
+    #[error("the account's record is damaged, or was made for another name")]
+    Record,
 }
 
 /// Why a curve was rejected.
@@ -194,6 +203,18 @@ pub enum Refusal {
     /// A registration came over a link that is neither local nor authenticated.
     #[error("registering from another machine needs TLS")]
     NeedsTls = 9,
+    /// The server does not serve that suite.
+    #[error("that suite is turned off there")]
+    SuiteOff = 10,
+    /// The server does not evaluate the OPRF in that way.
+    #[error("that OPRF evaluator is turned off there")]
+    EvaluatorOff = 11,
+    /// A login counted on prepared OTs that its connection does not have.
+    #[error("the prepared OTs are used, expired or from another connection")]
+    NotPrepared = 12,
+    /// A registration was for another realm than the server's.
+    #[error("it serves another realm")]
+    OtherRealm = 13,
 }
 
 impl Error {
@@ -228,8 +249,19 @@ impl Error {
         if code == Self::DENIED {
             return Self::Denied;
         }
-        let known =
-            [BadMessage, NameTaken, RegistrationClosed, Busy, Throttled, BadInvitation, NeedsTls];
+        let known = [
+            BadMessage,
+            NameTaken,
+            RegistrationClosed,
+            Busy,
+            Throttled,
+            BadInvitation,
+            NeedsTls,
+            SuiteOff,
+            EvaluatorOff,
+            NotPrepared,
+            OtherRealm,
+        ];
         Self::Refused(
             known.into_iter().find(|&refusal| refusal as u8 == code).unwrap_or(Unavailable),
         )
@@ -238,7 +270,7 @@ impl Error {
     /// The code with which a server reports this error to its client.
     pub fn refusal_code(self) -> u8 {
         match self {
-            Self::Denied => Self::DENIED,
+            Self::Denied | Self::Record => Self::DENIED,
             Self::Refused(refusal) => refusal as u8,
             _ => Refusal::BadMessage as u8,
         }

@@ -66,9 +66,15 @@ pub mod group {
 
 #[cfg(feature = "ot")]
 pub mod ot {
-    pub use crate::ot::ml_kem::branch::{BRANCHES, CIPHERTEXT_BYTES};
+    pub use crate::ot::limits::BRANCHES;
+    pub use crate::ot::ml_kem::branch::CIPHERTEXT_BYTES;
     #[cfg(feature = "server")]
     pub use crate::ot::ml_kem::sender::branch_keys;
+}
+
+#[cfg(feature = "compact")]
+pub mod pake {
+    pub use crate::pake::*;
 }
 
 pub mod prf {
@@ -140,17 +146,31 @@ pub mod opaque {
     #[cfg(feature = "server")]
     pub use crate::opaque::limits::normal_name;
     pub use crate::opaque::messages::{ServerProof, read_request};
+    #[cfg(feature = "server")]
+    pub use crate::opaque::record_header::fingerprint;
     #[cfg(feature = "rfc9807")]
     pub use crate::opaque::rfc9807::client::{login_with, registration_with};
     #[cfg(feature = "server")]
     pub use crate::opaque::rfc9807::server::start_login_with;
-    #[cfg(feature = "server")]
-    pub use crate::opaque::server::setup::fingerprint;
     pub use crate::opaque::stretch::{Block, argon2id_vartime};
     pub use crate::opaque::transcript::Transcript;
 
     pub mod default {
         pub use crate::opaque::suites::default::handshake::*;
+    }
+
+    #[cfg(feature = "compact")]
+    pub mod pake {
+        pub use crate::opaque::suites::pake::handshake::*;
+    }
+
+    /// A realm as a device's commands hold it.
+    pub fn realm_bytes(realm: &crate::opaque::Realm) -> &[u8; 32] {
+        &realm.0
+    }
+
+    pub fn realm_from_bytes(bytes: [u8; 32]) -> crate::opaque::Realm {
+        crate::opaque::Realm(bytes)
     }
 
     #[cfg(feature = "isogeny")]
@@ -176,6 +196,18 @@ pub mod opaque {
 #[expect(deprecated, reason = "programs match on this variant")]
 pub const fn aborted(why: &'static str) -> crate::Error {
     crate::Error::TwoParty(why)
+}
+
+/// Whether the server is sure to send another message straight after this one, which takes a client
+/// some work.
+pub fn is_followed(message: &[u8]) -> bool {
+    use crate::wire::{Kind, Reader};
+
+    // Four for each two bits.
+    const CIPHERTEXTS: usize = 2 * crate::prf::Length::HYBRID.bits();
+    let ciphertext = Reader::open(message, Kind::OtCiphertext).and_then(|mut reader| reader.u16());
+    Kind::of(message) == Some(Kind::OtReply)
+        || ciphertext.is_ok_and(|number| number + 1 < CIPHERTEXTS)
 }
 
 /// The error for a message of this kind that is too short or too long.

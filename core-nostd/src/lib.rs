@@ -32,8 +32,10 @@
 #![cfg_attr(not(any(test, feature = "server")), no_std)]
 #![forbid(unsafe_code)]
 
-#[cfg(not(any(feature = "opus", feature = "ot")))]
-compile_error!("enable the `ot` feature, the `opus` feature, or both");
+#[cfg(not(any(feature = "compact", feature = "opus", feature = "ot")))]
+compile_error!("enable at least one of the features `ot`, `opus` and `compact`");
+#[cfg(all(feature = "hybrid", not(any(feature = "opus", feature = "ot"))))]
+compile_error!("the feature `hybrid` needs the `ot` feature, the `opus` feature, or both");
 
 // From the bottom up; each module uses only those before it.
 mod context;
@@ -49,6 +51,7 @@ mod montgomery;
 
 mod isogeny;
 mod ladder;
+mod lattice;
 
 mod chs;
 pub mod csidh;
@@ -63,6 +66,10 @@ mod x25519;
 mod xwing;
 
 pub mod dh;
+#[cfg(feature = "compact")]
+mod pake;
+#[cfg(any(feature = "compact", feature = "rfc9807"))]
+mod ristretto_oprf;
 
 #[cfg(feature = "ot")]
 pub mod ot;

@@ -29,6 +29,9 @@ impl Length {
     /// The longest length allowed.
     pub const BITS_512: Self = Self(512);
 
+    /// The length that the `hybrid` suite uses. There it bounds only precomputation.
+    pub(crate) const HYBRID: Self = Self(40);
+
     /// Any multiple of 4 from 4 to 512.
     pub fn new(bits: usize) -> Result<Self, Error> {
         let allowed = (4..=Self::BITS_512.bits()).contains(&bits) && bits.is_multiple_of(4);

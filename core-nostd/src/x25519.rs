@@ -20,6 +20,15 @@ pub(crate) fn public_key(scalar: &Secret<32>) -> [u8; 32] {
     *x25519(scalar, &BASE_POINT).expose()
 }
 
+/// Refuses the result for a public key of small order. Whether it is one depends on that key alone.
+#[cfg(any(feature = "compact", feature = "rfc9807"))]
+pub(crate) fn contributory(shared: Secret<32>) -> Result<Secret<32>, crate::Error> {
+    use velu_asm::ct::{Mask, Public};
+
+    let small_order = Mask::equal_bytes(shared.expose(), &[0; 32]).reveal(Public::Wire);
+    if small_order { Err(crate::Error::SmallOrder) } else { Ok(shared) }
+}
+
 enum Curve25519 {}
 
 impl<F: Field25519> FixedCurve<F> for Curve25519 {

@@ -1,18 +1,14 @@
 //! The X-Wing KEM: ML-KEM-768 and X25519 (draft-connolly-cfrg-xwing-kem).
-//!
-//! ML-KEM's expanded keys set a device's peak stack, so a secret key stays a seed, and each
-//! operation expands what it needs in a frame of its own.
 
-use ml_kem::{Decapsulate, DecapsulationKey768, EncapsulationKey768, KeyExport};
 use sha3::{Digest, Sha3_256};
-use zeroize::Zeroizing;
 
 use crate::hash::Xof;
+use crate::lattice::ml_kem_768::{
+    self, CIPHERTEXT_BYTES as LATTICE_CIPHERTEXT, KEY_BYTES as LATTICE_KEY, parse_ml_kem_key,
+};
 use crate::x25519::{self, x25519};
 use crate::{Context, Error, Secret};
 
-const LATTICE_KEY: usize = 1184;
-const LATTICE_CIPHERTEXT: usize = 1088;
 /// The length of a public key.
 pub const PUBLIC_KEY_BYTES: usize = LATTICE_KEY + 32;
 /// The length of a ciphertext.
@@ -36,12 +32,12 @@ fn join<const N: usize>(lattice: &[u8], point: &[u8; 32]) -> [u8; N] {
 }
 
 fn combine(
-    lattice: &[u8],
+    lattice: &Secret<32>,
     curve: &Secret<32>,
     ephemeral: &[u8; 32],
     recipient: &[u8; 32],
 ) -> Secret<32> {
-    let parts = [lattice, curve.expose(), ephemeral, recipient, br"\.//^\"];
+    let parts = [&lattice.expose()[..], curve.expose(), ephemeral, recipient, br"\.//^\"];
     <[u8; 32]>::from(parts.iter().fold(Sha3_256::new(), Digest::chain_update).finalize()).into()
 }
 
@@ -62,8 +58,7 @@ impl SecretKey {
     #[inline(never)]
     pub fn public_key(&self) -> PublicKey {
         let (seed, scalar) = self.expand();
-        let lattice = DecapsulationKey768::from_seed((*seed.expose()).into());
-        join(&lattice.encapsulation_key().to_bytes(), &x25519::public_key(&scalar))
+        join(ml_kem_768::public_key(&seed).expose(), &x25519::public_key(&scalar))
     }
 
     /// The shared secret. A spoiled ciphertext gives an unrelated one, never an error.
@@ -71,32 +66,33 @@ impl SecretKey {
     pub fn decapsulate(&self, ciphertext: &Ciphertext) -> Secret<32> {
         let (seed, scalar) = self.expand();
         let (lattice, ephemeral) = split::<LATTICE_CIPHERTEXT>(ciphertext);
-        let shared = Zeroizing::new(
-            DecapsulationKey768::from_seed((*seed.expose()).into()).decapsulate(lattice.into()),
-        );
+        let shared = ml_kem_768::decapsulate(&seed, lattice);
         combine(&shared, &x25519(&scalar, ephemeral), ephemeral, &x25519::public_key(&scalar))
     }
-}
-
-fn parse(key: &PublicKey) -> Result<EncapsulationKey768, Error> {
-    EncapsulationKey768::new(split::<LATTICE_KEY>(key).0.into()).map_err(|_| Error::KemKey)
 }
 
 /// Checks that a key is canonical.
 #[inline(never)]
 pub fn check(key: &PublicKey) -> Result<(), Error> {
-    parse(key).map(drop)
+    parse_ml_kem_key(split(key).0).map(drop)
 }
 
 /// A ciphertext for a key, and the secret that it carries.
-#[inline(never)]
 pub fn encapsulate(key: &PublicKey, cx: &mut Context) -> Result<(Ciphertext, Secret<32>), Error> {
-    let (lattice, shared) =
-        parse(key)?.encapsulate_deterministic(cx.secret::<32>().expose().into());
-    let (scalar, (_, recipient)) = (cx.secret(), split::<LATTICE_KEY>(key));
+    encapsulate_with(key, &cx.secret())
+}
+
+/// The same from given randomness: ML-KEM's, and then the ephemeral scalar.
+#[inline(never)]
+pub fn encapsulate_with(
+    key: &PublicKey,
+    randomness: &Secret<64>,
+) -> Result<(Ciphertext, Secret<32>), Error> {
+    let ((m, scalar), (lattice, recipient)) = (split(randomness.expose()), split(key));
+    let (lattice, shared) = ml_kem_768::encapsulate(lattice, m)?;
+    let scalar = Secret::from(*scalar);
     let ephemeral = x25519::public_key(&scalar);
-    let shared =
-        combine(&Zeroizing::new(shared), &x25519(&scalar, recipient), &ephemeral, recipient);
+    let shared = combine(&shared, &x25519(&scalar, recipient), &ephemeral, recipient);
     Ok((join(&lattice, &ephemeral), shared))
 }
 

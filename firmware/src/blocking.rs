@@ -1,8 +1,7 @@
 //! The blocking driver.
 
 use embedded_io::{Read, Write};
-use velu_core::internal::Compose;
-use velu_core::wire::Kind;
+use velu_core::internal::{Compose, is_followed};
 use velu_core::{Context, Party, Step};
 
 use crate::{Buffers, Error};
@@ -23,7 +22,7 @@ pub fn run<P: Party, S: Read + Write>(
 }
 
 /// As [`run`], over the stream and buffers on which a login has just succeeded. It is for the
-/// parties of `velu_core::channel`.
+/// parties of `velu_core::channel`, and for a login whose OTs were prepared on this stream.
 pub fn resume<P: Party, S: Read + Write>(
     party: &mut P,
     stream: &mut S,
@@ -90,9 +89,8 @@ impl<S: Read + Write> Link<'_, S> {
                         self.request()?;
                     }
                     self.receive()?;
-                    // Another of the server's messages always follows an OT reply.
-                    requested = pacing == Pacing::OneAhead
-                        && Kind::of(self.buffers.inbox.message()) == Some(Kind::OtReply);
+                    requested =
+                        pacing == Pacing::OneAhead && is_followed(self.buffers.inbox.message());
                     if requested {
                         self.request()?;
                     }

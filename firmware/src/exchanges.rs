@@ -1,26 +1,38 @@
 //! The commands that take a device to a server, through its host.
 
 use embedded_io::{Read, Write};
-#[cfg(feature = "channel")]
-use velu_core::conversation::Client;
 use velu_core::internal::Compose;
-#[cfg(not(feature = "channel"))]
-use velu_core::opaque::Login;
 use velu_core::opaque::{Credentials, Invitation, Registration};
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+use velu_core::opaque::{Preparation, Prepared};
 use velu_core::oprf::{self, Evaluator};
 use velu_core::prf::Input;
-use velu_core::{Context, Outbox, Party};
+use velu_core::{Context, Outbox, Party, Refusal};
 use velu_device::{Account, Command, Kind};
 
 use crate::Error;
 use crate::blocking::{Link, Pacing};
 use crate::session::Session;
 
+#[cfg(feature = "channel")]
+type Client<'a> = velu_core::conversation::Client<&'a mut Session>;
+#[cfg(not(feature = "channel"))]
+type Client<'a> = velu_core::opaque::Login;
+
+/// The OTs that one command has prepared for the next.
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+pub(crate) type Held = Option<Prepared>;
+#[cfg(not(all(feature = "hybrid", feature = "ot")))]
+pub(crate) type Held = Option<core::convert::Infallible>;
+
 /// A command, copied out of the inbox that it is about to reuse.
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 pub(crate) enum Exchange {
     Register(Evaluator, Credentials, Invitation),
-    Login(Evaluator, Credentials, Session),
+    /// Without an evaluator, on the OTs that are held.
+    Login(Option<Evaluator>, Credentials, Session),
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    Prepare,
     Oprf(Evaluator, Input),
 }
 
@@ -28,7 +40,7 @@ impl Exchange {
     #[inline(never)]
     pub fn new(command: Command) -> Result<Self, velu_core::Error> {
         let credentials = |account: Account, password| {
-            Credentials::for_suite(account.suite, account.name, password)
+            Credentials::in_realm(account.suite, account.realm, account.name, password)
         };
         let (account, session) = match command {
             Command::Oprf { evaluator, input, .. } => return Ok(Self::Oprf(evaluator, input)),
@@ -36,6 +48,8 @@ impl Exchange {
                 let credentials = credentials(account, account.password)?;
                 return Ok(Self::Register(account.evaluator, credentials, (*invitation).into()));
             }
+            #[cfg(all(feature = "hybrid", feature = "ot"))]
+            Command::Prepare => return Ok(Self::Prepare),
             Command::Login(account) => (account, Session::Empty),
             #[cfg(feature = "channel")]
             Command::Send(account, data) => (account, Session::send(data)?),
@@ -45,7 +59,8 @@ impl Exchange {
             }
             _ => return Err(velu_core::Error::Unsupported("command")),
         };
-        Ok(Self::Login(account.evaluator, credentials(account, account.password)?, session))
+        let evaluator = (!account.prepared).then_some(account.evaluator);
+        Ok(Self::Login(evaluator, credentials(account, account.password)?, session))
     }
 
     /// Runs the command's party, and leaves the start of an answer in the outbox.
@@ -57,6 +72,8 @@ impl Exchange {
             Self::Login(evaluator, credentials, session) => {
                 relay.log_in(*evaluator, credentials, session)
             }
+            #[cfg(all(feature = "hybrid", feature = "ot"))]
+            Self::Prepare => relay.prepare(),
             Self::Oprf(evaluator, input) => relay.evaluate(*evaluator, input),
         }
     }
@@ -66,6 +83,7 @@ impl Exchange {
 pub(crate) struct Relay<'a, 'link, 'hook, S> {
     pub link: &'a mut Link<'link, S>,
     pub pacing: Pacing,
+    pub held: &'a mut Held,
     pub cx: &'a mut Context<'hook>,
 }
 
@@ -85,30 +103,65 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         credentials: &Credentials,
         invitation: &Invitation,
     ) -> Result<(), Error<S::Error>> {
-        let party = &mut Registration::new(credentials, evaluator, self.cx)?.invited(invitation);
-        self.drive(party)?;
+        #[inline(never)]
+        fn party(
+            account: (&Credentials, &Invitation),
+            evaluator: Evaluator,
+            cx: &mut Context,
+        ) -> Result<Registration, velu_core::Error> {
+            Ok(Registration::new(account.0, evaluator, cx)?.invited(account.1))
+        }
+        let mut party = party((credentials, invitation), evaluator, self.cx);
+        self.drive(party.as_mut().map_err(|error| *error)?)?;
         self.answer();
         Ok(())
+    }
+
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    #[inline(never)]
+    fn prepare(&mut self) -> Result<(), Error<S::Error>> {
+        let party = &mut Preparation::new(self.cx);
+        *self.held = Some(self.drive(party)?);
+        self.answer();
+        Ok(())
+    }
+
+    /// The party of a login. Its arguments' copies take no stack once it has been made.
+    #[inline(never)]
+    #[cfg_attr(not(feature = "channel"), expect(unused_variables, reason = "there is no session"))]
+    fn client<'s>(
+        &mut self,
+        evaluator: Option<Evaluator>,
+        credentials: &Credentials,
+        session: &'s mut Session,
+    ) -> Result<Client<'s>, velu_core::Error> {
+        match (evaluator, self.held.take()) {
+            #[cfg(feature = "channel")]
+            (Some(evaluator), _) => Client::new(credentials, evaluator, session, self.cx),
+            #[cfg(not(feature = "channel"))]
+            (Some(evaluator), _) => Client::new(credentials, evaluator, self.cx),
+            #[cfg(all(feature = "hybrid", feature = "ot", feature = "channel"))]
+            (None, Some(prepared)) => Client::prepared(credentials, prepared, session, self.cx),
+            #[cfg(all(feature = "hybrid", feature = "ot", not(feature = "channel")))]
+            (None, Some(prepared)) => Client::prepared(credentials, prepared, self.cx),
+            (None, None) => Err(velu_core::Error::Refused(Refusal::NotPrepared)),
+        }
     }
 
     #[inline(never)]
     fn log_in(
         &mut self,
-        evaluator: Evaluator,
+        evaluator: Option<Evaluator>,
         credentials: &Credentials,
         session: &mut Session,
     ) -> Result<(), Error<S::Error>> {
-        #[cfg(feature = "channel")]
         let logged_in = {
             // The party stays in its result: moving it out would take its size in stack again.
-            let mut party = Client::new(credentials, evaluator, &mut *session, self.cx);
-            self.drive(party.as_mut().map_err(|error| *error)?)?.logged_in
+            let mut party = self.client(evaluator, credentials, session);
+            self.drive(party.as_mut().map_err(|error| *error)?)?
         };
-        #[cfg(not(feature = "channel"))]
-        let logged_in = {
-            let party = &mut Login::new(credentials, evaluator, self.cx)?;
-            self.drive(party)?
-        };
+        #[cfg(feature = "channel")]
+        let logged_in = logged_in.logged_in;
         self.answer().put(&logged_in.session_key.fingerprint()).put(session.reply());
         Ok(())
     }

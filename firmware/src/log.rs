@@ -27,6 +27,7 @@ impl Event<'_> {
             | Command::ChangePassword(account, _) => {
                 Self::Exchanging("logging in", account.evaluator)
             }
+            Command::Prepare => Self::Exchanging("preparing a login", Evaluator::Ot),
             Command::Oprf { evaluator, .. } => Self::Exchanging("evaluating the PRF", *evaluator),
             Command::Query { .. } => Self::Querying,
             Command::Agreement { .. } => Self::Agreeing,

@@ -52,6 +52,10 @@ impl Script for Session {
         }
     }
 
+    fn has_follow_up(&self) -> bool {
+        !matches!(self, Self::Empty)
+    }
+
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error> {
         let Self::Send { data, replied } = self else { return Err(Error::OutOfTurn) };
         *replied = true;

@@ -1,7 +1,7 @@
 //! Names and passwords as people type them.
 
 use unicode_normalization::UnicodeNormalization;
-use velu_core::opaque::{Credentials, Suite};
+use velu_core::opaque::{Credentials, Realm, Suite};
 use zeroize::Zeroizing;
 
 use crate::Result;
@@ -35,7 +35,12 @@ impl NormalisedCredentials {
 
     /// What the clients take, for any suite.
     pub fn credentials_for(&self, suite: Suite) -> Result<Credentials> {
-        Ok(Credentials::for_suite(suite, &self.name, self.password.as_bytes())?)
+        self.credentials_in(suite, Realm::default())
+    }
+
+    /// The same for the service that `realm` names, in a suite that has one.
+    pub fn credentials_in(&self, suite: Suite, realm: Realm) -> Result<Credentials> {
+        Ok(Credentials::in_realm(suite, realm, &self.name, self.password.as_bytes())?)
     }
 
     /// A name alone, normalised and checked.

@@ -4,7 +4,8 @@
 //! [`server::Service`](crate::server::Service) supplies both from a store, with its limits.
 
 pub use velu_core::opaque::server::{
-    Accounts, Attempt, Exchange, Outcome, PasswordChange, Record, Request, Session, Setup,
+    Accounts, AnswerBudget, Attempt, Exchange, Outcome, PasswordChange, Record, Request, Session,
+    Setup, Terms,
 };
 
 /// The server of RFC 9807, byte for byte, for clients that carry its messages in their own way.

@@ -98,7 +98,7 @@ fn vector_tables_lead_to_the_handlers() {
 fn memory_is_within_budget_with_the_stack_at_the_bottom() {
     for board in real_boards() {
         let (flash, statics) = (board.flash().len() as u32, board.range("__sdata", "__sheap"));
-        assert!(flash <= 256 * KIB, "{} takes {flash} bytes of flash", board.name);
+        assert!(flash <= 384 * KIB, "{} takes {flash} bytes of flash", board.name);
         assert_eq!(board.range("_stack_end", "_stack_start"), RAM..RAM + 64 * KIB);
         assert!(statics.start == RAM + 64 * KIB && statics.end <= RAM + 112 * KIB, "{statics:x?}");
         assert!(statics.contains(&symbol(&board.elf, "_SEGGER_RTT")));

@@ -51,7 +51,26 @@ impl<S: Script> Client<S> {
         script: S,
         cx: &mut Context,
     ) -> Result<Self, Error> {
-        Ok(Self { script, evaluator, stage: Stage::LogIn(Login::new(credentials, evaluator, cx)?) })
+        Ok(Self::after(Login::new(credentials, evaluator, cx)?, evaluator, script))
+    }
+
+    /// The same on the connection over which a `hybrid` login's OTs were prepared.
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    #[inline(never)]
+    pub fn prepared(
+        credentials: &Credentials,
+        prepared: crate::opaque::Prepared,
+        script: S,
+        cx: &mut Context,
+    ) -> Result<Self, Error> {
+        Ok(Self::after(Login::prepared(credentials, prepared, cx)?, Evaluator::Ot, script))
+    }
+
+    fn after(mut login: Login, evaluator: Evaluator, script: S) -> Self {
+        if script.has_follow_up() {
+            login.promise_more();
+        }
+        Self { script, evaluator, stage: Stage::LogIn(login) }
     }
 
     // A login's deepest frames lie on top of this one. So whatever moves a stage is in a function

@@ -20,6 +20,12 @@ pub trait Script {
     /// Says what to do next. It is asked after the login, and after each reply.
     fn follow_up(&mut self) -> FollowUp<'_>;
 
+    /// Whether the first follow-up will be something other than [`FollowUp::End`]. In the `hybrid`
+    /// and `compact` suites it then travels with the login's last message, which saves a round trip.
+    fn has_follow_up(&self) -> bool {
+        false
+    }
+
     /// Takes the server's reply to the data that was sent last. An error ends the conversation.
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error>;
 }
@@ -27,6 +33,10 @@ pub trait Script {
 impl<S: Script + ?Sized> Script for &mut S {
     fn follow_up(&mut self) -> FollowUp<'_> {
         (**self).follow_up()
+    }
+
+    fn has_follow_up(&self) -> bool {
+        (**self).has_follow_up()
     }
 
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error> {
@@ -56,6 +66,10 @@ impl<'a> Once<'a> {
 impl Script for Once<'_> {
     fn follow_up(&mut self) -> FollowUp<'_> {
         core::mem::replace(&mut self.follow_up, FollowUp::End)
+    }
+
+    fn has_follow_up(&self) -> bool {
+        !matches!(self.follow_up, FollowUp::End)
     }
 
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error> {

@@ -40,6 +40,8 @@ pub enum Phase {
     Idle,
     /// The conversation has ended.
     Over,
+    /// The client has prepared OTs, and its user may be typing. If it leaves now, that is no error.
+    Prepared,
 }
 
 /// Serves a registration, or a login and then its session.
@@ -89,8 +91,9 @@ impl<A: Application> Server<A> {
 
     /// Where the conversation stands.
     pub fn phase(&self) -> Phase {
-        match self.stage {
+        match &self.stage {
             _ if self.over => Phase::Over,
+            Stage::Exchange(exchange) if exchange.is_prepared() => Phase::Prepared,
             Stage::Start => Phase::Start,
             Stage::Idle(..) => Phase::Idle,
             Stage::Exchange(_) | Stage::Reply { .. } | Stage::ChangePassword(_) => Phase::Busy,

@@ -2,14 +2,16 @@
 
 use core::fmt;
 
-use super::limits::{MAX_NAME, MAX_PASSWORD, check_name};
+use super::limits::{MAX_NAME, check_name, check_password};
 #[cfg(feature = "rfc9807")]
-use super::rfc9807::{Config, Group, client::Prehashed};
+use super::rfc9807::{Config, Group};
 use super::suite::{Protocol, UNSUPPORTED};
-use super::{Stretch, Suite};
+use super::{Realm, Stretch, Suite};
 use crate::Error;
 use crate::hash::Xof;
 use crate::prf::Input;
+#[cfg(feature = "rfc9807")]
+use crate::ristretto_oprf::Prehashed;
 
 /// A name, a hash of the password, and the account's suite. The password itself is not kept.
 ///
@@ -21,6 +23,8 @@ pub struct Credentials {
     name_length: u8,
     pub(super) suite: Suite,
     pub(super) stretch: Stretch,
+    #[cfg(feature = "compact")]
+    pub(super) realm: Realm,
     pub(super) password: Hashed,
 }
 
@@ -31,6 +35,8 @@ pub(super) enum Hashed {
     Prf(Input),
     #[cfg(feature = "rfc9807")]
     Rfc9807(Group, Prehashed),
+    #[cfg(feature = "compact")]
+    Pake(crate::Secret<64>),
 }
 
 impl Credentials {
@@ -39,16 +45,28 @@ impl Credentials {
         Self::for_suite(Suite::Default, name, password)
     }
 
-    /// For any suite that this build has.
+    /// For any suite that this build has, in the empty realm.
     pub fn for_suite(suite: Suite, name: &str, password: &[u8]) -> Result<Self, Error> {
-        let name = check_name(name.as_bytes())?.as_bytes();
-        if !(1..=MAX_PASSWORD).contains(&password.len()) {
-            return Err(Error::Password);
+        Self::in_realm(suite, Realm::default(), name, password)
+    }
+
+    /// For the service that `realm` names. Unless that is empty, the suite must
+    /// [have a realm](Suite::has_realm).
+    pub fn in_realm(
+        suite: Suite,
+        realm: Realm,
+        name: &str,
+        password: &[u8],
+    ) -> Result<Self, Error> {
+        let (name, password) = (check_name(name.as_bytes())?.as_bytes(), check_password(password)?);
+        if realm != Realm::default() && !suite.has_realm() {
+            return Err(Error::NoRealm);
         }
         let name_length = name.len() as u8;
         // With the name, so that one forged response cannot test a password for many users.
         let prf_input = || {
-            let length = suite.prf_length().ok_or(UNSUPPORTED)?;
+            let has_evaluator = cfg!(any(feature = "opus", feature = "ot"));
+            let length = suite.prf_length().filter(|_| has_evaluator).ok_or(UNSUPPORTED)?;
             let xof = Xof::new("velu opaque password").and(&[name_length]).and(name);
             Ok::<_, Error>(Hashed::Prf(Input::from_bytes(length, xof.and(password).finish())))
         };
@@ -57,10 +75,22 @@ impl Credentials {
             #[cfg(feature = "isogeny")]
             Protocol::Signed => prf_input()?,
             #[cfg(feature = "rfc9807")]
-            Protocol::ThreeDh(group) => Hashed::Rfc9807(group, Prehashed::new(password)?),
+            Protocol::ThreeDh(group) => Hashed::Rfc9807(group, Prehashed::new(password)),
+            #[cfg(feature = "compact")]
+            Protocol::Pake => {
+                let xof = Xof::new("velu pake password").and(&[suite as u8]).and(&realm.0);
+                Hashed::Pake(xof.and(&[name_length]).and(name).and(password).finish())
+            }
         };
-        let stretch = Stretch::DEVICE;
-        let mut credentials = Self { name: [0; MAX_NAME], name_length, suite, stretch, password };
+        let mut credentials = Self {
+            name: [0; MAX_NAME],
+            name_length,
+            suite,
+            stretch: Stretch::DEVICE,
+            #[cfg(feature = "compact")]
+            realm,
+            password,
+        };
         credentials.name[..name.len()].copy_from_slice(name);
         Ok(credentials)
     }

@@ -14,6 +14,11 @@ pub fn check_name(name: &[u8]) -> Result<&str, Error> {
     str::from_utf8(name).ok().filter(allowed).ok_or(Error::UserName)
 }
 
+/// The password, if it is within the limits.
+pub fn check_password(password: &[u8]) -> Result<&[u8], Error> {
+    (1..=MAX_PASSWORD).contains(&password.len()).then_some(password).ok_or(Error::Password)
+}
+
 /// A name as people type it, brought to Unicode's normal form C and checked.
 #[cfg(feature = "server")]
 pub fn normal_name(name: &str) -> Result<String, Error> {

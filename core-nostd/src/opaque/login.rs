@@ -9,12 +9,18 @@ use super::credentials::Hashed;
 use super::envelope::Password;
 use super::messages::write_request;
 use super::suite::Protocol;
+#[cfg(any(feature = "compact", feature = "rfc9807"))]
+use super::suite::UNSUPPORTED;
 use super::suites::default::client::Client as Kems;
 #[cfg(feature = "isogeny")]
 use super::suites::isogeny::client::Client as Signed;
+#[cfg(feature = "compact")]
+use super::suites::pake::{client::Client as Pake, password::Hardening};
 use super::{Credentials, LoggedIn, Transcript};
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+use super::{Prepared, Suite, suites::pake::isogeny::Evaluation};
 #[cfg(feature = "rfc9807")]
-use super::{rfc9807::ClientLogin, suite::UNSUPPORTED, suites::rfc9807::client::Client as ThreeDh};
+use super::{rfc9807::ClientLogin, suites::rfc9807::client::Client as ThreeDh};
 use crate::oprf::{self, Evaluator};
 use crate::wire::{Compose, Kind};
 use crate::{Context, Error, Outbox, Party, Step, xwing};
@@ -39,11 +45,13 @@ enum Stage {
     Signed(Signed),
     #[cfg(feature = "rfc9807")]
     ThreeDh(ThreeDh),
+    #[cfg(feature = "compact")]
+    Pake(Pake),
     Over,
 }
 
 impl Login {
-    /// Fails only if this build lacks the evaluator. RFC 9807's suites ignore it.
+    /// Fails only if this build lacks the evaluator. Suites without the isogeny OPRF ignore it.
     pub fn new(
         credentials: &Credentials,
         evaluator: Evaluator,
@@ -58,8 +66,41 @@ impl Login {
             Hashed::Rfc9807(group, password) => {
                 Stage::ThreeDh(ThreeDh::SendKe1(*group, ClientLogin::start(*group, password, cx)))
             }
+            #[cfg(feature = "compact")]
+            Hashed::Pake(hashed) => {
+                Stage::Pake(Pake::new(Hardening::new(credentials, hashed, evaluator, cx)?))
+            }
         };
         Ok(Self { credentials: credentials.clone(), transcript: Transcript::default(), stage })
+    }
+
+    /// A `hybrid` login by NR-OT, on the connection over which its OTs were prepared. It fails for
+    /// any other suite.
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    pub fn prepared(
+        credentials: &Credentials,
+        prepared: Prepared,
+        cx: &mut Context,
+    ) -> Result<Self, Error> {
+        let (Suite::Hybrid, Hashed::Pake(hashed)) = (credentials.suite, &credentials.password)
+        else {
+            return Err(Error::Unsupported("use of prepared OTs outside the `hybrid` suite"));
+        };
+        let Prepared { transcript, pads } = prepared;
+        let isogeny = |_, _: &mut Context| Ok(Evaluation::Prepared(pads));
+        let stage =
+            Stage::Pake(Pake::new(Hardening::with(hashed, credentials.stretch, isogeny, cx)?));
+        Ok(Self { credentials: credentials.clone(), transcript, stage })
+    }
+
+    /// Promises that a sealed message will follow at once. Where the server has proved itself by
+    /// then, the login does not wait to be accepted, which saves a round trip.
+    #[cfg(feature = "channel")]
+    pub(crate) fn promise_more(&mut self) {
+        #[cfg(feature = "compact")]
+        if let Stage::Pake(client) = &mut self.stage {
+            client.more = true;
+        }
     }
 
     fn advance(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<LoggedIn>, Error> {
@@ -87,6 +128,8 @@ impl Login {
             Stage::Signed(client) => client.next(transcript, outbox, cx),
             #[cfg(feature = "rfc9807")]
             Stage::ThreeDh(client) => client.next(credentials, outbox),
+            #[cfg(feature = "compact")]
+            Stage::Pake(client) => client.next(credentials, transcript, outbox, cx),
             Stage::Over => Err(Error::OutOfTurn),
         }
     }
@@ -111,6 +154,8 @@ fn request(
         Protocol::Signed => outbox,
         #[cfg(feature = "rfc9807")]
         Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
+        #[cfg(feature = "compact")]
+        Protocol::Pake => return Err(UNSUPPORTED),
     };
     Ok(())
 }
@@ -130,6 +175,8 @@ impl Stage {
             Protocol::Signed => Self::Signed(Signed::ExpectResponse(password)),
             #[cfg(feature = "rfc9807")]
             Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
+            #[cfg(feature = "compact")]
+            Protocol::Pake => return Err(UNSUPPORTED),
         };
         Ok(())
     }
@@ -151,6 +198,8 @@ impl Party for Login {
             Stage::Signed(client) => client.receive(credentials.name(), transcript, message, cx),
             #[cfg(feature = "rfc9807")]
             Stage::ThreeDh(client) => client.receive(credentials, message, cx),
+            #[cfg(feature = "compact")]
+            Stage::Pake(client) => client.receive(transcript, message, cx),
             Stage::Over => Err(Error::OutOfTurn),
         };
         result.inspect_err(|_| self.end())

@@ -13,16 +13,26 @@ pub(crate) mod stretch;
 pub(crate) mod transcript;
 
 pub(crate) mod envelope;
+mod realm;
 #[cfg(feature = "rfc9807")]
 pub mod rfc9807;
 mod suite;
 
 mod credentials;
 pub(crate) mod messages;
+#[cfg(feature = "compact")]
+pub(crate) mod record_header;
+#[cfg(feature = "compact")]
+mod uploads;
 
 #[cfg(feature = "server")]
 pub mod server;
 pub(crate) mod suites;
+
+#[cfg(feature = "compact")]
+pub mod compact;
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+mod prepare;
 
 mod login;
 mod registration;
@@ -32,6 +42,9 @@ pub use keys::{Key, LoggedIn};
 pub use limits::{MAX_NAME, MAX_PASSWORD};
 pub use login::Login;
 pub use messages::Invitation;
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+pub use prepare::{Preparation, Prepared};
+pub use realm::Realm;
 pub use registration::{Registered, Registration};
 pub use stretch::Stretch;
 pub use suite::Suite;

@@ -6,15 +6,16 @@ use core::ops::ControlFlow;
 use super::credentials::Hashed;
 use super::envelope::{Password, cleartext_credentials};
 use super::messages::write_request;
+#[cfg(feature = "rfc9807")]
+use super::rfc9807::{ClientRegistration, Group, RECORD_BYTES};
 use super::suite::Protocol;
+#[cfg(any(feature = "compact", feature = "rfc9807"))]
+use super::suite::UNSUPPORTED;
 #[cfg(feature = "isogeny")]
 use super::suites::isogeny::handshake::{PublicKeys, SecretKeys};
+#[cfg(feature = "compact")]
+use super::suites::pake::{password::Hardening, registration::Upload};
 use super::{Credentials, Invitation, Key, Transcript};
-#[cfg(feature = "rfc9807")]
-use super::{
-    rfc9807::{ClientRegistration, Group, RECORD_BYTES},
-    suite::UNSUPPORTED,
-};
 use crate::oprf::{self, Evaluator};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Party, Secret, Step, xwing};
@@ -32,7 +33,16 @@ pub struct Registration {
     credentials: Credentials,
     invitation: Invitation,
     transcript: Transcript,
-    state: State,
+    stage: Stage,
+}
+
+/// A verifier's state is large, so it is kept out of [`State`], which moves at every step.
+#[allow(clippy::large_enum_variant, reason = "there is no allocator")]
+enum Stage {
+    /// A suite with an envelope, or any suite once it has uploaded.
+    Envelope(State),
+    #[cfg(feature = "compact")]
+    Verifier(Upload),
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
@@ -55,24 +65,31 @@ enum State {
 }
 
 impl Registration {
-    /// Fails only if this build lacks the evaluator. RFC 9807's suites ignore it.
+    /// Fails only if this build lacks the evaluator. Suites without the isogeny OPRF ignore it.
     pub fn new(
         credentials: &Credentials,
         evaluator: Evaluator,
         cx: &mut Context,
     ) -> Result<Self, Error> {
-        let oprf = match &credentials.password {
-            Hashed::Prf(input) => Oprf::Isogeny(oprf::Client::new(input.clone(), evaluator, cx)?),
+        let envelope = |oprf| Stage::Envelope(State::SendRequest(oprf));
+        let stage = match &credentials.password {
+            Hashed::Prf(input) => {
+                envelope(Oprf::Isogeny(oprf::Client::new(input.clone(), evaluator, cx)?))
+            }
             #[cfg(feature = "rfc9807")]
             Hashed::Rfc9807(group, password) => {
-                Oprf::Rfc9807(*group, ClientRegistration::start(password, cx))
+                envelope(Oprf::Rfc9807(*group, ClientRegistration::start(password, cx)))
+            }
+            #[cfg(feature = "compact")]
+            Hashed::Pake(hashed) => {
+                Stage::Verifier(Upload::new(Hardening::new(credentials, hashed, evaluator, cx)?))
             }
         };
         Ok(Self {
             credentials: credentials.clone(),
             invitation: Secret::zero(),
             transcript: Transcript::default(),
-            state: State::SendRequest(oprf),
+            stage,
         })
     }
 
@@ -93,6 +110,8 @@ impl Registration {
             }
             #[cfg(feature = "rfc9807")]
             Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
+            #[cfg(feature = "compact")]
+            Protocol::Pake => return Err(UNSUPPORTED),
         };
         Ok(cleartext_credentials(key, self.credentials.name()))
     }
@@ -114,6 +133,8 @@ impl Registration {
             Protocol::Signed => outbox.put(&SecretKeys::new(&contents.seed, cx).public_keys(cx)),
             #[cfg(feature = "rfc9807")]
             Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
+            #[cfg(feature = "compact")]
+            Protocol::Pake => return Err(UNSUPPORTED),
         };
         outbox.put(password.masking_key().expose()).put(envelope.expose());
         Ok(contents.export_key)
@@ -124,14 +145,21 @@ impl Registration {
         outbox.put(&self.transcript.hash());
         (State::ExpectReceipt(export_key), Step::Send)
     }
-}
 
-impl Party for Registration {
-    type Output = Registered;
+    /// Replaces the stage, in a frame of its own.
+    #[inline(never)]
+    fn enter(&mut self, state: State) {
+        self.stage = Stage::Envelope(state);
+    }
 
-    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Registered>, Error> {
-        let step;
-        (self.state, step) = match mem::replace(&mut self.state, State::Over) {
+    #[inline(never)]
+    fn advance(
+        &mut self,
+        state: State,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<(State, Step<Registered>), Error> {
+        Ok(match state {
             State::SendRequest(oprf) => {
                 let (suite, name) = (self.credentials.suite, self.credentials.name());
                 write_request(outbox, Kind::Register, suite, name).put(self.invitation.expose());
@@ -160,12 +188,12 @@ impl Party for Registration {
             }
             State::Finish(export_key) => (State::Over, Step::Done(Registered { export_key })),
             State::Over => return Err(Error::OutOfTurn),
-        };
-        Ok(step)
+        })
     }
 
-    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
-        self.state = match mem::replace(&mut self.state, State::Over) {
+    #[inline(never)]
+    fn take(&mut self, state: State, message: &[u8], cx: &mut Context) -> Result<State, Error> {
+        Ok(match state {
             State::ExpectServerKey(oprf) => {
                 self.transcript.add(message);
                 let reader = Reader::open(message, Kind::ServerKey)?;
@@ -190,7 +218,44 @@ impl Party for Registration {
             #[cfg(feature = "rfc9807")]
             State::SendRecord(..) => return Err(Error::OutOfTurn),
             State::SendRequest(_) | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
+        })
+    }
+}
+
+impl Party for Registration {
+    type Output = Registered;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Registered>, Error> {
+        let (state, step) = match &mut self.stage {
+            Stage::Envelope(state) => {
+                let state = mem::replace(state, State::Over);
+                self.advance(state, outbox, cx)?
+            }
+            #[cfg(feature = "compact")]
+            Stage::Verifier(upload) => {
+                let account = (&self.credentials, &self.invitation);
+                let step = upload.next(account, &mut self.transcript, outbox, cx);
+                match step.inspect_err(|_| self.enter(State::Over))?.into_flow() {
+                    ControlFlow::Continue(step) => return Ok(step),
+                    ControlFlow::Break(export_key) => self.upload(export_key, outbox),
+                }
+            }
         };
-        Ok(())
+        self.enter(state);
+        Ok(step)
+    }
+
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        match &mut self.stage {
+            Stage::Envelope(state) => {
+                let state = mem::replace(state, State::Over);
+                self.take(state, message, cx).map(|state| self.enter(state))
+            }
+            #[cfg(feature = "compact")]
+            Stage::Verifier(upload) => {
+                let result = upload.receive(&mut self.transcript, message, cx);
+                result.inspect_err(|_| self.enter(State::Over))
+            }
+        }
     }
 }

@@ -20,6 +20,9 @@ pub(crate) enum Protocol {
     /// RFC 9807's OPRF and 3DH.
     #[cfg(feature = "rfc9807")]
     ThreeDh(Group),
+    /// RFC 9497's OPRF, the isogeny OPRF if the row has a `prf_length`, and then CPaceOQUAKE+.
+    #[cfg(feature = "compact")]
+    Pake,
 }
 
 /// Makes the enum, its list and its columns from one row for each suite.
@@ -89,7 +92,7 @@ macro_rules! suites {
 }
 
 suites! {
-    /// The isogeny OPRF at n = 128, and three X-Wing KEMs.
+    /// The isogeny OPRF at n = 128, and three X-Wing KEMs. Prefer [`Hybrid`](Self::Hybrid) for new accounts.
     #[default]
     Default = 1 {
         name: "default",
@@ -126,6 +129,24 @@ suites! {
         timeout_factor: 1,
         costly: false,
     }
+    /// A curve OPRF, the isogeny OPRF at n = 40, and CPaceOQUAKE+. It needs the `hybrid` feature.
+    Hybrid = 5 {
+        name: "hybrid",
+        prf_length: Some(Length::HYBRID),
+        feature: "hybrid",
+        protocol: Protocol::Pake,
+        timeout_factor: 1,
+        costly: false,
+    }
+    /// The same without the isogeny OPRF. It needs the `compact` feature.
+    Compact = 6 {
+        name: "compact",
+        prf_length: None,
+        feature: "compact",
+        protocol: Protocol::Pake,
+        timeout_factor: 1,
+        costly: false,
+    }
 }
 
 // A row has a `prf_length` exactly if its protocol runs the isogeny OPRF.
@@ -138,6 +159,8 @@ const _: () = {
             Ok(Protocol::Signed) => assert!(suite.prf_length().is_some()),
             #[cfg(feature = "rfc9807")]
             Ok(Protocol::ThreeDh(_)) => assert!(suite.prf_length().is_none()),
+            #[cfg(feature = "compact")]
+            Ok(Protocol::Pake) => {}
             Err(_) => {}
         }
         suites = rest;
@@ -150,6 +173,14 @@ impl Suite {
     /// The suite whose number on the wire this is. The number of a suite is `suite as u8`.
     pub fn from_code(code: u8) -> Result<Self, Error> {
         Self::find(|suite| suite as u8 == code)
+    }
+
+    /// Whether it runs CPaceOQUAKE+, and so has a [`Realm`](super::Realm) and a budget of OPRF answers.
+    pub const fn has_realm(self) -> bool {
+        match self {
+            Self::Hybrid | Self::Compact => true,
+            Self::Default | Self::Isogeny | Self::Rfc9807 | Self::Rfc9807Curve25519 => false,
+        }
     }
 
     fn find(matches: impl Fn(Self) -> bool) -> Result<Self, Error> {
@@ -166,7 +197,8 @@ impl fmt::Display for Suite {
 impl FromStr for Suite {
     type Err = Error;
 
+    /// A suite's [name](Self::name), or `xwing` for the `default` suite.
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::find(|suite| suite.name() == name)
+        Self::find(|suite| suite.name() == name || (suite, name) == (Self::Default, "xwing"))
     }
 }

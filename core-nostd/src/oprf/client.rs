@@ -6,7 +6,7 @@ use core::ops::ControlFlow;
 #[cfg(feature = "ot")]
 use super::nr_ot::client::Transfers;
 #[cfg(feature = "opus")]
-use super::opus::client::Rounds;
+use super::opus::client::{Blinds, Rounds};
 use super::start::{Evaluator, Start};
 use super::unblinding::Unblinding;
 use crate::csidh::Curve;
@@ -44,6 +44,18 @@ impl Client {
         let start = Start { evaluator, length: input.length(), session: cx.nonce() };
         Ok(Self { input, state: State::SendStart(start) })
     }
+
+    /// OPUS from its first round, where an earlier message has chosen it.
+    #[cfg(all(feature = "hybrid", feature = "opus"))]
+    pub(crate) fn opus_with_uniform_blinds(input: Input, window: super::Window) -> Self {
+        Self { input, state: State::Opus(Rounds::new(window, Blinds::Uniform)) }
+    }
+
+    /// The last step alone, after transfers that ran elsewhere.
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    pub(crate) fn unblinding(input: Input, unblinding: Unblinding) -> Self {
+        Self { input, state: State::ExpectFinalCurve(unblinding) }
+    }
 }
 
 impl Party for Client {
@@ -56,7 +68,7 @@ impl Party for Client {
                 start.write(outbox);
                 let state = match start.evaluator {
                     #[cfg(feature = "opus")]
-                    Evaluator::Opus(window) => State::Opus(Rounds::new(window)),
+                    Evaluator::Opus(window) => State::Opus(Rounds::new(window, Blinds::Short)),
                     #[cfg(feature = "ot")]
                     Evaluator::Ot => State::Ot(Transfers::new(&start, cx)?),
                     #[cfg(not(feature = "opus"))]
@@ -94,7 +106,10 @@ impl Party for Client {
             #[cfg(feature = "opus")]
             State::Opus(rounds) => State::Opus(rounds.receive(&self.input, message)?),
             #[cfg(feature = "ot")]
-            State::Ot(transfers) => State::Ot(transfers.receive(&self.input, message, cx)?),
+            State::Ot(mut transfers) => {
+                transfers.receive(&self.input, message, cx)?;
+                State::Ot(transfers)
+            }
             State::ExpectFinalCurve(unblinding) => State::Unblind(
                 unblinding,
                 Curve::validate(Reader::open(message, Kind::FinalCurve)?.last()?)?,

@@ -46,6 +46,16 @@ const EVALUATORS: [(Evaluator, u8, &str); 4] = [
 ];
 
 impl Evaluator {
+    /// Every evaluator, whether or not this build has it.
+    pub const ALL: &[Self] =
+        &[Self::Ot, Self::Opus(Window::One), Self::Opus(Window::Two), Self::Opus(Window::Four)];
+
+    /// Refuses an evaluator that a server does not offer.
+    #[cfg(feature = "server")]
+    pub(crate) fn check_offered(self, offered: &[Self]) -> Result<(), Error> {
+        offered.contains(&self).then_some(()).ok_or(Error::Refused(crate::Refusal::EvaluatorOff))
+    }
+
     fn find(
         matches: impl Fn(&(Self, u8, &str)) -> bool,
     ) -> Result<(Self, u8, &'static str), Error> {

@@ -7,6 +7,9 @@
 //! [`Outbox::write`](crate::Outbox::write), and reads them with [`Reader`](crate::wire::Reader).
 
 mod interface;
+pub(crate) mod limits;
+
+pub mod feistel;
 pub mod ml_kem;
 
 pub use interface::{Batch, Offer, Receiver, Selection, Sender};

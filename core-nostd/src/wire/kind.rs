@@ -53,6 +53,7 @@ kinds! {
     Acceptance = 0x0b, "the server's signed acceptance";
     Sealed = 0x0c, "a sealed message";
     Data = 0x0d, "application data";
+    Prepare = 0x0e, "a request to prepare OTs";
 
     OprfStart = 0x10, "an OPRF request";
     FinalCurve = 0x11, "the OPRF's final curve";
@@ -60,6 +61,16 @@ kinds! {
     OpusTable = 0x13, "an OPUS table";
     OtRequest = 0x14, "an OT request";
     OtReply = 0x15, "an OT reply";
+    OtKey = 0x16, "an OT's masked key";
+    OtCiphertext = 0x17, "an OT's ciphertext";
+    OtCorrections = 0x18, "the OTs' corrections";
+    OtMessages = 0x19, "the OTs' padded messages";
+    Evaluated = 0x1a, "the OPRF's evaluated element";
+    Share = 0x1b, "the client's CPace share";
+    ShareAndKey = 0x1c, "the server's CPace share and OQUAKE key";
+    OquakeResponse = 0x1d, "an OQUAKE response";
+    PasswordChallenge = 0x1e, "a password challenge";
+    Confirmation = 0x1f, "a password confirmation";
 
     GroupUpflow = 0x20, "the start of a group's upflow";
     GroupBroadcast = 0x21, "the start of a group's broadcast";

@@ -1,9 +1,9 @@
 //! The work that a host can give a device.
 
 use velu_core::internal::Compose;
-use velu_core::internal::opaque::check_name;
+use velu_core::internal::opaque::{check_name, realm_bytes, realm_from_bytes};
 use velu_core::internal::oprf::{evaluator_code, evaluator_from_code};
-use velu_core::opaque::Suite;
+use velu_core::opaque::{Realm, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::prf::Input;
 use velu_core::wire::Reader;
@@ -26,6 +26,17 @@ pub struct Account<'a> {
     pub name: &'a str,
     /// The password, which is used byte for byte.
     pub password: &'a [u8],
+    /// The service, in a suite that has a realm.
+    pub realm: Realm,
+    /// Whether a `hybrid` login is to use the OTs of the [`Command::Prepare`] just before it.
+    pub prepared: bool,
+}
+
+impl<'a> Account<'a> {
+    /// An account in the empty realm, with no OTs prepared.
+    pub fn new(suite: Suite, evaluator: Evaluator, name: &'a str, password: &'a [u8]) -> Self {
+        Self { suite, evaluator, name, password, realm: Realm::default(), prepared: false }
+    }
 }
 
 /// Work for a device.
@@ -38,6 +49,8 @@ pub enum Command<'a> {
     Send(Account<'a>, &'a [u8]),
     /// Logs in and sets a new password. Answers with the fingerprint.
     ChangePassword(Account<'a>, &'a [u8]),
+    /// Prepares the OTs of a `hybrid` login, and answers with nothing. Only the next command has them.
+    Prepare,
     /// Runs the OPRF's client, and answers with the curve.
     Oprf {
         /// How to evaluate the PRF.
@@ -79,15 +92,22 @@ impl<'a> Command<'a> {
     pub fn write(&self, outbox: &mut Outbox) {
         outbox.start(Kind::Command);
         let mut account = |code: u8, account: &Account, last: &[u8]| {
-            let Account { suite, evaluator, name, password } = *account;
+            let Account { suite, evaluator, name, password, realm, prepared } = *account;
             outbox.put(&[code, evaluator_code(evaluator), suite as u8, name.len() as u8]);
-            outbox.put(name.as_bytes()).put_u16(password.len()).put(password).put(last);
+            outbox.put(name.as_bytes()).put_u16(password.len()).put(password);
+            if suite.has_realm() {
+                outbox.put(realm_bytes(&realm)).put(&[prepared.into()]);
+            }
+            outbox.put(last);
         };
         match self {
             Self::Register(details, invitation) => account(1, details, *invitation),
             Self::Login(details) => account(2, details, &[]),
             Self::Send(details, data) => account(5, details, data),
             Self::ChangePassword(details, password) => account(6, details, password),
+            Self::Prepare => {
+                outbox.put(&[7, 0]);
+            }
             Self::Oprf { evaluator, input, portable } => {
                 write_input(
                     outbox.put(&[3, u8::from(*portable), evaluator_code(*evaluator)]),
@@ -110,13 +130,22 @@ impl<'a> Command<'a> {
             let name = check_name(reader.bytes(length.into())?)?;
             let length = reader.u16()?;
             let (suite, evaluator) = (Suite::from_code(suite)?, evaluator_from_code(option)?);
-            Ok(Account { suite, evaluator, name, password: reader.bytes(length)? })
+            let account = Account::new(suite, evaluator, name, reader.bytes(length)?);
+            if !suite.has_realm() {
+                return Ok(account);
+            }
+            Ok(Account {
+                realm: realm_from_bytes(*reader.array()?),
+                prepared: reader.u8()? != 0,
+                ..account
+            })
         };
         match code {
             1 => Ok(Self::Register(account()?, reader.last()?)),
             2 => account().and_then(|account| reader.end().map(|()| Self::Login(account))),
             5 => Ok(Self::Send(account()?, reader.rest())),
             6 => Ok(Self::ChangePassword(account()?, reader.rest())),
+            7 => reader.end().map(|()| Self::Prepare),
             3 => Ok(Self::Oprf {
                 evaluator: evaluator_from_code(reader.u8()?)?,
                 input: read_input(reader)?,

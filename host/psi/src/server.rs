@@ -134,8 +134,9 @@ impl Service {
         let edition = |&oprf: &Oprf| {
             Some((oprf, &self.editions.iter().find(|(prf, _)| *prf == oprf.prf())?.1))
         };
-        let refusal =
-            aborted("this server does not offer that OPRF; its operator can, with --offer");
+        let refusal = aborted(
+            "this server does not offer that OPRF; its operator can, with --offer or --oprfs",
+        );
         oprf.and_then(edition).ok_or(refusal)
     }
 }

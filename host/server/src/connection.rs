@@ -99,6 +99,7 @@ impl Logins {
         loop {
             in_progress.get_or_insert_with(|| self.listener.begin_exchange());
             party.receive(&message, cx)?;
+            settle_charges(party).await?;
             let was_data = party.exchange().is_none();
             loop {
                 match party.next(&mut outbox, cx)? {
@@ -106,6 +107,12 @@ impl Logins {
                     Step::Receive => break,
                     Step::Done(_) => return Ok(()),
                 }
+            }
+            if party.phase() == Phase::Prepared {
+                *in_progress = None;
+                let Some(request) = self.await_login(link).await? else { return Ok(()) };
+                message = request;
+                continue;
             }
             if party.phase() != Phase::Idle {
                 message = link.receive().await?;
@@ -121,7 +128,19 @@ impl Logins {
         }
     }
 
-    /// An exchange's first answer leaves only once it has been paid for with a guess, and only
+    /// Waits for the login that is to use prepared OTs, unless the client leaves.
+    async fn await_login(&self, link: &mut AsyncConnection) -> Result<Option<Vec<u8>>> {
+        link.set_timeout(self.service.policy.terms.prepared_timeout.min(MAX_IDLE_TIMEOUT));
+        let request = link.receive().await;
+        link.set_timeout(self.idle_timeout());
+        match request {
+            Err(velu_net::Error::Closed(_)) => Ok(None),
+            Err(velu_net::Error::TimedOut { .. }) => Err(Refusal::NotPrepared.into()),
+            request => Ok(Some(request?)),
+        }
+    }
+
+    /// An exchange's first answer leaves only once it has been paid for, and only
     /// then does a slow suite get its longer timeout.
     async fn send(
         &self,
@@ -129,15 +148,21 @@ impl Logins {
         link: &mut AsyncConnection,
         message: &[u8],
     ) -> Result<()> {
-        let charge = |exchange: &Exchange<ExchangeAccounts>| exchange.accounts().poll_charge();
-        while party.exchange().map(charge).transpose()? == Some(Poll::Pending) {
-            tokio::time::sleep(RETRY).await;
-        }
+        settle_charges(party).await?;
         if let Some(attempt) = party.exchange().and_then(Exchange::attempt) {
             link.set_timeout(self.idle_timeout() * attempt.suite.timeout_factor());
         }
         Ok(link.send(message).await?)
     }
+}
+
+/// Waits, without a thread, until the exchange has paid what it owes.
+async fn settle_charges(party: &mut Conversation<'_>) -> Result<()> {
+    let charge = |exchange: &Exchange<ExchangeAccounts>| exchange.accounts().poll_charge();
+    while party.exchange().map(charge).transpose()? == Some(Poll::Pending) {
+        tokio::time::sleep(RETRY).await;
+    }
+    Ok(())
 }
 
 impl<'a> Connection<'a> {

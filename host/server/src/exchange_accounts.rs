@@ -6,12 +6,12 @@ use std::task::Poll;
 use std::thread;
 
 use velu_core::Refusal;
-use velu_core::opaque::server::{Accounts, Attempt, Record, Request, Setup};
+use velu_core::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request, Setup};
 use velu_net::Security;
 use velu_net::internal::Client;
 
 use crate::policy::{OpusPlace, Policy};
-use crate::store::Budget;
+use crate::store::{Budget, Counted};
 use crate::throttle::{Guess, RETRY};
 use crate::{Error, Result};
 
@@ -22,8 +22,8 @@ pub struct ExchangeAccounts {
     client: Client,
     /// Whether it may register: its link is local or authenticated.
     trusted: bool,
-    /// Locked only because an exchange lends its accounts immutably.
-    guess: Mutex<Guess>,
+    /// One for each thing that is [`Counted`]. Locked only because an exchange lends its accounts immutably.
+    counts: [Mutex<Guess>; 2],
     charge_deferred: bool,
     opus_place: Option<OpusPlace>,
     failure: Option<Error>,
@@ -42,15 +42,16 @@ impl ExchangeAccounts {
             setup,
             client,
             trusted: security == Security::Authenticated || client.is_local(),
-            guess: Mutex::default(),
+            counts: Default::default(),
             charge_deferred: false,
             opus_place: None,
             failure: None,
         }
     }
 
-    /// Makes [`Accounts::charge`] only note what is due, so that it never sleeps. The caller must
-    /// then send nothing of the exchange until [`poll_charge`](Self::poll_charge) is ready.
+    /// Makes a charge only note what is due, so that it never sleeps. Until
+    /// [`poll_charge`](Self::poll_charge) is ready, the caller must then neither step the exchange,
+    /// which would test a password, nor send what it has written.
     pub(crate) fn deferring_charge(mut self) -> Self {
         self.charge_deferred = true;
         self
@@ -58,7 +59,17 @@ impl ExchangeAccounts {
 
     /// Charges whatever is due. While it is pending, call it again after [`RETRY`].
     pub(crate) fn poll_charge(&self) -> Result<Poll<()>> {
-        self.policy.throttle.charge(&self.policy.store.guesses, &mut self.guess())
+        for counted in Counted::ALL {
+            if self
+                .policy
+                .throttle
+                .charge(&self.policy.store.guesses, &mut self.count(counted))?
+                .is_pending()
+            {
+                return Ok(Poll::Pending);
+            }
+        }
+        Ok(Poll::Ready(()))
     }
 
     /// Why the store failed, if it did. The client is told only [`Refusal::Unavailable`].
@@ -66,8 +77,8 @@ impl ExchangeAccounts {
         self.failure.as_ref()
     }
 
-    fn guess(&self) -> MutexGuard<'_, Guess> {
-        self.guess.lock().unwrap_or_else(PoisonError::into_inner)
+    fn count(&self, counted: Counted) -> MutexGuard<'_, Guess> {
+        self.counts[counted as usize].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn hide<T>(&mut self, result: Result<T>) -> Result<T, Refusal> {
@@ -79,21 +90,45 @@ impl ExchangeAccounts {
         })
     }
 
-    /// A registration is charged only to its address, or strangers could keep a name from registering.
-    fn budgets(&self, attempt: &Attempt) -> Vec<Budget> {
-        let settings = &self.policy.settings;
-        let mut budgets = vec![Budget::client(&self.setup, self.client, settings.address_guesses)];
-        if attempt.request != Request::Register {
-            budgets.push(Budget::account(&self.setup, &attempt.user, settings.account_guesses));
+    /// An open registration gives values of the name's OPRF to anyone, so it counts against the
+    /// name. An invited one does not, or strangers could keep its holder from registering.
+    fn budgets(&self, counted: Counted, attempt: &Attempt) -> Vec<Budget> {
+        let (settings, setup) = (&self.policy.settings, &self.setup);
+        let per_hour = |guesses: u32| match counted {
+            Counted::Guesses => guesses,
+            Counted::Answers => guesses.saturating_mul(settings.answers_per_guess),
+        };
+        let mut budgets =
+            vec![Budget::client(setup, counted, self.client, per_hour(settings.address_guesses))];
+        if attempt.request != Request::Register || attempt.invitation.is_none() {
+            budgets.push(Budget::account(
+                setup,
+                counted,
+                &attempt.user,
+                per_hour(settings.account_guesses),
+            ));
         }
         budgets
     }
 
     fn screen(&self, attempt: &Attempt) -> Result<()> {
-        for budget in self.budgets(attempt) {
+        let due: &[Counted] = match (attempt.suite.has_realm(), attempt.request) {
+            (false, _) => &[Counted::Guesses],
+            (true, Request::Login) => &Counted::ALL,
+            (true, _) => &[Counted::Answers],
+        };
+        for budget in due.iter().flat_map(|&counted| self.budgets(counted, attempt)) {
             self.policy.throttle.check(&self.policy.store.guesses, &budget)?;
         }
         self.policy.check_registration(attempt, self.trusted)
+    }
+
+    fn pay(&mut self, counted: Counted, attempt: &Attempt) -> Result<(), Refusal> {
+        self.count(counted).owe(self.budgets(counted, attempt));
+        while !self.charge_deferred && self.hide(self.poll_charge())?.is_pending() {
+            thread::sleep(RETRY);
+        }
+        Ok(())
     }
 }
 
@@ -123,20 +158,32 @@ impl Accounts for ExchangeAccounts {
     }
 
     fn charge(&mut self, attempt: &Attempt) -> Result<(), Refusal> {
-        self.guess().owe(self.budgets(attempt));
-        while !self.charge_deferred && self.hide(self.poll_charge())?.is_pending() {
-            thread::sleep(RETRY);
-        }
-        Ok(())
+        self.pay(Counted::Guesses, attempt)
     }
 
     fn refund(&mut self) {
-        self.policy.throttle.refund(&mut self.guess());
+        self.policy.throttle.refund(&mut self.count(Counted::Guesses));
+    }
+
+    fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
+        Some(self)
+    }
+}
+
+impl AnswerBudget for ExchangeAccounts {
+    fn charge_answer(&mut self, attempt: &Attempt) -> Result<(), Refusal> {
+        self.pay(Counted::Answers, attempt)
+    }
+
+    fn refund_answer(&mut self) {
+        self.policy.throttle.refund(&mut self.count(Counted::Answers));
     }
 }
 
 impl Drop for ExchangeAccounts {
     fn drop(&mut self) {
-        self.policy.throttle.settle(&mut self.guess());
+        for counted in Counted::ALL {
+            self.policy.throttle.settle(&mut self.count(counted));
+        }
     }
 }

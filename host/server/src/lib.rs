@@ -56,6 +56,7 @@ pub use {velu_core, velu_net};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::commands::Command;
+    pub use crate::commands::parsers::suite as suite_parser;
 
     /// Writing to stdout and stderr.
     pub mod output {

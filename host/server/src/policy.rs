@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use velu_core::Refusal;
-use velu_core::opaque::server::{Attempt, Request};
+use velu_core::opaque::server::{Attempt, Request, Terms};
 use velu_net::internal::Client;
 
 use crate::throttle::Throttle;
@@ -12,6 +12,8 @@ use crate::{Result, Settings, Store};
 pub(crate) struct Policy {
     pub store: Arc<Store>,
     pub settings: Settings,
+    /// Those of the settings, for every exchange to share.
+    pub terms: Arc<Terms>,
     pub throttle: Throttle,
     /// The client of each exchange that counts towards [`Settings::max_opus`].
     opus_clients: Mutex<Vec<Client>>,
@@ -22,7 +24,14 @@ pub(crate) struct OpusPlace(Arc<Policy>, Client);
 
 impl Policy {
     pub fn new(store: Arc<Store>, settings: Settings) -> Self {
-        Self { store, settings, throttle: Throttle::default(), opus_clients: Mutex::default() }
+        let terms = Arc::new(settings.terms.clone());
+        Self {
+            store,
+            settings,
+            terms,
+            throttle: Throttle::default(),
+            opus_clients: Mutex::default(),
+        }
     }
 
     pub fn opus_clients(&self) -> MutexGuard<'_, Vec<Client>> {

@@ -4,7 +4,8 @@ use std::convert::identity;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use velu_core::opaque::server::{Accounts, Exchange};
+use velu_core::opaque::server::{Accounts, Exchange, Terms};
+use velu_core::oprf::Evaluator;
 use velu_net::Security;
 
 use crate::policy::Policy;
@@ -21,10 +22,13 @@ pub struct Service {
 }
 
 impl Service {
-    /// It starts a thread that keeps NR-OT's pool filled.
+    /// If NR-OT is on offer, it starts a thread that keeps NR-OT's pool filled.
     pub fn new(store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
-        let policy = Arc::new(Policy::new(store.into(), settings));
-        Ok(Self { policy, pool: Pool::refilled(POOL_SIZE)? })
+        let Terms { suites, evaluators, .. } = &settings.terms;
+        let needs_pool = evaluators.contains(&Evaluator::Ot)
+            && suites.iter().any(|suite| suite.prf_length().is_some());
+        let pool = if needs_pool { Pool::refilled(POOL_SIZE)? } else { Pool::empty() };
+        Ok(Self { policy: Arc::new(Policy::new(store.into(), settings)), pool })
     }
 
     /// Its accounts.
@@ -41,7 +45,8 @@ impl Service {
         self.exchange_with(peer, security, identity)
     }
 
-    /// The same with accounts of your own, which `wrap` puts around this service's.
+    /// The same with accounts of your own, which `wrap` puts around this service's. They serve
+    /// `hybrid` and `compact` only if they pass on [`Accounts::answer_budget`].
     pub fn exchange_with<A: Accounts>(
         &self,
         peer: IpAddr,
@@ -50,6 +55,7 @@ impl Service {
     ) -> Result<Exchange<A>> {
         let setup = self.store().setup()?;
         let accounts = ExchangeAccounts::new(self.policy.clone(), setup.clone(), peer, security);
-        Ok(Exchange::new(setup, wrap(accounts), self.pool.clone()))
+        Ok(Exchange::new(setup, wrap(accounts), self.pool.clone())
+            .on_terms(self.policy.terms.clone()))
     }
 }

@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use velu_core::opaque::server::Terms;
 use velu_net::Identity;
 use velu_net::listener::Limits;
 
@@ -14,10 +15,15 @@ pub struct Settings {
     pub open_registration: bool,
     /// With this, clients may use TLS. Those on other machines must, to register.
     pub tls: Option<Identity>,
-    /// Failed or unfinished logins in an hour at one account. The default is 20.
+    /// The realm, and the suites and evaluators on offer. The default offers all of them.
+    pub terms: Terms,
+    /// Guesses in an hour at one name, open registrations included. The default is 20.
     pub account_guesses: u32,
-    /// The same from one address, registrations included. The default is 300.
+    /// The same from one address, all registrations included. The default is 300.
     pub address_guesses: u32,
+    /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its
+    /// guesses. The default is 20.
+    pub answers_per_guess: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite. The default is 16 for each core.
     pub max_opus: usize,
     /// Connections at once. The default is 4,096.
@@ -38,8 +44,10 @@ impl Default for Settings {
         Self {
             open_registration: false,
             tls: None,
+            terms: Terms::default(),
             account_guesses: 20,
             address_guesses: 300,
+            answers_per_guess: 20,
             max_opus: 16 * thread::available_parallelism().map_or(1, usize::from),
             max_connections,
             max_threads,

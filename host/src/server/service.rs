@@ -7,7 +7,7 @@ use velu_core::Refusal;
 use velu_net::Security;
 
 use super::Settings;
-use crate::opaque::{Accounts, Attempt, Exchange, Record};
+use crate::opaque::{Accounts, AnswerBudget, Attempt, Exchange, Record};
 use crate::store::Store;
 use crate::{Error, Result};
 
@@ -96,5 +96,20 @@ impl Accounts for ExchangeAccounts {
 
     fn refund(&mut self) {
         self.inner.refund();
+    }
+
+    fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
+        Some(self)
+    }
+}
+
+impl AnswerBudget for ExchangeAccounts {
+    fn charge_answer(&mut self, attempt: &Attempt) -> Result<(), Refusal> {
+        let result = self.inner.charge_answer(attempt);
+        self.noted(result)
+    }
+
+    fn refund_answer(&mut self) {
+        self.inner.refund_answer();
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::link::Identity;
+use crate::opaque::Terms;
 
 /// A server's policy and limits. Start from [`Default`], and change the fields that you need.
 /// [`velu_server::Settings`] gives each default.
@@ -13,10 +14,14 @@ pub struct Settings {
     pub open_registration: bool,
     /// With this, clients may use TLS. Those on other machines must, to register.
     pub tls: Option<Identity>,
-    /// Failed or unfinished logins in an hour at one account.
+    /// The realm, and the suites and evaluators on offer.
+    pub terms: Terms,
+    /// Guesses in an hour at one name, open registrations included.
     pub account_guesses: u32,
-    /// The same from one address, registrations included.
+    /// The same from one address, all registrations included.
     pub address_guesses: u32,
+    /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its guesses.
+    pub answers_per_guess: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite.
     pub max_opus: usize,
     /// Connections at once.
@@ -35,6 +40,8 @@ impl Default for Settings {
         Self {
             open_registration: inner.open_registration,
             tls: inner.tls.map(Identity),
+            terms: inner.terms,
+            answers_per_guess: inner.answers_per_guess,
             account_guesses: inner.account_guesses,
             address_guesses: inner.address_guesses,
             max_opus: inner.max_opus,
@@ -56,6 +63,8 @@ impl Settings {
         let mut inner = velu_server::Settings::default();
         inner.open_registration = self.open_registration;
         inner.tls = self.tls.map(|identity| identity.0);
+        inner.terms = self.terms;
+        inner.answers_per_guess = self.answers_per_guess;
         inner.account_guesses = self.account_guesses;
         inner.address_guesses = self.address_guesses;
         inner.max_opus = self.max_opus;

@@ -173,6 +173,5 @@ pub fn quick_login(
 
 /// Alice's account, as a command to a device names it.
 pub fn alice(suite: Suite, password: &str) -> velu_device::Account<'_> {
-    let (evaluator, password) = (Evaluator::Ot, password.as_bytes());
-    velu_device::Account { suite, evaluator, name: "alice", password }
+    velu_device::Account::new(suite, Evaluator::Ot, "alice", password.as_bytes())
 }

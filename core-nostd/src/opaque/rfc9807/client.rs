@@ -1,63 +1,24 @@
 //! The client's functions of RFC 9807, sections 5 and 6.
 
-use sha2::{Digest, Sha512};
 use velu_asm::ct::{Mask, Public, declassify};
-use zeroize::Zeroizing;
 
-use super::primitives::{
-    Keys, Password, PrivateKey, RistrettoPoint, Scalar, element, hash_to_bytes, length, multiply,
-};
+use super::primitives::{Keys, Password, PrivateKey};
 use super::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
 };
-use crate::opaque::{Key, LoggedIn, MAX_PASSWORD};
+use crate::opaque::limits::check_password;
+use crate::opaque::{Key, LoggedIn};
+use crate::ristretto_oprf::{Blinded, Prehashed, length};
 use crate::secret::field;
 use crate::{Context, Error, Secret};
 
-/// The two things that the OPRF needs of a password, so that the password need not be kept.
-#[derive(Clone)]
-pub(in crate::opaque) struct Prehashed {
-    uniform: Secret<64>,
-    /// `Finalize`, as far as the end of the password.
-    finalizer: Sha512,
+fn prehash(password: &[u8]) -> Result<Prehashed, Error> {
+    check_password(password).map(Prehashed::new)
 }
 
-impl Prehashed {
-    pub fn new(password: &[u8]) -> Result<Self, Error> {
-        if !(1..=MAX_PASSWORD).contains(&password.len()) {
-            return Err(Error::Password);
-        }
-        Ok(Self {
-            uniform: hash_to_bytes(&[password], "HashToGroup-"),
-            finalizer: Sha512::new_with_prefix(length(password)).chain_update(password),
-        })
-    }
-}
-
-/// The OPRF, between `Blind` and `Finalize`.
-struct Blinded {
-    blind: Zeroizing<Scalar>,
-    finalizer: Sha512,
-    request: [u8; 32],
-}
-
-impl Blinded {
-    /// `blind` is an integer to be reduced.
-    #[inline(never)]
-    fn new(password: &Prehashed, blind: &Secret<64>) -> Self {
-        let blind = Zeroizing::new(Scalar::from_bytes_mod_order_wide(blind.expose()));
-        let point = Zeroizing::new(RistrettoPoint::from_uniform_bytes(password.uniform.expose()));
-        let request = *multiply(&blind, &point).expose();
-        Self { blind, finalizer: password.finalizer.clone(), request }
-    }
-
-    fn finalize(self, config: &Config, evaluated: &[u8; 32]) -> Result<Password, Error> {
-        config.check()?;
-        let unblinded = multiply(&Zeroizing::new(self.blind.invert()), &element(evaluated)?);
-        let parts = [&[0, 32][..], unblinded.expose(), b"Finalize"];
-        let output = parts.iter().fold(self.finalizer, Digest::chain_update).finalize();
-        Password::new(&<[u8; 64]>::from(output).into(), config.stretch)
-    }
+fn finalize(blinded: &Blinded, config: &Config, evaluated: &[u8; 32]) -> Result<Password, Error> {
+    config.check()?;
+    Password::new(&blinded.finalize(evaluated)?, config.stretch)
 }
 
 /// What an envelope with a given nonce holds.
@@ -90,7 +51,7 @@ pub struct ClientRegistration {
 impl ClientRegistration {
     /// `CreateRegistrationRequest`. A password has 1 to 1,024 bytes.
     pub fn new(password: &[u8], cx: &mut Context) -> Result<Self, Error> {
-        Ok(Self::start(&Prehashed::new(password)?, cx))
+        Ok(Self::start(&prehash(password)?, cx))
     }
 
     pub(in crate::opaque) fn start(password: &Prehashed, cx: &mut Context) -> Self {
@@ -108,7 +69,7 @@ impl ClientRegistration {
         config: &Config,
         response: &[u8; RESPONSE_BYTES],
     ) -> Result<(Secret<RECORD_BYTES>, Key), Error> {
-        let password = self.blinded.finalize(config, field(response, 0))?;
+        let password = finalize(&self.blinded, config, field(response, 0))?;
         let opened = Opened::new(&password, config, &self.nonce, field(response, 32));
         // An account under a key that no login could use would be lost.
         opened.private_key.diffie_hellman(field(response, 32))?;
@@ -129,7 +90,7 @@ pub struct ClientLogin {
 impl ClientLogin {
     /// `GenerateKE1`. A password has 1 to 1,024 bytes.
     pub fn new(group: Group, password: &[u8], cx: &mut Context) -> Result<Self, Error> {
-        Ok(Self::start(group, &Prehashed::new(password)?, cx))
+        Ok(Self::start(group, &prehash(password)?, cx))
     }
 
     pub(in crate::opaque) fn start(group: Group, password: &Prehashed, cx: &mut Context) -> Self {
@@ -157,7 +118,7 @@ impl ClientLogin {
             (&ke2[32..64], &ke2[64..192], field(ke2, 224));
         let (unauthenticated, server_mac) = ke2.split_at(256);
         let ephemeral = self.keyshare.diffie_hellman(server_keyshare)?;
-        let password = self.blinded.finalize(config, field(ke2, 0))?;
+        let password = finalize(&self.blinded, config, field(ke2, 0))?;
 
         let unmasked =
             Password::mask::<128>(password.masking_key().expose(), masking_nonce, masked);
@@ -184,7 +145,7 @@ pub fn registration_with(
     password: &[u8],
     [blind, nonce]: [[u8; 32]; 2],
 ) -> Result<ClientRegistration, Error> {
-    let blinded = Blinded::new(&Prehashed::new(password)?, &Secret::concat(&[&blind, &[0; 32]]));
+    let blinded = Blinded::new(&prehash(password)?, &Secret::concat(&[&blind, &[0; 32]]));
     Ok(ClientRegistration { blinded, nonce })
 }
 

@@ -1,20 +1,16 @@
-//! What both halves of RFC 9807 are built from: HKDF and HMAC over SHA-512, RFC 9497's OPRF over
-//! ristretto255, and 3DH.
+//! What both halves of RFC 9807 are built from: HKDF and HMAC over SHA-512, and 3DH.
 
-use curve25519_dalek::ristretto::CompressedRistretto;
-pub use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::{RistrettoPoint, Scalar};
 use hkdf::Hkdf;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha512};
-use velu_asm::ct::{Mask, Public};
 use zeroize::Zeroizing;
 
 use super::{Config, Group};
 use crate::opaque::Key;
 use crate::opaque::envelope::{Kdf, RandomizedPassword};
+use crate::ristretto_oprf::{derive_scalar, length, multiply};
 use crate::{Error, Secret, x25519};
-
-const OPRF_CONTEXT: &[u8] = b"OPRFV1-\x00-ristretto255-SHA512";
 
 pub struct Sha2;
 pub type Password = RandomizedPassword<Sha2, 64>;
@@ -41,37 +37,6 @@ impl Kdf<64> for Sha2 {
         let tag = parts.iter().fold(mac, Mac::chain_update).finalize();
         Secret::concat(&[tag.as_bytes()])
     }
-}
-
-/// The length of a field, which has been checked to fit.
-pub(super) fn length(bytes: &[u8]) -> [u8; 2] {
-    (bytes.len() as u16).to_be_bytes()
-}
-
-/// RFC 9380's `expand_message_xmd`, for one block and a tag of the OPRF's.
-pub(super) fn hash_to_bytes(parts: &[&[u8]], purpose: &str) -> Secret<64> {
-    let finish = |hash: Sha512| {
-        let tag = [purpose.as_bytes(), OPRF_CONTEXT, &[(purpose.len() + OPRF_CONTEXT.len()) as u8]];
-        Secret::from(<[u8; 64]>::from(tag.iter().fold(hash, Digest::chain_update).finalize()))
-    };
-    let message = parts.iter().fold(Sha512::new_with_prefix([0; 128]), Digest::chain_update);
-    let first = finish(message.chain_update([0, 64, 0]));
-    finish(Sha512::new_with_prefix(first.expose()).chain_update([1]))
-}
-
-/// RFC 9497's `DeriveKeyPair`. It would try again after a zero, which comes once in 2^252.
-pub fn derive_scalar(seed: &Secret<32>, info: &[u8]) -> Zeroizing<Scalar> {
-    let wide = hash_to_bytes(&[seed.expose(), &length(info), info, &[0]], "DeriveKeyPair");
-    Zeroizing::new(Scalar::from_bytes_mod_order_wide(wide.expose()))
-}
-
-/// Checks an element from the wire.
-pub fn element(bytes: &[u8; 32]) -> Result<RistrettoPoint, Error> {
-    CompressedRistretto(*bytes).decompress().filter(|_| *bytes != [0; 32]).ok_or(Error::Element)
-}
-
-pub fn multiply(scalar: &Scalar, point: &RistrettoPoint) -> Secret<32> {
-    Zeroizing::new(scalar * point).compress().0.into()
 }
 
 /// A private key of the key exchange.
@@ -104,13 +69,10 @@ impl PrivateKey {
     }
 
     pub fn diffie_hellman(&self, public_key: &[u8; 32]) -> Result<Secret<32>, Error> {
-        let shared = match self.0 {
-            Group::Ristretto255 => multiply(&self.scalar(), &element(public_key)?),
+        x25519::contributory(match self.0 {
+            Group::Ristretto255 => multiply(&self.scalar(), public_key)?,
             Group::Curve25519 => x25519::x25519(&self.1, public_key),
-        };
-        // That depends on the public key alone.
-        let small_order = Mask::equal_bytes(shared.expose(), &[0; 32]).reveal(Public::Wire);
-        if small_order { Err(Error::SmallOrder) } else { Ok(shared) }
+        })
     }
 }
 

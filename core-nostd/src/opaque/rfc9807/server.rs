@@ -2,12 +2,13 @@
 
 use velu_asm::ct::{Mask, Public};
 
-use super::primitives::{Keys, Password, PrivateKey, Sha2, derive_scalar, element, multiply};
+use super::primitives::{Keys, Password, PrivateKey, Sha2};
 use super::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
 };
 use crate::opaque::Key;
 use crate::opaque::envelope::Kdf;
+use crate::ristretto_oprf::{derive_scalar, multiply};
 use crate::secret::field;
 use crate::{Context, Error, Secret};
 
@@ -39,7 +40,7 @@ impl Server {
         blinded: &[u8; 32],
     ) -> Result<Secret<32>, Error> {
         let seed = Sha2::expand(self.oprf_seed.expose(), credential_identifier, "OprfKey");
-        Ok(multiply(&derive_scalar(&seed, b"OPAQUE-DeriveKeyPair"), &element(blinded)?))
+        multiply(&derive_scalar(&seed, b"OPAQUE-DeriveKeyPair"), blinded)
     }
 
     /// `CreateRegistrationResponse`. It evaluates the same key as a login, so it must not be

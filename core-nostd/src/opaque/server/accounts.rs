@@ -52,10 +52,36 @@ pub trait Accounts {
     }
 
     /// Called just before the server's first answer. From here on the attempt is a guess, whether
-    /// or not the client finishes.
+    /// or not the client finishes. It is called for a registration too, whose answer is a value of
+    /// that name's OPRF: unless it is invited, count it against the name.
+    ///
+    /// In `hybrid` and `compact` it is called only for a login, just before the password is tested.
+    /// It must check and count in one atomic step.
     fn charge(&mut self, attempt: &Attempt) -> Result<(), Refusal>;
 
     /// Called when a registration or a login has succeeded, and so was no guess after all. A change
     /// of password stays counted: each one tests a password that the owner might choose later.
+    ///
+    /// In `hybrid` and `compact` it is called only for a login, as soon as the password has proved
+    /// right, so a link that drops costs no guess.
     fn refund(&mut self);
+
+    /// The budget of OPRF answers that `hybrid` and `compact` need. Without one they are refused.
+    fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
+        None
+    }
+}
+
+/// A limit on the OPRF answers of `hybrid` and `compact`, for one exchange.
+///
+/// An answer alone tests no password, and a link that drops spends one, so this budget should be
+/// much looser than that of guesses. But a thief of the server can precompute one guess from each
+/// answer that they have collected, and if ML-KEM falls each answer is a guess.
+pub trait AnswerBudget {
+    /// Called just before the server's first answer to a registration, a login or a change of
+    /// password. Count it against the name, unless it is an invited registration.
+    fn charge_answer(&mut self, attempt: &Attempt) -> Result<(), Refusal>;
+
+    /// Called when a registration has succeeded, or a login's password has proved right.
+    fn refund_answer(&mut self);
 }

@@ -3,25 +3,33 @@
 use std::mem;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-
-use velu_asm::ct::{Mask, Public};
+use std::time::Instant;
 
 use super::half::{FirstStep, LaterStep, Next, ServerHalf, Turn};
 use super::record::Layout;
-use super::{Accounts, Attempt, Record, Request, Session, Setup};
+use super::{Accounts, Attempt, Record, Request, Session, Setup, Terms};
 use crate::opaque::messages::read_request;
 use crate::opaque::suite::Protocol;
-use crate::opaque::suites::{default, isogeny, rfc9807};
+use crate::opaque::suite::UNSUPPORTED;
+use crate::opaque::suites::pake::answers::{Answers, Preparation};
+use crate::opaque::suites::pake::request::{self, Method, check_realm};
+use crate::opaque::suites::pake::server::{End, Purpose};
+use crate::opaque::suites::{default, isogeny, pake, rfc9807};
+use crate::opaque::uploads::{read_invitation, read_upload};
 use crate::opaque::{Suite, Transcript};
-use crate::oprf::{self, Stock};
+use crate::oprf::{self, Evaluator, Stock};
+use crate::ot::feistel;
+use crate::secret::field;
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Party, Refusal, Step};
 
+/// The half of a suite that has an envelope.
 fn server_half(suite: Suite) -> Result<Box<dyn ServerHalf>, Error> {
     Ok(match suite.protocol()? {
         Protocol::Kems => Box::new(default::server::Server),
         Protocol::Signed => Box::new(isogeny::server::Server),
         Protocol::ThreeDh(group) => Box::new(rfc9807::server::Server { suite, group }),
+        Protocol::Pake => return Err(UNSUPPORTED),
     })
 }
 
@@ -43,6 +51,7 @@ pub enum Outcome {
 /// `velu::link::refusal` makes.
 pub struct Exchange<A> {
     setup: Arc<Setup>,
+    terms: Arc<Terms>,
     accounts: A,
     stock: Arc<dyn Stock>,
     /// In a change of password, the account that has been opened.
@@ -55,6 +64,11 @@ pub struct Exchange<A> {
 
 enum State {
     ExpectRequest,
+    Prepare(Preparation),
+    /// The OTs wait for their login, since that time.
+    Prepared(feistel::Sender, Instant),
+    /// A suite with a verifier, from the request to the upload or to the end.
+    Pake(Box<pake::server::Server>),
     Send {
         message: Box<Outbox>,
         next: Box<State>,
@@ -85,6 +99,7 @@ impl<A: Accounts> Exchange<A> {
         let (transcript, state) = (Transcript::default(), State::ExpectRequest);
         Self {
             setup,
+            terms: Arc::default(),
             accounts,
             stock: Arc::new(stock),
             owner: None,
@@ -93,6 +108,18 @@ impl<A: Accounts> Exchange<A> {
             transcript,
             state,
         }
+    }
+
+    /// Offers only what these terms do, and serves their realm.
+    #[must_use]
+    pub fn on_terms(self, terms: Arc<Terms>) -> Self {
+        Self { terms, ..self }
+    }
+
+    /// Whether it has prepared OTs, and waits for the login that is to use them. A client that
+    /// leaves now has made no attempt.
+    pub fn is_prepared(&self) -> bool {
+        matches!(self.state, State::Prepared(..))
     }
 
     /// Makes this a change of the session's password. Its messages must go through that session's
@@ -116,18 +143,40 @@ impl<A: Accounts> Exchange<A> {
         &self.accounts
     }
 
-    fn start(&mut self, message: &[u8], cx: &mut Context) -> Result<State, Error> {
+    fn check_offered(&mut self, suite: Suite) -> Result<(), Error> {
+        let is_limited = !suite.has_realm() || self.accounts.answer_budget().is_some();
+        let is_offered = is_limited && self.terms.suites.contains(&suite);
+        is_offered.then_some(()).ok_or(Error::Refused(Refusal::SuiteOff))
+    }
+
+    fn start_preparation(&mut self, message: &[u8], cx: &mut Context) -> Result<State, Error> {
+        let mut reader = Reader::open(message, Kind::Prepare)?;
+        let (suite, session) = (Suite::from_code(reader.u8()?)?, reader.last()?);
+        self.check_offered(suite)?;
+        Evaluator::Ot.check_offered(&self.terms.evaluators)?;
+        let length = suite.prf_length().filter(|_| suite.has_realm());
+        let length = length.ok_or(Error::Unsupported("preparing of OTs in this suite"))?;
+        self.transcript.add(message);
+        Preparation::new(length, session, cx).map(State::Prepare)
+    }
+
+    fn start(
+        &mut self,
+        message: &[u8],
+        prepared: Option<feistel::Sender>,
+        cx: &mut Context,
+    ) -> Result<State, Error> {
         let (kind, request) = match (&self.owner, Kind::of(message)) {
             (Some(_), _) => (Kind::Register, Request::ChangePassword),
+            (None, _) if prepared.is_some() => (Kind::Login, Request::Login),
+            (None, Some(Kind::Prepare)) => return self.start_preparation(message, cx),
             (None, Some(Kind::Register)) => (Kind::Register, Request::Register),
             (None, _) => (Kind::Login, Request::Login),
         };
         let (suite, user, mut rest) = read_request(message, kind)?;
-        let invitation = if kind == Kind::Register { *rest.array()? } else { [0; 16] };
-        let invited = !Mask::equal_bytes(&invitation, &[0; 16]).reveal(Public::Wire);
-        let invitation = invited.then(|| invitation.into());
-        let attempt =
-            self.attempt.insert(Attempt { request, user: user.into(), suite, invitation });
+        let invitation = if kind == Kind::Register { read_invitation(&mut rest)? } else { None };
+        self.attempt = Some(Attempt { request, user: user.into(), suite, invitation });
+        self.check_offered(suite)?;
 
         // Otherwise two accounts could have names that look the same, and one could not be typed.
         if !unicode_normalization::is_nfc(user) {
@@ -136,14 +185,46 @@ impl<A: Accounts> Exchange<A> {
         if self.owner.as_ref().is_some_and(|(owner, _)| owner != user) {
             return Err(Error::Denied);
         }
-        self.accounts.admit(attempt).map_err(Error::Refused)?;
+        self.accounts
+            .admit(self.attempt.as_ref().ok_or(Error::OutOfTurn)?)
+            .map_err(Error::Refused)?;
         self.transcript.add(message);
         match (request, self.accounts.find(user).map_err(Error::Refused)?) {
+            (Request::Login, record) if suite.has_realm() => {
+                let record = record.filter(|record| record.suite == suite);
+                let keys =
+                    self.setup.account_keys(record.as_ref().map(Record::seed), suite, user)?;
+                let purpose = Purpose::LogIn(self.terms.realm, record);
+                self.start_pake((suite, keys), purpose, rest, prepared, cx)
+            }
+            _ if prepared.is_some() => Err(Error::Refused(Refusal::NotPrepared)),
             (Request::Login, record) => self.start_login(suite, user, record, rest, cx),
             // A registration evaluates the same key as a login, so it must not run for a taken name.
             (Request::Register, Some(_)) => Err(Error::Refused(Refusal::NameTaken)),
+            _ if suite.has_realm() => {
+                check_realm(&mut rest, &self.terms.realm)?;
+                let keys =
+                    self.setup.account_keys(Some(&self.setup.current_seed()), suite, user)?;
+                self.start_pake((suite, keys), Purpose::Register, rest, None, cx)
+            }
             _ => self.start_registration(suite, user, rest, cx),
         }
+    }
+
+    fn start_pake(
+        &self,
+        (suite, keys): (Suite, pake::account::AccountKeys),
+        purpose: Purpose,
+        rest: Reader,
+        prepared: Option<feistel::Sender>,
+        cx: &mut Context,
+    ) -> Result<State, Error> {
+        let request = request::Request::read(suite, rest)?;
+        if let Some(Method::Fresh(evaluator)) = request.method {
+            evaluator.check_offered(&self.terms.evaluators)?;
+        }
+        let answers = Answers::new((suite, &keys), &request, prepared, self.stock.clone(), cx)?;
+        Ok(State::Pake(pake::server::Server::new(keys, purpose, answers)))
     }
 
     /// The isogeny OPRF's server for an account, if the suite has one.
@@ -154,7 +235,9 @@ impl<A: Accounts> Exchange<A> {
         user: &str,
     ) -> Result<Option<Box<oprf::Server>>, Error> {
         let key = suite.prf_length().map(|length| self.setup.prf_key(seed, user, length));
-        Ok(key.transpose()?.map(|key| Box::new(oprf::Server::sharing(key, self.stock.clone()))))
+        let server =
+            |key| oprf::Server::sharing(key, self.stock.clone()).offering(&self.terms.evaluators);
+        Ok(key.transpose()?.map(server).map(Box::new))
     }
 
     fn start_registration(
@@ -176,20 +259,26 @@ impl<A: Accounts> Exchange<A> {
     fn store(&mut self, message: &[u8]) -> Result<State, Error> {
         let attempt = self.attempt.as_ref().ok_or(Error::OutOfTurn)?;
         let (suite, seed) = (attempt.suite, self.setup.current_seed());
-        let mut reader = Reader::open(message, Kind::Upload)?;
-        let upload = reader.bytes(Layout::of(suite)?.upload)?;
-        if *reader.last()? != self.transcript.hash() {
-            return Err(Error::Transcript);
-        }
-        server_half(suite)?.check_upload(&self.setup, upload)?;
+        let upload = read_upload(message, Layout::of(suite)?.upload, &self.transcript)?;
+        let upload = if suite.has_realm() {
+            self.setup
+                .account_keys(Some(&seed), suite, &attempt.user)?
+                .seal(field(upload, 0))?
+                .into()
+        } else {
+            server_half(suite)?.check_upload(&self.setup, upload).map(|()| upload.to_vec())?
+        };
 
-        let record = Record { suite, seed, upload: upload.to_vec().into() };
+        let record = Record { suite, seed, upload: upload.into() };
         let outcome = if let Some((user, old)) = &self.owner {
             let replaced = self.accounts.replace(user, old, &record).map_err(Error::Refused)?;
             replaced.then_some(Outcome::PasswordChanged).ok_or(Error::Denied)?
         } else {
             self.accounts.create(attempt, &record).map_err(Error::Refused)?;
-            self.accounts.refund();
+            match self.accounts.answer_budget().filter(|_| suite.has_realm()) {
+                Some(budget) => budget.refund_answer(),
+                None => self.accounts.refund(),
+            }
             Outcome::Registered
         };
         let mut outbox = Box::new(Outbox::new());
@@ -260,11 +349,31 @@ impl<A: Accounts> Exchange<A> {
                     }
                 }
             }
+            State::Prepare(mut preparation) => {
+                match self.transcript.next(&mut preparation, outbox, cx)? {
+                    ControlFlow::Continue(step) => (State::Prepare(preparation), step),
+                    ControlFlow::Break(sender) => {
+                        (State::Prepared(sender, Instant::now()), Step::Receive)
+                    }
+                }
+            }
+            State::Pake(mut server) => {
+                match server.next(&mut self.accounts, &mut self.transcript, outbox, cx)?.into_flow()
+                {
+                    ControlFlow::Continue(step) => (State::Pake(server), step),
+                    ControlFlow::Break(End::ExpectUpload) => (State::ExpectUpload, Step::Receive),
+                    ControlFlow::Break(End::LoggedIn(key, record)) => {
+                        let user = self.attempt.as_ref().ok_or(Error::OutOfTurn)?.user.clone();
+                        (State::Over, Step::Done(Outcome::LoggedIn(Session { user, key, record })))
+                    }
+                }
+            }
             State::Finish(outcome) => (State::Over, Step::Done(outcome)),
             State::Over => return Err(Error::OutOfTurn),
-            waiting @ (State::ExpectRequest | State::ExpectUpload | State::Handshake { .. }) => {
-                (waiting, Step::Receive)
-            }
+            waiting @ (State::ExpectRequest
+            | State::Prepared(..)
+            | State::ExpectUpload
+            | State::Handshake { .. }) => (waiting, Step::Receive),
         })
     }
 }
@@ -279,22 +388,43 @@ impl<A: Accounts> Party for Exchange<A> {
             && !mem::replace(&mut self.charged, true)
         {
             let reserved = if attempt.suite.is_costly() { self.accounts.reserve() } else { Ok(()) };
-            let charged =
-                reserved.and_then(|()| self.accounts.charge(attempt)).map_err(Error::Refused);
-            charged.inspect_err(|_| *outbox = Outbox::new())?;
+            let charged = reserved.and_then(|()| {
+                if attempt.suite.has_realm() {
+                    self.accounts.answer_budget().ok_or(Refusal::SuiteOff)?.charge_answer(attempt)
+                } else {
+                    self.accounts.charge(attempt)
+                }
+            });
+            charged.map_err(Error::Refused).inspect_err(|_| *outbox = Outbox::new())?;
         }
         self.state = state;
         Ok(step)
     }
 
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
-        self.state = match mem::replace(&mut self.state, State::Over) {
-            State::ExpectRequest => self.start(message, cx)?,
+        let state = mem::replace(&mut self.state, State::Over);
+        // Not before: a client that stalls without an answer must hold nothing.
+        if matches!(state, State::Evaluate { .. } | State::Pake(_))
+            && Kind::of(message) == Some(Kind::OpusCurve)
+        {
+            self.accounts.reserve().map_err(Error::Refused)?;
+        }
+        self.state = match state {
+            State::ExpectRequest => self.start(message, None, cx)?,
+            State::Prepare(mut preparation) => {
+                self.transcript.receive(&mut preparation, message, cx)?;
+                State::Prepare(preparation)
+            }
+            State::Prepared(_, since) if since.elapsed() >= self.terms.prepared_timeout => {
+                return Err(Error::Refused(Refusal::NotPrepared));
+            }
+            State::Prepared(sender, _) => self.start(message, Some(sender), cx)?,
+            State::Pake(mut server) => {
+                let attempt = self.attempt.as_ref().ok_or(Error::OutOfTurn)?;
+                server.receive((&mut self.accounts, attempt), &mut self.transcript, message, cx)?;
+                State::Pake(server)
+            }
             State::Evaluate { mut oprf, login } => {
-                // Not before: a client that stalls without an answer must hold nothing.
-                if Kind::of(message) == Some(Kind::OpusCurve) {
-                    self.accounts.reserve().map_err(Error::Refused)?;
-                }
                 self.transcript.receive(&mut *oprf, message, cx)?;
                 State::Evaluate { oprf, login }
             }

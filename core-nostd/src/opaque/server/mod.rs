@@ -10,10 +10,12 @@ mod password_change;
 pub(in crate::opaque) mod record;
 mod session;
 pub(crate) mod setup;
+mod terms;
 
-pub use accounts::{Accounts, Attempt, Request};
+pub use accounts::{Accounts, AnswerBudget, Attempt, Request};
 pub use exchange::{Exchange, Outcome};
 pub use password_change::PasswordChange;
 pub use record::Record;
 pub use session::Session;
 pub use setup::Setup;
+pub use terms::Terms;

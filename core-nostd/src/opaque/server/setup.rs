@@ -7,8 +7,10 @@ use zeroize::Zeroizing;
 use super::record::{Layout, Record};
 use crate::hash::kmac;
 use crate::opaque::Suite;
+use crate::opaque::record_header::fingerprint;
 use crate::opaque::rfc9807::{self, Group};
 use crate::opaque::suites::isogeny::handshake::{PUBLIC_KEY_BYTES, SecretKeys};
+use crate::opaque::suites::pake::account::AccountKeys;
 use crate::prf::{self, Length};
 use crate::{Context, Error, Refusal, Secret, xwing};
 
@@ -29,11 +31,6 @@ pub struct Setup {
 pub(in crate::opaque) struct KeyPair<S, const N: usize> {
     pub secret: S,
     pub public: [u8; N],
-}
-
-/// A name for a seed that is safe to store beside the accounts.
-pub fn fingerprint(seed: &Secret<32>) -> [u8; 16] {
-    *kmac(seed.expose(), "velu seed fingerprint 1", &[]).expose()
 }
 
 impl Setup {
@@ -88,6 +85,16 @@ impl Setup {
     ) -> Result<prf::Key, Error> {
         let seed = kmac(self.seed(seed)?.expose(), "velu user oprf seed 1", &[user.as_bytes()]);
         Ok(prf::Key::new(seed, length))
+    }
+
+    /// The keys of an account in a suite with a verifier. Without a seed's name, those of an unknown one.
+    pub(super) fn account_keys(
+        &self,
+        seed: Option<&[u8; 16]>,
+        suite: Suite,
+        user: &str,
+    ) -> Result<AccountKeys, Error> {
+        Ok(AccountKeys::new(self.seed(seed.unwrap_or(&self.seeds[0].0))?, suite, user))
     }
 
     pub(in crate::opaque) fn rfc9807(

@@ -3,5 +3,7 @@
 pub mod default;
 #[cfg(feature = "isogeny")]
 pub mod isogeny;
+#[cfg(feature = "compact")]
+pub mod pake;
 #[cfg(feature = "rfc9807")]
 pub mod rfc9807;

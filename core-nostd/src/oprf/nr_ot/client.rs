@@ -34,21 +34,22 @@ impl Selection for Summing<'_> {
 
 impl<R: Receiver> Transfers<R> {
     pub fn new(start: &Start, cx: &mut Context) -> Result<Self, Error> {
-        Ok(Self { receiver: R::new(start.batch(R::CHOICE_BITS), cx)?, sum: Element::ZERO })
+        R::new(start.batch(R::CHOICE_BITS), cx).map(Self::over)
+    }
+
+    /// Over a receiver that has yet to be given its choices.
+    pub fn over(receiver: R) -> Self {
+        Self { receiver, sum: Element::ZERO }
     }
 
     pub fn receive(
-        mut self,
+        &mut self,
         input: &Input,
         message: &[u8],
         cx: &mut Context,
-    ) -> Result<Self, Error> {
-        self.receiver.receive(
-            &mut Summing { input, width: R::CHOICE_BITS, sum: &mut self.sum },
-            message,
-            cx,
-        )?;
-        Ok(self)
+    ) -> Result<(), Error> {
+        let selection = &mut Summing { input, width: R::CHOICE_BITS, sum: &mut self.sum };
+        self.receiver.receive(selection, message, cx)
     }
 
     pub fn next(

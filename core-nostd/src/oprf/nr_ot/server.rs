@@ -37,6 +37,18 @@ impl<S: Sender> Transfers<S> {
         Ok(Self { sender: S::new(batch, cx)?, offer, stock, awaited, final_curve: None })
     }
 
+    /// Over a sender whose transfers are prepared, and which awaits one message of choices.
+    pub fn prepared(
+        keys: Vec<Element>,
+        sender: S,
+        stock: Arc<dyn Stock>,
+        cx: &mut Context,
+    ) -> Self {
+        let transfers = (keys.len() - 1) / S::CHOICE_BITS;
+        let offer = BlindedKeys::new(keys, transfers, &Element::ZERO, || Element::random(cx));
+        Self { sender, offer, stock, awaited: 1, final_curve: None }
+    }
+
     pub fn receive(mut self, message: &[u8], cx: &mut Context) -> Result<Self, Error> {
         if self.awaited == 1 {
             let prepared = self.stock.take().unwrap_or_else(|| FinalCurve::new(cx));

@@ -11,8 +11,19 @@ use crate::prf::{Input, Value};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Secret, Step};
 
+/// What the client hides its curves under.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blinds {
+    /// Keys, as published. They reach only part of the class group, so whoever can solve CSIDH can
+    /// tell which entries were selected.
+    Short,
+    /// Uniform elements, which hide the input from everyone and take half as long again.
+    Uniform,
+}
+
 pub struct Rounds {
     window: Window,
+    blinds: Blinds,
     round: usize,
     /// E_client, until it has been blinded and sent.
     curve: Option<Curve>,
@@ -21,9 +32,9 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(window: Window) -> Self {
+    pub fn new(window: Window, blinds: Blinds) -> Self {
         let unblinding = Unblinding { element: Element::ZERO, intact: Mask::TRUE };
-        Self { window, round: 0, curve: Some(Curve::BASE), unblinding }
+        Self { window, blinds, round: 0, curve: Some(Curve::BASE), unblinding }
     }
 
     /// Writes the blinded curve. After the last window it breaks, with the curve that asks for
@@ -36,9 +47,16 @@ impl Rounds {
         cx: &mut Context,
     ) -> ControlFlow<(), Step<Value>> {
         let Some(curve) = self.curve.take() else { return ControlFlow::Continue(Step::Receive) };
-        let blind = SecretKey::random(cx);
-        outbox.start(Kind::OpusCurve).put_u16(self.round).put(blind.act(&curve, cx).as_bytes());
-        self.unblinding.element -= &Element::from(&blind);
+        let (blinded, blind) = if cfg!(feature = "hybrid") && self.blinds == Blinds::Uniform {
+            // A retry shows nothing but the blind's own luck.
+            let blind = Element::random(cx);
+            (blind.act_vartime(&curve, cx), blind)
+        } else {
+            let blind = SecretKey::random(cx);
+            (blind.act(&curve, cx), Element::from(&blind))
+        };
+        outbox.start(Kind::OpusCurve).put_u16(self.round).put(blinded.as_bytes());
+        self.unblinding.element -= &blind;
         if self.round * self.window.bits() == input.length().bits() {
             return ControlFlow::Break(());
         }

@@ -2,23 +2,16 @@
 
 use zeroize::Zeroizing;
 
-use super::vector::{self, Vector};
-use crate::Error;
 use crate::hash::Xof;
+use crate::lattice::vector;
 use crate::ot::Batch;
+use crate::ot::limits::MAX_MESSAGE_BYTES;
 
-pub const CHOICE_BITS: usize = 2;
-/// How many messages a transfer chooses from.
-pub const BRANCHES: usize = 1 << CHOICE_BITS;
 /// The length of an ML-KEM-512 ciphertext.
 pub const CIPHERTEXT_BYTES: usize = 768;
-pub const MAX_MESSAGE_BYTES: usize = 128;
-const MAX_TRANSFERS: usize = 4096;
-
-pub fn check_limits(batch: &Batch) -> Result<(), Error> {
-    let within = batch.message_bytes <= MAX_MESSAGE_BYTES && batch.transfers <= MAX_TRANSFERS;
-    within.then_some(()).ok_or(Error::Unsupported("size of this OT batch"))
-}
+/// The length of the vector in an ML-KEM-512 key.
+pub const VECTOR_BYTES: usize = 768;
+pub type Vector = [u8; VECTOR_BYTES];
 
 /// One branch of one transfer. Every hash starts with it (McQuoid, Rosulek and Roy, 2021).
 #[derive(Clone, Copy)]
@@ -43,8 +36,8 @@ impl Branch<'_> {
     ) -> Zeroizing<Vector> {
         let mut stream =
             others.fold(self.hash("velu ot offset").and(rho), |xof, other| xof.and(other)).stream();
-        let mut offset = Zeroizing::new([0; vector::BYTES]);
-        vector::sample(&mut offset, |bytes| stream.fill(bytes));
+        let mut offset = Zeroizing::new([0; VECTOR_BYTES]);
+        vector::sample(&mut *offset, |bytes| stream.fill(bytes));
         offset
     }
 

@@ -10,7 +10,6 @@ pub(crate) mod branch;
 mod receiver;
 #[cfg(feature = "server")]
 pub(crate) mod sender;
-mod vector;
 
 pub use receiver::Receiver;
 #[cfg(feature = "server")]

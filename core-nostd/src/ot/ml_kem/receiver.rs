@@ -1,14 +1,13 @@
 //! The receiver, which needs no allocator.
 
-use ml_kem::{Decapsulate, DecapsulationKey512, KeyExport};
+use ml_kem::{Decapsulate, DecapsulationKey512, KeyExport, SharedKey};
 use velu_asm::ct::Mask;
 use zeroize::Zeroizing;
 
-use super::branch::{
-    BRANCHES, Branch, CHOICE_BITS, CIPHERTEXT_BYTES, MAX_MESSAGE_BYTES, check_limits,
-};
-use super::vector::{self, Vector};
+use super::branch::{Branch, CIPHERTEXT_BYTES, VECTOR_BYTES, Vector};
 use crate::hash::Xof;
+use crate::lattice::vector;
+use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Selection};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Secret, Step};
@@ -23,6 +22,15 @@ pub struct Receiver {
     failed: bool,
 }
 
+/// In a frame of its own, which does not lie under that of the key's generation.
+#[inline(never)]
+fn decapsulate(
+    key: &DecapsulationKey512,
+    ciphertext: &Secret<CIPHERTEXT_BYTES>,
+) -> Zeroizing<SharedKey> {
+    Zeroizing::new(key.decapsulate(ciphertext.expose().into()))
+}
+
 impl Receiver {
     fn key(&self, transfer: usize) -> DecapsulationKey512 {
         let seed =
@@ -35,16 +43,16 @@ impl Receiver {
         let key = self.key(transfer).encapsulation_key().to_bytes();
         (
             Zeroizing::new(core::array::from_fn(|i| key[i])),
-            core::array::from_fn(|i| key[vector::BYTES + i]),
+            core::array::from_fn(|i| key[VECTOR_BYTES + i]),
         )
     }
 
     #[inline(never)]
     fn request(&self, branch: Branch, outbox: &mut Outbox, cx: &mut Context) {
         let (mut own, rho) = self.public_key(branch.transfer);
-        let mut others = Zeroizing::new([[0; vector::BYTES]; BRANCHES - 1]);
+        let mut others = Zeroizing::new([[0; VECTOR_BYTES]; BRANCHES - 1]);
         others.iter_mut().for_each(|other| vector::sample(other, |bytes| cx.fill(bytes)));
-        vector::subtract(&mut own, &branch.offset(&rho, others.iter()));
+        vector::subtract(&mut *own, &*branch.offset(&rho, others.iter()));
 
         outbox.start(Kind::OtRequest).put_u16(branch.transfer).put(&rho);
         for j in 0..BRANCHES {
@@ -71,8 +79,7 @@ impl Receiver {
         }
         reader.end()?;
         // A spoiled ciphertext gives an unrelated secret, never an error.
-        let shared =
-            Zeroizing::new(self.key(branch.transfer).decapsulate(ciphertext.expose().into()));
+        let shared = decapsulate(&self.key(branch.transfer), &ciphertext);
         branch.apply_pad(&shared, message);
         Ok(padded)
     }
@@ -86,7 +93,7 @@ impl ot::Receiver for Receiver {
     const CHOICE_BITS: usize = CHOICE_BITS;
 
     fn new(batch: Batch, cx: &mut Context) -> Result<Self, Error> {
-        check_limits(&batch)?;
+        check_limits(&batch, MAX_TRANSFERS)?;
         Ok(Self { batch, seed: cx.secret(), requested: 0, received: 0, failed: false })
     }
 

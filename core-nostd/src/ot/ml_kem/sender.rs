@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use ml_kem::EncapsulationKey512;
 use zeroize::Zeroizing;
 
-use super::branch::{BRANCHES, Branch, CHOICE_BITS, MAX_MESSAGE_BYTES, check_limits};
-use super::vector;
+use super::branch::{Branch, VECTOR_BYTES};
+use crate::lattice::vector;
+use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Offer};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Secret, Step};
 
-const KEY_BYTES: usize = vector::BYTES + 32;
+const KEY_BYTES: usize = VECTOR_BYTES + 32;
 
 /// Checks a request, and gives each branch's ML-KEM key.
 pub fn branch_keys(
@@ -21,17 +22,17 @@ pub fn branch_keys(
 ) -> Result<[[u8; KEY_BYTES]; BRANCHES], Error> {
     let mut reader = Reader::open_numbered(request, Kind::OtRequest, transfer)?;
     let rho = reader.array::<32>()?;
-    let (vectors, _) = reader.last::<{ BRANCHES * vector::BYTES }>()?.as_chunks();
-    if !vectors.iter().all(vector::is_canonical_vartime) {
+    let (vectors, _) = reader.last::<{ BRANCHES * VECTOR_BYTES }>()?.as_chunks();
+    if !vectors.iter().all(|vector| vector::is_canonical_vartime(vector)) {
         return Err(Error::KemKey);
     }
     Ok(core::array::from_fn(|j| {
         let others = vectors[..j].iter().chain(&vectors[j + 1..]);
         let mut sum = Branch { batch, transfer, choice: j as u32 }.offset(rho, others);
-        vector::add(&mut sum, &vectors[j]);
+        vector::add(&mut *sum, &vectors[j]);
         let mut key = [0; KEY_BYTES];
-        key[..vector::BYTES].copy_from_slice(&*sum);
-        key[vector::BYTES..].copy_from_slice(rho);
+        key[..VECTOR_BYTES].copy_from_slice(&*sum);
+        key[VECTOR_BYTES..].copy_from_slice(rho);
         key
     }))
 }
@@ -49,7 +50,7 @@ impl ot::Sender for Sender {
     const CHOICE_BITS: usize = CHOICE_BITS;
 
     fn new(batch: Batch, _: &mut Context) -> Result<Self, Error> {
-        check_limits(&batch)?;
+        check_limits(&batch, MAX_TRANSFERS)?;
         Ok(Self { batch, received: 0, replies: VecDeque::new(), failed: false })
     }
 

@@ -78,4 +78,18 @@ pub static CASES: &[Case] = &[
     case("login-rfc9807", "The same in the `rfc9807` suite", |bench| {
         bench.login(Suite::Rfc9807, Evaluator::Ot)
     }),
+    case("login-hybrid", "The same in the `hybrid` suite", |bench| {
+        bench.login(Suite::Hybrid, Evaluator::Ot)
+    }),
+    case(
+        "login-hybrid-prepared",
+        "What is left of that once its OTs are prepared; on a host, in this process",
+        Bench::login_after_password,
+    ),
+    slow(case("login-hybrid-opus", "A `hybrid` login over `opus`", |bench| {
+        bench.login(Suite::Hybrid, Evaluator::Opus(bench.opus_window))
+    })),
+    case("login-compact", "A login in the `compact` suite", |bench| {
+        bench.login(Suite::Compact, Evaluator::Ot)
+    }),
 ];

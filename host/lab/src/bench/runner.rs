@@ -10,7 +10,7 @@ use velu_bench::Sample;
 use velu_core::Context;
 use velu_core::csidh::{Curve, SecretKey};
 use velu_core::internal::chs::Chain;
-use velu_core::opaque::{Credentials, Registration, Suite};
+use velu_core::opaque::{Credentials, Login, Preparation, Registration, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::prf::{Input, Length};
 use velu_device::{Account, Agreement, Command, Cost, FieldOp, Query};
@@ -41,6 +41,12 @@ fn sample(start: Instant, cost: Option<Cost>) -> Sample {
         stack_bytes,
         ..Sample::default()
     }
+}
+
+/// The bytes in both directions, and the round trips.
+fn totals(connection: &Connection) -> (u64, u64) {
+    let traffic = connection.traffic();
+    (traffic.bytes_sent + traffic.bytes_received, traffic.round_trips)
 }
 
 impl Bench {
@@ -107,9 +113,8 @@ impl Bench {
     ) -> Result<Sample> {
         let (address, start) = (&self.server(suite)?.address, Instant::now());
         let mut connection = Connection::open(address)?;
-        let (cost, traffic) = (work(self, &mut connection)?, connection.traffic());
-        let link = Some((traffic.bytes_sent + traffic.bytes_received, traffic.round_trips));
-        Ok(Sample { link, ..sample(start, cost) })
+        let cost = work(self, &mut connection)?;
+        Ok(Sample { link: Some(totals(&connection)), ..sample(start, cost) })
     }
 
     /// Has the device, if there is one, carry out a command.
@@ -123,7 +128,7 @@ impl Bench {
         let (suite, evaluator) = (Suite::Default, Evaluator::Ot);
         self.exchange(suite, |bench, server| {
             if bench.engine.device.is_some() {
-                let account = Account { suite, evaluator, name, password };
+                let account = Account::new(suite, evaluator, name, password);
                 return bench.on_device(&Command::Register(account, &[0; _]), server);
             }
             let (credentials, cx) = (Credentials::for_suite(suite, name, password)?, &mut bench.cx);
@@ -132,12 +137,35 @@ impl Bench {
         })
     }
 
+    /// What is left of a `hybrid` login once its OTs are prepared.
+    pub fn login_after_password(&mut self) -> Result<Sample> {
+        let (suite, name) = (Suite::Hybrid, LocalServer::USER);
+        let server = self.server(suite)?;
+        let (password, server) = (server.password.clone(), &mut Connection::open(&server.address)?);
+        let account = Account::new(suite, Evaluator::Ot, name, password.as_bytes());
+        let prepared = match self.on_device(&Command::Prepare, server)? {
+            Some(_) => None,
+            None => Some(velu_net::run(&mut Preparation::new(&mut self.cx), server, &mut self.cx)?),
+        };
+
+        let (before, start) = (totals(server), Instant::now());
+        let cost =
+            self.on_device(&Command::Login(Account { prepared: true, ..account }), server)?;
+        if let Some(prepared) = prepared {
+            let (credentials, cx) =
+                (Credentials::for_suite(suite, name, account.password)?, &mut self.cx);
+            velu_net::run(&mut Login::prepared(&credentials, prepared, cx)?, server, cx)?;
+        }
+        let after = totals(server);
+        Ok(Sample { link: Some((after.0 - before.0, after.1 - before.1)), ..sample(start, cost) })
+    }
+
     pub fn login(&mut self, suite: Suite, evaluator: Evaluator) -> Result<Sample> {
         let server = self.server(suite)?;
         let (address, name, password) =
             (server.address.clone(), LocalServer::USER, server.password.clone());
         if self.engine.device.is_some() {
-            let account = Account { suite, evaluator, name, password: password.as_bytes() };
+            let account = Account::new(suite, evaluator, name, password.as_bytes());
             return self.exchange(suite, |bench, server| {
                 bench.on_device(&Command::Login(account), server)
             });

@@ -8,6 +8,7 @@ mod log;
 mod metrics;
 
 mod keeping;
+pub mod parsers;
 mod serve;
 mod user;
 

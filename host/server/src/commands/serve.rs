@@ -9,11 +9,16 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
+use velu_core::opaque::{Realm, Suite};
+use velu_core::oprf::Evaluator;
 use velu_net::Identity;
 
 use super::metrics::Metrics;
-use super::{data, log, output};
+use super::{data, log, output, parsers};
 use crate::{Control, Server, Settings};
+
+/// What one name in `--oprfs` stands for.
+type Evaluators = Vec<Evaluator>;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,6 +30,15 @@ pub struct Arguments {
     /// Let anyone take a free name, without an invitation
     #[arg(long)]
     open_registration: bool,
+    /// The service's name, which clients of the hybrid and compact suites must give too; their accounts open under no other
+    #[arg(long, value_name = "NAME")]
+    realm: Option<Realm>,
+    /// Serve only these suites, separated by commas [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parsers::suite())]
+    suites: Option<Vec<Suite>>,
+    /// Evaluate the isogeny OPRF only in these ways; `opus` is every window [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parsers::evaluators())]
+    oprfs: Option<Vec<Evaluators>>,
     /// Also accept TLS, with this PEM certificate chain; other machines need it to register
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -41,12 +55,15 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct Limits {
-    /// Failed or unfinished logins in an hour at one account
+    /// Guesses in an hour at one name, open registrations included
     #[arg(long, value_name = "N", default_value_t = Settings::default().account_guesses, value_parser = value_parser!(u32).range(1..=3_600_000))]
     account_guesses: u32,
     /// The same from one address
     #[arg(long, value_name = "N", default_value_t = Settings::default().address_guesses, value_parser = value_parser!(u32).range(1..=3_600_000))]
     address_guesses: u32,
+    /// OPRF answers of the hybrid and compact suites that a name or an address gets for each guess
+    #[arg(long, value_name = "N", default_value_t = Settings::default().answers_per_guess, value_parser = value_parser!(u32).range(1..=10_000))]
+    answers_per_guess: u32,
     /// Connections at once
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_connections as u32, value_parser = value_parser!(u32).range(1..))]
     max_connections: u32,
@@ -56,6 +73,9 @@ struct Limits {
     /// The wait for one message
     #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().idle_timeout.as_secs(), value_parser = value_parser!(u64).range(1..=86_400))]
     idle_timeout: u64,
+    /// How long prepared OTs wait for their login
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().terms.prepared_timeout.as_secs(), value_parser = value_parser!(u64).range(1..=86_400))]
+    prepared_timeout: u64,
     /// The wait for exchanges in progress after SIGTERM
     #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().drain_timeout.as_secs())]
     drain_timeout: u64,
@@ -68,6 +88,16 @@ impl Arguments {
         if let Some((chain, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
             settings.tls = Some(Identity::from_pem(chain, key)?);
         }
+        let terms = &mut settings.terms;
+        terms.realm = self.realm.unwrap_or_default();
+        if let Some(suites) = &self.suites {
+            terms.suites.clone_from(suites);
+        }
+        if let Some(evaluators) = &self.oprfs {
+            terms.evaluators = evaluators.concat();
+        }
+        terms.prepared_timeout = Duration::from_secs(limits.prepared_timeout);
+        settings.answers_per_guess = limits.answers_per_guess;
         settings.account_guesses = limits.account_guesses;
         settings.address_guesses = limits.address_guesses;
         settings.max_connections = limits.max_connections as usize;

@@ -21,7 +21,19 @@ const HOUR: i64 = 3_600_000;
 /// Rows that have recovered are deleted after this many guesses.
 const SWEEP_EVERY: u32 = 1024;
 
-/// The guesses of one account or one client.
+/// What a budget counts.
+#[derive(Clone, Copy)]
+pub(crate) enum Counted {
+    Guesses,
+    /// The OPRF answers of `hybrid` and `compact`.
+    Answers,
+}
+
+impl Counted {
+    pub const ALL: [Self; 2] = [Self::Guesses, Self::Answers];
+}
+
+/// The guesses or the answers of one account or one client.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Budget {
     /// A keyed hash, because what was typed as a name may be a password.
@@ -30,17 +42,21 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    pub fn account(setup: &Setup, user: &str, per_hour: u32) -> Self {
-        Self::new(setup, &[b"account", user.as_bytes()], per_hour)
+    pub fn account(setup: &Setup, counted: Counted, user: &str, per_hour: u32) -> Self {
+        Self::new(setup, counted, &[b"account", user.as_bytes()], per_hour)
     }
 
-    pub fn client(setup: &Setup, client: Client, per_hour: u32) -> Self {
-        Self::new(setup, &[b"address", &client.octets()], per_hour)
+    pub fn client(setup: &Setup, counted: Counted, client: Client, per_hour: u32) -> Self {
+        Self::new(setup, counted, &[b"address", &client.octets()], per_hour)
     }
 
-    fn new(setup: &Setup, who: &[&[u8]], per_hour: u32) -> Self {
+    fn new(setup: &Setup, counted: Counted, who: &[&[u8]], per_hour: u32) -> Self {
         let per_hour = i64::from(per_hour).clamp(1, HOUR);
-        Self { who: *derive(setup, "velu guesser 1", who).expose(), per_hour }
+        let label = match counted {
+            Counted::Guesses => "velu guesser 1",
+            Counted::Answers => "velu asker 1",
+        };
+        Self { who: *derive(setup, label, who).expose(), per_hour }
     }
 
     /// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one.
@@ -129,7 +145,9 @@ impl Charge {
 #[test]
 fn a_budget_allows_a_burst_and_then_a_steady_rate() {
     let (setup, broken) = (Setup::new([1; 32].into()), Database::in_memory().unwrap());
-    let budget = |address: &str| Budget::client(&setup, Client::of(address.parse().unwrap()), 4);
+    let budget = |address: &str| {
+        Budget::client(&setup, Counted::Guesses, Client::of(address.parse().unwrap()), 4)
+    };
     assert!(
         budget("2001:db8::1") == budget("2001:db8::2:3")
             && budget("::ffff:10.0.0.1") == budget("10.0.0.1")

@@ -18,6 +18,6 @@ mod accounts;
 
 mod backup;
 
-pub(crate) use guesses::{Budget, Charge, Guesses};
+pub(crate) use guesses::{Budget, Charge, Counted, Guesses};
 pub use location::Location;
 pub use open::Store;

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use velu_net::internal::Client;
 
-use super::guesses::Budget;
+use super::guesses::{Budget, Counted};
 use super::open::Store;
 use crate::{DatabaseError, Result};
 
@@ -14,13 +14,19 @@ impl Store {
         self.guesses.fault()
     }
 
-    /// Forgets the guesses at an account.
+    /// Forgets the guesses and the OPRF answers at an account.
     pub fn unlock(&self, user: &str) -> Result<()> {
-        self.guesses.forget(Budget::account(&*self.setup()?, user, 1))
+        let setup = self.setup()?;
+        Counted::ALL
+            .iter()
+            .try_for_each(|&counted| self.guesses.forget(Budget::account(&setup, counted, user, 1)))
     }
 
-    /// Forgets the guesses from an address.
+    /// Forgets those from an address.
     pub fn unlock_address(&self, address: IpAddr) -> Result<()> {
-        self.guesses.forget(Budget::client(&*self.setup()?, Client::of(address), 1))
+        let (setup, client) = (self.setup()?, Client::of(address));
+        Counted::ALL.iter().try_for_each(|&counted| {
+            self.guesses.forget(Budget::client(&setup, counted, client, 1))
+        })
     }
 }

@@ -1,16 +1,19 @@
 //! `velu register`, `velu login` and `velu passwd`.
 
 use std::path::PathBuf;
+use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
+use velu::internal::password as typed;
 use velu::link::{Connection, Trust};
 use velu::{NormalisedCredentials, stretch};
-use velu_core::opaque::{Invitation, Stretch, Suite};
+use velu_core::opaque::{Invitation, Realm, Stretch, Suite};
 use velu_device::MAX_SEND;
+use velu_server::internal::suite_parser;
 
-use crate::client::{Account, Client, Options, Report};
+use crate::client::{Account, Client, Options};
+use crate::report::Report;
 use crate::{output, password};
 
 #[derive(clap::Args)]
@@ -22,9 +25,9 @@ pub struct Arguments {
     server: String,
     #[command(flatten)]
     client: Options,
-    /// The account's OPAQUE suite; `rfc9807` is not post-quantum
-    #[arg(long, default_value = "default", value_parser = suites())]
-    suite: Suite,
+    /// The service's name, as its server has it; only in the hybrid and compact suites
+    #[arg(long, value_name = "NAME")]
+    realm: Option<Realm>,
     /// The account's Argon2id preset; a device can open only `device`
     #[arg(long, value_name = "PRESET", default_value = "device")]
     argon2: Preset,
@@ -65,7 +68,7 @@ pub struct Passwd {
     #[command(flatten)]
     pub account: Arguments,
     /// Also move the account to this suite
-    #[arg(long, value_name = "SUITE", value_parser = suites(), conflicts_with = "device")]
+    #[arg(long, value_name = "SUITE", value_parser = suite_parser(), conflicts_with = "device")]
     new_suite: Option<Suite>,
     /// Also move the account to this Argon2id preset
     #[arg(long, value_name = "PRESET", conflicts_with = "device")]
@@ -95,15 +98,15 @@ impl From<Preset> for Stretch {
     }
 }
 
-fn suites() -> impl TypedValueParser<Value = Suite> {
-    PossibleValuesParser::new(Suite::ALL.iter().map(|suite| suite.name()))
-        .try_map(|name| name.parse())
-}
-
 impl Arguments {
     /// Everything that can fail without a password is done before one is asked for.
-    fn client(&self) -> Result<Client> {
+    fn client(&self, new_suite: Option<Suite>) -> Result<Client> {
         NormalisedCredentials::normal_name(&self.user)?;
+        let has_realm = self.client.suite().has_realm() || new_suite.is_some_and(Suite::has_realm);
+        ensure!(
+            has_realm || self.realm.unwrap_or_default() == Realm::default(),
+            velu_core::Error::NoRealm
+        );
         ensure!(
             self.client.device.is_none() || self.argon2 == Preset::Device,
             "a device has memory only for the Argon2id preset `device`"
@@ -112,10 +115,12 @@ impl Arguments {
             Some(path) => Some(Trust::from_pem(path)?),
             None => self.tls.then(Trust::system).transpose()?,
         };
-        Ok(Client { trust, ..self.client.client(self.client.open_device()?)? })
+        let mut client = self.client.client(self.client.open_device()?)?;
+        client.trust = trust;
+        Ok(client)
     }
 
-    fn ask(&self, prompt: &str, confirm: bool) -> Result<Account> {
+    fn ask(&self, prompt: &str, confirm: bool, suite: Suite) -> Result<Account> {
         let password = if self.password_stdin {
             password::from_stdin()?
         } else {
@@ -123,9 +128,33 @@ impl Arguments {
         };
         Ok(Account {
             normalised: NormalisedCredentials::new(&self.user, &password)?,
-            suite: self.suite,
+            suite,
             stretch: self.argon2.into(),
+            realm: self.realm.filter(|_| suite.has_realm()).unwrap_or_default(),
         })
+    }
+
+    /// Asks for passwords, while a device prepares its login.
+    fn while_preparing<T>(
+        &self,
+        client: &mut Client,
+        ask: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let suite = self.client.suite();
+        if self.password_stdin || !client.prepares(suite) {
+            return ask();
+        }
+        thread::scope(|scope| {
+            let preparing = scope.spawn(|| client.prepare(&self.server, suite, false));
+            let typed = ask()?;
+            preparing.join().map_err(|_| anyhow!("the device's preparation was cut short"))??;
+            Ok(typed)
+        })
+    }
+
+    /// Whether nobody on the way could read an upload.
+    fn is_private(&self, client: &Client) -> Result<bool> {
+        Ok(client.trust.is_some() || Connection::is_local(&self.server)?)
     }
 
     fn print(
@@ -136,7 +165,9 @@ impl Arguments {
         text: String,
     ) -> Result<()> {
         if self.json {
-            return output::line(Value::from(report.to_json(account, client.evaluator)));
+            return output::line(Value::from(
+                report.to_json((account.normalised.name(), account.suite), client.evaluator),
+            ));
         }
         output::line(text)
     }
@@ -149,12 +180,13 @@ pub fn register(Register { account: arguments, invitation }: &Register) -> Resul
             anyhow!("an invitation is the 32 hex digits that `velu user invite` prints")
         })?;
     }
-    let mut client = arguments.client()?;
+    let mut client = arguments.client(None)?;
     ensure!(
-        client.trust.is_some() || Connection::is_local(&arguments.server)?,
+        arguments.is_private(&client)?,
         "registering with another machine needs TLS, or anyone on the way could take the account; add --tls, or --ca FILE"
     );
-    let account = arguments.ask("Password", true)?;
+    arguments.client.advise_on_suite();
+    let account = arguments.ask("Password", true, arguments.client.suite())?;
     let report = client.register(&arguments.server, &account, &code)?;
     arguments.print(
         &report,
@@ -170,7 +202,9 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
         data.is_none_or(|data| data.len() <= MAX_SEND),
         "--send takes at most {MAX_SEND} bytes"
     );
-    let (mut client, account) = (arguments.client()?, arguments.ask("Password", false)?);
+    let (mut client, suite) = (arguments.client(None)?, arguments.client.suite());
+    let account =
+        arguments.while_preparing(&mut client, || arguments.ask("Password", false, suite))?;
     let report = client.login(&arguments.server, &account, data)?;
     let reply =
         report.reply.as_ref().map(|reply| format!("  reply    {reply:?}\n")).unwrap_or_default();
@@ -180,17 +214,30 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
 }
 
 pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> Result<()> {
-    let (mut client, old) = (arguments.client()?, arguments.ask("Current password", false)?);
-    let new = arguments.ask("New password", true).map_err(|error| {
-        if arguments.password_stdin {
-            error.context("the new password goes on the second line of stdin")
-        } else {
-            error
-        }
+    let (mut client, suite) = (arguments.client(*new_suite)?, arguments.client.suite());
+    let new_suite = new_suite.unwrap_or(suite);
+    let is_classical = matches!(suite, Suite::Rfc9807 | Suite::Rfc9807Curve25519);
+    ensure!(
+        !(is_classical && new_suite.has_realm()) || arguments.is_private(&client)?,
+        "moving an account from {suite} to {new_suite} needs TLS, or a quantum computer could later read its new record; add --tls, or --ca FILE"
+    );
+    let (old, mut new) = arguments.while_preparing(&mut client, || {
+        let old = arguments.ask("Current password", false, suite)?;
+        let new = arguments.ask("New password", true, new_suite).map_err(|error| {
+            if arguments.password_stdin {
+                error.context("the new password goes on the second line of stdin")
+            } else {
+                error
+            }
+        })?;
+        Ok((old, new))
     })?;
-    let (suite, stretch) =
-        (new_suite.unwrap_or(old.suite), new_argon2.map_or(old.stretch, Into::into));
-    let new = Account { suite, stretch, ..new };
+    new.stretch = new_argon2.map_or(old.stretch, Into::into);
+    if new_suite != suite && typed(&old.normalised) == typed(&new.normalised) {
+        output::note(format_args!(
+            "warning: the password is unchanged, so it stays only as safe as its past logins in {suite} were."
+        ));
+    }
     let report = client.change_password(&arguments.server, &old, &new)?;
     arguments.print(
         &report,

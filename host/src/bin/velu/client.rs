@@ -3,19 +3,21 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use serde_json::{Map, Value};
 use velu::NormalisedCredentials;
 use velu::internal::password;
-use velu::link::{self, Connection, Traffic, Transport, Trust};
+use velu::link::{self, Connection, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once};
-use velu_core::opaque::{Credentials, Invitation, Registration, Stretch, Suite};
+use velu_core::opaque::{Credentials, Invitation, Realm, Registration, Stretch, Suite};
 use velu_core::oprf::{Evaluator, Window};
+use velu_core::prf::Length;
 use velu_core::{Context, MAX_MESSAGE};
-use velu_device::{Command, Cost, Unit};
+use velu_device::{Command, Cost};
 use velu_lab::Device;
 
 use crate::output;
+use crate::report::Report;
+use crate::watched::Watched;
+use velu_server::internal::suite_parser;
 
 /// The options that say where and how the client runs.
 #[derive(clap::Args)]
@@ -28,9 +30,26 @@ pub struct Options {
     /// How to evaluate the OPRF; `opus` picks the best window for the client
     #[arg(long, default_value = "ot", value_parser = ["ot", "opus", "opus-1", "opus-2", "opus-4"])]
     oprf: String,
+    /// The account's suite: hybrid is the safest, compact the smallest, and rfc9807 is not post-quantum [default: default]
+    #[arg(long, env = "VELU_SUITE", value_parser = suite_parser())]
+    suite: Option<Suite>,
 }
 
 impl Options {
+    pub fn suite(&self) -> Suite {
+        self.suite.unwrap_or_default()
+    }
+
+    /// For a command that makes an account.
+    pub fn advise_on_suite(&self) {
+        if self.suite.is_none() {
+            output::note(
+                "note: this uses the `default` suite. A better one exists: `--suite hybrid` sends less, \
+                 and keeps the password safe even if CSIDH-512 falls.",
+            );
+        }
+    }
+
     pub fn open_device(&self) -> Result<Option<Device>> {
         self.logs.open(self.device.as_deref())
     }
@@ -40,7 +59,7 @@ impl Options {
             "opus" => Evaluator::Opus(best_window(device.is_some())),
             name => name.parse()?,
         };
-        Ok(Client { device, evaluator, trust: None })
+        Ok(Client { device, evaluator, trust: None, prepared: None })
     }
 }
 
@@ -54,6 +73,7 @@ pub struct Account {
     pub normalised: NormalisedCredentials,
     pub suite: Suite,
     pub stretch: Stretch,
+    pub realm: Realm,
 }
 
 impl Account {
@@ -62,21 +82,29 @@ impl Account {
             normalised: NormalisedCredentials::new(name, password)?,
             suite,
             stretch: Stretch::DEVICE,
+            realm: Realm::default(),
         })
     }
 
     fn credentials(&self) -> velu::Result<Credentials> {
-        Ok(self.normalised.credentials_for(self.suite)?.stretched(self.stretch))
+        Ok(self.normalised.credentials_in(self.suite, self.realm)?.stretched(self.stretch))
     }
 
     fn for_device(&self, evaluator: Evaluator) -> velu_device::Account<'_> {
         let (name, password) = (self.normalised.name(), password(&self.normalised));
-        velu_device::Account { suite: self.suite, evaluator, name, password }
+        velu_device::Account {
+            realm: self.realm,
+            ..velu_device::Account::new(self.suite, evaluator, name, password)
+        }
     }
 
     /// How many messages a registration or a login has, near enough for a progress bar.
     fn messages(&self, evaluator: Evaluator) -> usize {
-        4 + self.suite.prf_length().map_or(0, |length| evaluator.messages(length))
+        let oprf = |length: Length| match evaluator {
+            Evaluator::Ot if self.suite == Suite::Hybrid => 4 + 5 * length.bits() / 2,
+            _ => evaluator.messages(length),
+        };
+        (if self.suite.has_realm() { 8 } else { 4 }) + self.suite.prf_length().map_or(0, oprf)
     }
 
     /// Logs in and does `follow_up`. Like a device, it answers with the session key's fingerprint
@@ -101,20 +129,59 @@ pub struct Client {
     pub evaluator: Evaluator,
     /// With this, it connects over TLS.
     pub trust: Option<Trust>,
+    prepared: Option<Prepared>,
 }
 
-/// What an exchange gave and what it cost.
-pub struct Report {
-    /// The session key's fingerprint, in hex; empty after a registration.
-    pub session: String,
-    /// The answer to what was sent through the channel.
-    pub reply: Option<String>,
-    pub traffic: Traffic,
-    pub cost: Option<(Unit, Cost)>,
-    pub elapsed: Duration,
+/// A connection over which the device has prepared a login's OTs, and what that took.
+struct Prepared {
+    server: Watched,
+    cost: Cost,
+    elapsed: Duration,
 }
 
 impl Client {
+    /// Whether a login starts with work that is worth doing before its password is known. A host
+    /// does that work in milliseconds, so it saves the round trip instead.
+    pub fn prepares(&self, suite: Suite) -> bool {
+        self.device.is_some() && suite == Suite::Hybrid && self.evaluator == Evaluator::Ot
+    }
+
+    /// Does that work, if there is any and it is not done yet.
+    pub fn prepare(&mut self, server: &str, suite: Suite, shown: bool) -> velu::Result<()> {
+        if !self.prepares(suite) || self.prepared.is_some() {
+            return Ok(());
+        }
+        let (start, mut server) = (Instant::now(), self.connect(server)?);
+        if shown {
+            server.show("Logging in", 112);
+        }
+        if let Some(device) = &mut self.device {
+            let cost = device.relay(&Command::Prepare, &mut server as &mut dyn Transport)?.cost;
+            self.prepared = Some(Prepared { server, cost, elapsed: start.elapsed() });
+        }
+        Ok(())
+    }
+
+    fn connect(&self, server: &str) -> velu::Result<Watched> {
+        Ok(Watched::new(match &self.trust {
+            Some(trust) => Connection::open_tls(server, trust)?,
+            None => Connection::open(server)?,
+        }))
+    }
+
+    /// A login's account as the device takes it, once whatever can be prepared is.
+    fn prepared_for<'a>(
+        &mut self,
+        server: &str,
+        account: &'a Account,
+    ) -> velu::Result<velu_device::Account<'a>> {
+        self.prepare(server, account.suite, true)?;
+        Ok(velu_device::Account {
+            prepared: self.prepared.is_some(),
+            ..account.for_device(self.evaluator)
+        })
+    }
+
     pub fn register(
         &mut self,
         server: &str,
@@ -140,7 +207,7 @@ impl Client {
         account: &Account,
         data: Option<&[u8]>,
     ) -> velu::Result<Report> {
-        let (evaluator, details) = (self.evaluator, account.for_device(self.evaluator));
+        let (evaluator, details) = (self.evaluator, self.prepared_for(server, account)?);
         let command = data.map_or(Command::Login(details), |data| Command::Send(details, data));
         self.exchange(
             ("Logging in", account.messages(evaluator)),
@@ -159,7 +226,8 @@ impl Client {
         new: &Account,
     ) -> velu::Result<Report> {
         let evaluator = self.evaluator;
-        let command = Command::ChangePassword(old.for_device(evaluator), password(&new.normalised));
+        let command =
+            Command::ChangePassword(self.prepared_for(server, old)?, password(&new.normalised));
         let messages = old.messages(evaluator) + new.messages(evaluator);
         self.exchange(("Changing the password", messages), server, &command, |server, cx| {
             old.log_in(evaluator, FollowUp::ChangePassword(&new.credentials()?), server, cx)
@@ -169,22 +237,28 @@ impl Client {
     /// `in_process` does what a device would do for `command`, and gives the same answer.
     fn exchange(
         &mut self,
-        progress: (&'static str, usize),
+        (doing, messages): (&'static str, usize),
         server: &str,
         command: &Command,
         in_process: impl FnOnce(&mut dyn Transport, &mut Context) -> velu::Result<Vec<u8>>,
     ) -> velu::Result<Report> {
         let start = Instant::now();
-        let connection = match &self.trust {
-            Some(trust) => Connection::open_tls(server, trust)?,
-            None => Connection::open(server)?,
+        let Prepared { mut server, cost: before, elapsed } = match self.prepared.take() {
+            Some(prepared) => prepared,
+            None => Prepared {
+                server: self.connect(server)?,
+                cost: Cost::default(),
+                elapsed: Duration::ZERO,
+            },
         };
-        let mut server = Watched::new(connection, progress);
+        server.show(doing, messages);
         let (answer, cost) = match &mut self.device {
             None => (in_process(&mut server, &mut velu::context()?)?, None),
             Some(device) => {
                 let answer = device.relay(command, &mut server as &mut dyn Transport)?;
-                (answer.result, Some((device.unit(), answer.cost)))
+                let count = before.count.saturating_add(answer.cost.count);
+                let stack_bytes = before.stack_bytes.max(answer.cost.stack_bytes);
+                (answer.result, Some((device.unit(), Cost { count, stack_bytes })))
             }
         };
         let (session, reply) = answer.split_at(answer.len().min(16));
@@ -192,79 +266,12 @@ impl Client {
             session: hex::encode(session),
             reply: matches!(command, Command::Send(..))
                 .then(|| String::from_utf8_lossy(reply).into()),
-            traffic: server.connection.traffic(),
+            traffic: server.traffic(),
             cost,
-            elapsed: start.elapsed(),
+            elapsed: elapsed + start.elapsed(),
+            bytes_after_password: matches!(command, Command::Login(_) | Command::Send(..))
+                .then(|| server.bytes_after_password()),
+            preparation_count: before.count,
         })
-    }
-}
-
-impl Report {
-    pub fn to_json(&self, account: &Account, evaluator: Evaluator) -> Map<String, Value> {
-        let mut object = Map::from_iter([("ok".into(), true.into())]);
-        object.insert("user".into(), account.normalised.name().into());
-        object.insert("suite".into(), account.suite.name().into());
-        if account.suite.prf_length().is_some() {
-            object.insert("oprf".into(), evaluator.to_string().into());
-        }
-        object.extend(self.reply.clone().map(|reply| ("reply".into(), reply.into())));
-        if !self.session.is_empty() {
-            object.insert("session".into(), self.session.clone().into());
-        }
-        object.insert("bytes_sent".into(), self.traffic.bytes_sent.into());
-        object.insert("bytes_received".into(), self.traffic.bytes_received.into());
-        object.insert("round_trips".into(), self.traffic.round_trips.into());
-        output::add_cost(&mut object, self.cost);
-        object
-    }
-
-    /// The costs, as indented lines for people.
-    pub fn costs(&self) -> String {
-        let Traffic { bytes_sent, bytes_received, round_trips, .. } = self.traffic;
-        let mut text = format!(
-            "  link     {} bytes sent, {} received, {round_trips} round trips\n  time     {:.2} s",
-            HumanCount(bytes_sent),
-            HumanCount(bytes_received),
-            self.elapsed.as_secs_f64()
-        );
-        if let Some((unit, cost)) = self.cost {
-            let emulated =
-                if unit == Unit::Instructions { " (emulated; these are not cycles)" } else { "" };
-            text += &format!(
-                "\n  work     {} {}{emulated}",
-                HumanCount(cost.count),
-                output::unit_name(unit)
-            );
-            text += &format!("\n  stack    {} bytes", HumanCount(cost.stack_bytes.into()));
-        }
-        text
-    }
-}
-
-/// A connection whose messages move a progress bar. The bar shows only on a terminal.
-struct Watched {
-    connection: Connection,
-    bar: ProgressBar,
-}
-
-impl Watched {
-    fn new(connection: Connection, (doing, messages): (&'static str, usize)) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {msg} [{bar:40}] {percent}% {elapsed}");
-        let bar = ProgressBar::new(messages as u64).with_message(doing);
-        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
-        Self { connection, bar }
-    }
-}
-
-impl Transport for Watched {
-    fn send(&mut self, message: &[u8]) -> velu::Result<()> {
-        self.connection.send(message).inspect(|()| self.bar.inc(1))
-    }
-
-    fn receive(&mut self) -> velu::Result<Vec<u8>> {
-        self.connection.receive().inspect(|_| self.bar.inc(1))
     }
 }

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use velu_core::opaque::Suite;
 use velu_lab::Device;
 use velu_lab::internal::LocalServer;
 
@@ -21,6 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.client.advise_on_suite();
     let device = match arguments.client.open_device()? {
         Some(device) => Some(device),
         None => Device::open(BOARD)
@@ -32,19 +32,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map_or("this process".to_owned(), |device| format!("the firmware on {}", device.board()));
     let mut client = arguments.client.client(device)?;
 
-    let (server, user) = (LocalServer::start(Suite::Default)?, LocalServer::USER);
+    let (server, user) = (LocalServer::start(arguments.client.suite())?, LocalServer::USER);
     let account = Account::new(user, &server.password, server.suite)?;
     output::note(format_args!(
         "Started a server on {}, and registered {user} with a random password.",
         server.address
     ));
-    output::note(format_args!("Logging in from {place}, over {}.", client.evaluator));
+    let over = server.suite.prf_length().map(|_| format!(", over {}", client.evaluator));
+    output::note(format_args!(
+        "Logging in from {place}, in the {} suite{}.",
+        server.suite,
+        over.unwrap_or_default()
+    ));
     let report = client.login(&server.address, &account, None)?;
     let at_server = hex::encode(server.next_session().context("the server reported no login")?);
     ensure!(at_server == report.session, "the two sides hold different session keys");
 
     if arguments.json {
-        let mut object = report.to_json(&account, client.evaluator);
+        let mut object = report.to_json((user, server.suite), client.evaluator);
         object.insert("server_session".into(), at_server.into());
         object.insert("device".into(), client.device.as_ref().map(Device::board).into());
         return output::line(Value::from(object));

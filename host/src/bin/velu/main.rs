@@ -13,8 +13,10 @@ mod logs;
 mod output;
 mod password;
 mod psi;
+mod report;
 mod secret_file;
 mod timing;
+mod watched;
 mod yao;
 
 use std::process::ExitCode;

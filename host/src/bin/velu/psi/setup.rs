@@ -30,6 +30,9 @@ pub struct Set {
     /// Offer this OPRF too. A cheating client can break ot-bfv, and a quantum one ecnr
     #[arg(long, value_name = "OPRF", value_delimiter = ',', value_parser = oprf_among(&Oprf::ALL))]
     offer: Vec<Oprf>,
+    /// Offer only these OPRFs, separated by commas; one key answers all but ecnr [default: ot,opus]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = oprf_among(&Oprf::ALL), conflicts_with = "offer")]
+    oprfs: Option<Vec<Oprf>>,
 }
 
 fn kind(name: String) -> Kind {
@@ -69,6 +72,7 @@ impl Set {
         let remembered =
             || Store::open_existing(&self.folder.data).and_then(|store| store.kind()).ok()?;
         policy.kind = self.kind.or_else(remembered).unwrap_or_default();
+        policy.oprfs = self.oprfs.clone().unwrap_or(policy.oprfs);
         policy.oprfs.extend(&self.offer);
         Ok((self.file.items(&self.file.read()?, policy.kind)?, policy))
     }

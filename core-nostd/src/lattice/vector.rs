@@ -1,30 +1,30 @@
-//! ML-KEM-512's public vectors as a group: 512 coefficients modulo 3329, packed in 12 bits each.
+//! ML-KEM's public vectors as a group: coefficients modulo 3329, packed in 12 bits each.
+
+#![cfg_attr(not(feature = "ot"), expect(dead_code, reason = "Kemeleon needs only the packing"))]
 
 use velu_asm::ct::Mask;
 
 use crate::Secret;
 
-const Q: u32 = 3329;
-pub const BYTES: usize = 768;
-pub type Vector = [u8; BYTES];
+pub const Q: u32 = 3329;
 
-fn unpack([a, b, c]: [u8; 3]) -> [u32; 2] {
+pub fn unpack([a, b, c]: [u8; 3]) -> [u32; 2] {
     let both = u32::from_le_bytes([a, b, c, 0]);
     [both & 0xfff, both >> 12]
 }
 
-fn pack([low, high]: [u32; 2]) -> [u8; 3] {
+pub fn pack([low, high]: [u32; 2]) -> [u8; 3] {
     let [a, b, c, _] = (low | high << 12).to_le_bytes();
     [a, b, c]
 }
 
 #[cfg(any(test, feature = "server"))]
-pub fn is_canonical_vartime(vector: &Vector) -> bool {
+pub fn is_canonical_vartime(vector: &[u8]) -> bool {
     vector.as_chunks().0.iter().flat_map(|&pair| unpack(pair)).all(|coefficient| coefficient < Q)
 }
 
 /// Applies `op`, whose result is from −q to below q, and reduces.
-fn combine(target: &mut Vector, other: &Vector, op: impl Fn(u32, u32) -> u32) {
+fn combine(target: &mut [u8], other: &[u8], op: impl Fn(u32, u32) -> u32) {
     for (target, &other) in target.as_chunks_mut().0.iter_mut().zip(other.as_chunks().0) {
         let (a, b) = (unpack(*target), unpack(other));
         let reduce = |value: u32| value.wrapping_add(Mask::negative(value as i32).select(Q, 0));
@@ -33,19 +33,19 @@ fn combine(target: &mut Vector, other: &Vector, op: impl Fn(u32, u32) -> u32) {
 }
 
 #[cfg(any(test, feature = "server"))]
-pub fn add(target: &mut Vector, other: &Vector) {
+pub fn add(target: &mut [u8], other: &[u8]) {
     combine(target, other, |a, b| a.wrapping_add(b).wrapping_sub(Q));
 }
 
-pub fn subtract(target: &mut Vector, other: &Vector) {
+pub fn subtract(target: &mut [u8], other: &[u8]) {
     combine(target, other, u32::wrapping_sub);
 }
 
-/// Makes a uniform vector from 1,280 random bytes, without rejection.
+/// Makes a uniform vector from 640 random bytes for each polynomial, without rejection.
 ///
 /// Each 40 bytes are a fraction, and its first 16 digits in base q are the coefficients. That uses
-/// 188 of 320 bits, so the whole vector is within 2^-127 of uniform.
-pub fn sample(vector: &mut Vector, mut fill: impl FnMut(&mut [u8])) {
+/// 188 of 320 bits, so each polynomial is within 2^-128 of uniform.
+pub fn sample(vector: &mut [u8], mut fill: impl FnMut(&mut [u8])) {
     for group in vector.as_chunks_mut::<24>().0 {
         let mut fraction = Secret::<40>::zero();
         fill(fraction.expose_mut());
@@ -75,7 +75,7 @@ mod tests {
     fn samples_are_the_leading_digits_of_each_fraction() {
         let mut cx = Context::seeded(1);
         for randomness in [[0; 1280], [0xff; 1280], cx.nonce()] {
-            let (mut vector, mut fractions) = ([0; BYTES], randomness.chunks(40));
+            let (mut vector, mut fractions) = ([0; 768], randomness.chunks(40));
             sample(&mut vector, |bytes| bytes.copy_from_slice(fractions.next().unwrap()));
             assert!(is_canonical_vartime(&vector));
             for (group, fraction) in vector.chunks(24).zip(randomness.chunks(40)) {
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn sums_and_differences_wrap_at_q() {
-        let filled = |pair| -> Vector { pack(pair).repeat(256).try_into().unwrap() };
+        let filled = |pair| -> [u8; 768] { pack(pair).repeat(256).try_into().unwrap() };
         let mut vector = filled([Q - 1, 0]);
         add(&mut vector, &filled([1, Q - 1]));
         assert_eq!(vector, filled([0, Q - 1]));

@@ -1,0 +1,33 @@
+//! What a server offers.
+
+use std::time::Duration;
+
+use crate::opaque::{Realm, Suite};
+use crate::oprf::Evaluator;
+
+/// What an [`Exchange`](super::Exchange) offers its client. Start from [`Default`], which offers
+/// everything, and change the fields that you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Terms {
+    /// The service's name, in the `hybrid` and `compact` suites. Their accounts open under no other.
+    pub realm: Realm,
+    /// The suites in which clients may register, log in or change a password.
+    pub suites: Vec<Suite>,
+    /// The ways in which they may evaluate the isogeny OPRF. An account answers every one of these,
+    /// whichever its owner uses.
+    pub evaluators: Vec<Evaluator>,
+    /// How long prepared OTs wait for their login. The default is five minutes.
+    pub prepared_timeout: Duration,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            realm: Realm::default(),
+            suites: Suite::ALL.into(),
+            evaluators: Evaluator::ALL.into(),
+            prepared_timeout: Duration::from_secs(300),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The client of a login.
+//!
+//! The server judges the password at OQUAKE's response. Until it has, nothing here that depends on
+//! the password ends the login or changes its work.
+
+use core::mem;
+use core::ops::ControlFlow;
+
+use velu_asm::ct::{Mask, Public};
+
+use super::handshake::{
+    Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, Share, ShareAndKey,
+    Velu, public_context, session_keys,
+};
+use super::password::{Hardened, Hardening};
+use crate::opaque::messages::{ServerProof, write_request};
+use crate::opaque::{Credentials, Key, LoggedIn, Transcript};
+use crate::pake::{self, Agreed, Initiator};
+use crate::wire::Kind;
+use crate::{Context, Error, Outbox, Secret, Step};
+
+/// The login drops it after an error.
+pub struct Client {
+    /// Whether a sealed message will follow the confirmation at once.
+    pub more: bool,
+    stage: Stage,
+}
+
+#[allow(clippy::large_enum_variant, reason = "there is no allocator")]
+enum Stage {
+    Harden { hardening: Hardening, requested: bool },
+    Handshake(Handshake),
+}
+
+/// What the password leaves for after the server's verdict.
+struct Kept {
+    seed: Secret<32>,
+    export_key: Key,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is no allocator")]
+enum Handshake {
+    ExpectKey(Initiator, PublicContext, Kept),
+    SendResponse(Response, Agreed, Kept),
+    ExpectChallenge(Agreed, Kept),
+    SendConfirmation { tag: Secret<32>, acceptance: Secret<32>, keys: LoggedIn },
+    ExpectAcceptance(Secret<32>, LoggedIn),
+    Finish(LoggedIn),
+    Over,
+}
+
+impl Client {
+    pub fn new(hardening: Hardening) -> Self {
+        Self { more: false, stage: Stage::Harden { hardening, requested: false } }
+    }
+
+    #[inline(never)]
+    pub fn next(
+        &mut self,
+        credentials: &Credentials,
+        transcript: &mut Transcript,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<Step<LoggedIn>, Error> {
+        match &mut self.stage {
+            Stage::Harden { hardening, requested: requested @ false } => {
+                write_request(outbox, Kind::Login, credentials.suite, credentials.name());
+                hardening.append_request(outbox);
+                transcript.add(outbox.message());
+                *requested = true;
+            }
+            Stage::Harden { hardening, requested: true } => {
+                match transcript.next(hardening, outbox, cx)? {
+                    ControlFlow::Continue(step) => return Ok(step),
+                    ControlFlow::Break(hardened) => {
+                        let context = public_context(transcript, &credentials.realm);
+                        self.send_share(hardened, context, outbox, cx);
+                    }
+                }
+            }
+            Stage::Handshake(handshake) => return handshake.next(self.more, outbox),
+        }
+        Ok(Step::Send)
+    }
+
+    #[inline(never)]
+    fn send_share(
+        &mut self,
+        hardened: Hardened,
+        context: PublicContext,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) {
+        let Hardened { material, export_key } = hardened;
+        let initiator = Initiator::new(material.v, &context, cx.secret());
+        Share { share: &initiator.share }.write(outbox);
+        let kept = Kept { seed: material.seed, export_key };
+        self.stage = Stage::Handshake(Handshake::ExpectKey(initiator, context, kept));
+    }
+
+    #[inline(never)]
+    pub fn receive(
+        &mut self,
+        transcript: &mut Transcript,
+        message: &[u8],
+        cx: &mut Context,
+    ) -> Result<(), Error> {
+        match &mut self.stage {
+            Stage::Harden { requested: false, .. } => Err(Error::OutOfTurn),
+            Stage::Harden { hardening, .. } => transcript.receive(hardening, message, cx),
+            Stage::Handshake(handshake) => handshake.receive(message, cx),
+        }
+    }
+}
+
+impl Handshake {
+    #[inline(never)]
+    fn next(&mut self, more: bool, outbox: &mut Outbox) -> Result<Step<LoggedIn>, Error> {
+        let step;
+        (*self, step) = match mem::replace(self, Self::Over) {
+            Self::SendResponse(response, agreed, kept) => {
+                OquakeResponse { response: &response }.write(outbox);
+                (Self::ExpectChallenge(agreed, kept), Step::Send)
+            }
+            Self::SendConfirmation { tag, acceptance, keys } => {
+                Confirmation { tag: tag.expose(), more: &[more.into()] }.write(outbox);
+                let next = if more {
+                    Self::Finish(keys)
+                } else {
+                    Self::ExpectAcceptance(acceptance, keys)
+                };
+                (next, Step::Send)
+            }
+            waiting @ (Self::ExpectKey(..)
+            | Self::ExpectChallenge(..)
+            | Self::ExpectAcceptance(..)) => (waiting, Step::Receive),
+            Self::Finish(keys) => (Self::Over, Step::Done(keys)),
+            Self::Over => return Err(Error::OutOfTurn),
+        };
+        Ok(step)
+    }
+
+    #[inline(never)]
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        *self = match mem::replace(self, Self::Over) {
+            Self::ExpectKey(initiator, context, kept) => {
+                let (ShareAndKey { share, init }, mut response) =
+                    (ShareAndKey::read(message)?, [0; _]);
+                let agreed = initiator.finish::<Velu>(
+                    &context,
+                    (share, init),
+                    &cx.secret(),
+                    &mut response,
+                )?;
+                Self::SendResponse(response, agreed, kept)
+            }
+            Self::ExpectChallenge(agreed, Kept { seed, export_key }) => {
+                let challenge = PasswordChallenge::read(message)?.challenge;
+                let confirmed = pake::answer_challenge::<Velu>(&agreed, &seed, challenge)?;
+                let (session_key, acceptance) = session_keys(&confirmed.agreed);
+                let keys = LoggedIn { session_key, export_key };
+                Self::SendConfirmation { tag: confirmed.server_confirm, acceptance, keys }
+            }
+            Self::ExpectAcceptance(acceptance, keys) => {
+                let tag = ServerProof::read(message)?.mac;
+                let accepted = Mask::equal_bytes(tag, acceptance.expose()).reveal(Public::Verdict);
+                Self::Finish(accepted.then_some(keys).ok_or(Error::Denied)?)
+            }
+            Self::SendResponse(..)
+            | Self::SendConfirmation { .. }
+            | Self::Finish(_)
+            | Self::Over => {
+                return Err(Error::OutOfTurn);
+            }
+        };
+        cx.report_progress();
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! RFC 9497's OPRF, in its base mode over ristretto255-SHA512. It is not post-quantum.
+
+use curve25519_dalek::ristretto::CompressedRistretto;
+use curve25519_dalek::{RistrettoPoint, Scalar};
+use sha2::{Digest, Sha512};
+use zeroize::Zeroizing;
+
+use crate::{Error, Secret};
+
+const CONTEXT: &[u8] = b"OPRFV1-\x00-ristretto255-SHA512";
+
+/// The length of a field, which has been checked to fit.
+pub fn length(bytes: &[u8]) -> [u8; 2] {
+    (bytes.len() as u16).to_be_bytes()
+}
+
+/// RFC 9380's `expand_message_xmd`, for one block and a tag of the OPRF's.
+fn hash_to_bytes(parts: &[&[u8]], purpose: &str) -> Secret<64> {
+    let finish = |hash: Sha512| {
+        let tag = [purpose.as_bytes(), CONTEXT, &[(purpose.len() + CONTEXT.len()) as u8]];
+        Secret::from(<[u8; 64]>::from(tag.iter().fold(hash, Digest::chain_update).finalize()))
+    };
+    let message = parts.iter().fold(Sha512::new_with_prefix([0; 128]), Digest::chain_update);
+    let first = finish(message.chain_update([0, 64, 0]));
+    finish(Sha512::new_with_prefix(first.expose()).chain_update([1]))
+}
+
+/// `DeriveKeyPair`. It would try again after a zero, which comes once in 2^252.
+pub fn derive_scalar(seed: &Secret<32>, info: &[u8]) -> Zeroizing<Scalar> {
+    let wide = hash_to_bytes(&[seed.expose(), &length(info), info, &[0]], "DeriveKeyPair");
+    Zeroizing::new(Scalar::from_bytes_mod_order_wide(wide.expose()))
+}
+
+/// A multiple of an element from the wire, which is checked first. With the server's key, this is
+/// `BlindEvaluate`.
+#[inline(never)]
+pub fn multiply(scalar: &Scalar, element: &[u8; 32]) -> Result<Secret<32>, Error> {
+    let point = CompressedRistretto(*element).decompress().filter(|_| *element != [0; 32]);
+    Ok(encoded_product(scalar, &point.ok_or(Error::Element)?))
+}
+
+fn encoded_product(scalar: &Scalar, point: &RistrettoPoint) -> Secret<32> {
+    Zeroizing::new(scalar * point).compress().0.into()
+}
+
+/// The two things that the OPRF needs of an input, so that the input need not be kept.
+#[derive(Clone)]
+pub struct Prehashed {
+    uniform: Secret<64>,
+    /// `Finalize`, as far as the end of the input.
+    finalizer: Sha512,
+}
+
+impl Prehashed {
+    /// The input is shorter than 64 KiB.
+    pub fn new(input: &[u8]) -> Self {
+        Self {
+            uniform: hash_to_bytes(&[input], "HashToGroup-"),
+            finalizer: Sha512::new_with_prefix(length(input)).chain_update(input),
+        }
+    }
+}
+
+/// The client, between `Blind` and `Finalize`.
+pub struct Blinded {
+    blind: Zeroizing<Scalar>,
+    finalizer: Sha512,
+    /// The blinded element.
+    pub request: [u8; 32],
+}
+
+impl Blinded {
+    /// `blind` is an integer to be reduced.
+    #[inline(never)]
+    pub fn new(input: &Prehashed, blind: &Secret<64>) -> Self {
+        let blind = Zeroizing::new(Scalar::from_bytes_mod_order_wide(blind.expose()));
+        let point = Zeroizing::new(RistrettoPoint::from_uniform_bytes(input.uniform.expose()));
+        let request = *encoded_product(&blind, &point).expose();
+        Self { blind, finalizer: input.finalizer.clone(), request }
+    }
+
+    /// The OPRF's output.
+    #[inline(never)]
+    pub fn finalize(&self, evaluated: &[u8; 32]) -> Result<Secret<64>, Error> {
+        let unblinded = multiply(&Zeroizing::new(self.blind.invert()), evaluated)?;
+        let parts = [&[0, 32][..], unblinded.expose(), b"Finalize"];
+        let output = parts.iter().fold(self.finalizer.clone(), Digest::chain_update).finalize();
+        Ok(<[u8; 64]>::from(output).into())
+    }
+}
