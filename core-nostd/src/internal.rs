@@ -66,6 +66,7 @@ pub mod group {
 
 #[cfg(feature = "ot")]
 pub mod ot {
+    pub use crate::ot::feistel::receiver::feistel_receiver;
     pub use crate::ot::limits::BRANCHES;
     pub use crate::ot::ml_kem::branch::CIPHERTEXT_BYTES;
     #[cfg(feature = "server")]
@@ -145,7 +146,7 @@ pub mod opaque {
     pub use crate::opaque::limits::check_name;
     #[cfg(feature = "server")]
     pub use crate::opaque::limits::normal_name;
-    pub use crate::opaque::messages::{ServerProof, read_request};
+    pub use crate::opaque::messages::{ServerProof, read_request, write_request};
     #[cfg(feature = "server")]
     pub use crate::opaque::record_header::fingerprint;
     #[cfg(feature = "rfc9807")]

@@ -8,8 +8,10 @@ use velu_core::oprf::{Client, Evaluator, Window};
 use velu_core::prf::Input;
 use velu_core::{Context, Outbox, Party, Step};
 
-const LENGTHS: [usize; 15] =
-    [0, 1, 2, 33, 65, 131, 259, 321, 1027, 1217, 2113, 2209, 3207, 3553, 4096];
+const LENGTHS: [usize; 19] = [
+    0, 1, 2, 33, 65, 131, 259, 321, 1027, 1091, 1185, 1217, 1302, 1323, 2113, 2209, 3207, 3553,
+    4096,
+];
 
 fn feed(mut client: impl Party, script: &[u8], cx: &mut Context) {
     let mut outbox = Outbox::new();

@@ -3,7 +3,7 @@
 #![no_main]
 
 use velu_core::channel::Channel;
-use velu_core::internal::opaque::{self, default, isogeny};
+use velu_core::internal::opaque::{self, default, isogeny, pake};
 use velu_core::internal::oprf::Start;
 use velu_core::internal::ot::branch_keys;
 use velu_core::opaque::{Credentials, Key};
@@ -17,15 +17,28 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     let _ = (default::Response::read(message), default::ClientProof::read(message));
     let _ = (isogeny::Response::read(message), isogeny::Offer::read(message));
     let _ = (isogeny::Acceptance::read(message), isogeny::ClientProof::read(message));
+    let _ = (
+        pake::Evaluated::read(message),
+        pake::Share::read(message),
+        pake::ShareAndKey::read(message),
+    );
+    let _ = (
+        pake::OquakeResponse::read(message),
+        pake::PasswordChallenge::read(message),
+        pake::Confirmation::read(message),
+    );
     let _ = Channel::client(&Key::new(&[0; 32].into())).open(message, &mut [0; 100]);
     let _ = (opaque::ServerProof::read(message), opaque::read_request(message, Kind::Login));
     let batch = Batch { session: [0; 32], transfers: 1, message_bytes: 33 };
     let _ = branch_keys(&batch, 0, message);
 
     match Command::read(message) {
-        Ok(Command::Login(account)) => {
-            drop(Credentials::for_suite(account.suite, account.name, account.password))
-        }
+        Ok(Command::Login(account)) => drop(Credentials::in_realm(
+            account.suite,
+            account.realm,
+            account.name,
+            account.password,
+        )),
         // The other queries spend their time in the action, on input that has been checked.
         Ok(Command::Query {
             query:

@@ -13,13 +13,15 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use velu::link::{self, Connection, Transport};
 use velu::store::Store;
 use velu_bench::Peer;
-use velu_core::opaque::{Credentials, Login, Registration};
+use velu_core::opaque::{Credentials, Login, Registration, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::{Outbox, Party};
 use velu_sql::{Database, Parameter};
 
 /// The accounts that log in. The others hold copies of a record, which no password opens.
 const USERS: usize = 32;
+/// How often the peer is timed for each suite.
+const ROUNDS: u32 = 300;
 
 fn name(account: usize) -> String {
     format!("user-{account:07}")
@@ -72,9 +74,16 @@ impl Served {
         Ok(field.context("no VmHWM")?.parse::<u64>()? / 1024)
     }
 
-    fn log_in(&self, user: &str, password: &str) -> velu::Result<()> {
+    fn register(&self, suite: Suite, user: &str) -> velu::Result<()> {
         let (cx, credentials) =
-            (&mut velu::context()?, Credentials::new(user, password.as_bytes())?);
+            (&mut velu::context()?, Credentials::for_suite(suite, user, b"secret")?);
+        let registration = &mut Registration::new(&credentials, Evaluator::Ot, cx)?;
+        link::run(registration, &mut Connection::open(&self.address)?, cx).map(drop)
+    }
+
+    fn log_in(&self, suite: Suite, user: &str, password: &str) -> velu::Result<()> {
+        let (cx, credentials) =
+            (&mut velu::context()?, Credentials::for_suite(suite, user, password.as_bytes())?);
         let login = &mut Login::new(&credentials, Evaluator::Ot, cx)?;
         link::run(login, &mut Connection::open(&self.address)?, cx).map(drop)
     }
@@ -83,7 +92,7 @@ impl Served {
     fn time(&self, user: &str, password: &str) -> f64 {
         thread::sleep(Duration::from_millis(30));
         let start = Instant::now();
-        let result = self.log_in(user, password);
+        let result = self.log_in(Suite::Default, user, password);
         assert!(result.as_ref().err().is_none_or(velu::Error::is_denied), "{result:?}");
         start.elapsed().as_secs_f64() * 1e3
     }
@@ -103,12 +112,8 @@ fn quartiles(samples: impl IntoIterator<Item = f64>) -> [f64; 3] {
 }
 
 fn register_users(data: &Path) -> Result<()> {
-    let (served, cx) = (Served::start(data)?, &mut velu::context()?);
-    (0..USERS).try_for_each(|client| {
-        let credentials = Credentials::new(&user(client), b"secret")?;
-        let registration = &mut Registration::new(&credentials, Evaluator::Ot, cx)?;
-        Ok(link::run(registration, &mut Connection::open(&served.address)?, cx).map(drop)?)
-    })
+    let served = Served::start(data)?;
+    Ok((0..USERS).try_for_each(|client| served.register(Suite::Default, &user(client)))?)
 }
 
 fn fill(data: &Path, accounts: usize) -> Result<()> {
@@ -131,8 +136,11 @@ fn crowd(data: &Path, accounts: usize, clients: usize, peer: &mut Peer) -> Resul
     let before = served.settled_seconds()?;
     let mut exchanges = (0..20).map(|_| peer.time()).collect::<Result<Vec<_>, _>>()?;
     thread::scope(|scope| {
-        let client =
-            |client| move || (0..each).try_for_each(|_| served.log_in(&user(client), "secret"));
+        let client = |client| {
+            move || {
+                (0..each).try_for_each(|_| served.log_in(Suite::Default, &user(client), "secret"))
+            }
+        };
         let threads: Vec<_> = (0..clients).map(|index| scope.spawn(client(index))).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("a client does not panic"))
     })?;
@@ -186,6 +194,28 @@ fn latencies(data: &Path) -> Result<()> {
     Ok(())
 }
 
+/// One login at a time, with the peer timed between them, so that both meet the same machine.
+fn suites(data: &Path, peer: &mut Peer) -> Result<()> {
+    println!(
+        "\n| Suite, over `ot` | Server's processor time for a login, ms | Over {} |",
+        peer.name
+    );
+    println!("| --- | ---: | ---: |");
+    let served = Served::start(data)?;
+    for (suite, each) in [(Suite::Hybrid, 1), (Suite::Compact, 10), (Suite::Default, 1)] {
+        served.register(suite, suite.name())?;
+        let (before, mut exchanges) = (served.settled_seconds()?, Vec::new());
+        for _ in 0..ROUNDS {
+            (0..each).try_for_each(|_| served.log_in(suite, suite.name(), "secret"))?;
+            exchanges.push(peer.time()?);
+        }
+        let seconds = (served.settled_seconds()? - before) / f64::from(ROUNDS * each);
+        let ratio = seconds * 1e9 * f64::from(ROUNDS) / exchanges.iter().sum::<f64>();
+        println!("| `{suite}` | {:.1} | {ratio:.3} |", seconds * 1e3);
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs this too, without that flag.
     if !env::args().any(|argument| argument == "--bench") {
@@ -208,5 +238,6 @@ fn main() -> Result<()> {
             .into_iter()
             .try_for_each(|clients| crowd(folder.path(), accounts, clients, &mut peer))?;
     }
-    latencies(folder.path())
+    latencies(folder.path())?;
+    suites(folder.path(), &mut peer)
 }

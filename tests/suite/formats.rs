@@ -4,13 +4,18 @@ use std::fs;
 
 use crate::support::{Served, expect_results, repository};
 
+fn copy_of(fixture: &str) -> tempfile::TempDir {
+    let (from, folder) =
+        (repository().join("tests/fixtures").join(fixture), tempfile::tempdir().unwrap());
+    for name in ["seed", "accounts.sqlite"] {
+        fs::copy(from.join(name), folder.path().join(name)).unwrap();
+    }
+    folder
+}
+
 #[test]
 fn a_data_folder_of_format_1_opens() {
-    let folder = tempfile::tempdir().unwrap();
-    for name in ["seed", "accounts.sqlite"] {
-        fs::copy(repository().join("tests/fixtures/data-1").join(name), folder.path().join(name))
-            .unwrap();
-    }
+    let folder = copy_of("data-1");
     let served = Served::start(folder.path(), &[]);
     served.log_in(&[]);
     // These were made after a rotation.
@@ -21,6 +26,16 @@ fn a_data_folder_of_format_1_opens() {
     let invitation =
         fs::read_to_string(repository().join("tests/fixtures/data-1/invitation-of-bob")).unwrap();
     served.client("register", "bob", "secret", &["--invitation", &invitation]).json();
+}
+
+/// The accounts are named after their suites, in the realm `example`. One was made after a rotation.
+#[test]
+fn sealed_records_of_format_1_open() {
+    let folder = copy_of("data-sealed-1");
+    let served = Served::start(folder.path(), &["--realm", "example"]);
+    for suite in ["hybrid", "compact"] {
+        served.client("login", suite, "secret", &["--suite", suite, "--realm", "example"]).json();
+    }
 }
 
 #[test]

@@ -46,6 +46,15 @@ const CONTACTS: &str = "CY@example.net\nnobody@example.com\n\nzoë@example.com\n
 const COMMON: &str = "CY@example.net\nzoë@example.com\n";
 
 #[test]
+fn a_server_offers_only_the_oprfs_that_it_lists() {
+    let desk = Desk::with(&[("set", "a\nb\n")]);
+    desk.query(&desk.serve("set --oprfs opus"), "set").fails(2, "does not offer that OPRF");
+    let served = desk.serve("set --oprfs ot,ecnr");
+    desk.query(&served, "set --oprf opus").fails(2, "does not offer that OPRF");
+    assert_eq!(desk.query(&served, "set --oprf ecnr").stdout, "a\nb\n");
+}
+
+#[test]
 fn a_client_follows_the_servers_kind_offer_and_limit() {
     let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS), ("bad", "a@b\nc")]);
     let served = desk.serve("users.csv --column email --kind email --max-items 7");

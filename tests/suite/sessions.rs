@@ -36,6 +36,24 @@ fn a_device_sends_a_reading_to_a_service() {
             report["reply"] == "s7 sent 21.5" && report["stack_bytes"].as_u64().unwrap() < 60 << 10
         );
     }
+    // In these suites the data travels with the login's last message.
+    for (suite, round_trips) in [("hybrid", 5), ("compact", 4)] {
+        let run = |command, options: &[&str]| {
+            let account = [command, suite, "--server", &address, "--password-stdin", "--json"];
+            velu(&[&account, &["--suite", suite][..], options].concat(), "secret").json()
+        };
+        run("register", &[]);
+        let report = run("login", &["--send", "21.5"]);
+        assert!(
+            report["reply"] == format!("{suite} sent 21.5") && report["round_trips"] == round_trips
+        );
+        for board in boards().iter().take(1) {
+            assert_eq!(
+                run("login", &["--send", "21.5", "--device", board.name])["reply"],
+                report["reply"]
+            );
+        }
+    }
     client("login", &["--send", &"x".repeat(1025)]).fails(2, "at most 1024 bytes");
 
     let (mut connection, cx) = (Connection::open(&address).unwrap(), &mut seeded(1));

@@ -6,8 +6,8 @@ use velu::link;
 use velu::opaque::Outcome;
 use velu_core::Error;
 use velu_core::internal::hash::Xof;
-use velu_core::opaque::Suite;
-use velu_core::oprf::Evaluator;
+use velu_core::opaque::{Credentials, LoggedIn, Login, Preparation, Suite};
+use velu_core::oprf::{Evaluator, Window};
 use velu_core::wire::Kind;
 
 use crate::support::*;
@@ -15,7 +15,7 @@ use crate::support::*;
 /// A message in hex. The OTs' are long, so a hash stands for each.
 fn line(message: &[u8]) -> String {
     match Kind::of(message) {
-        Some(Kind::OtRequest | Kind::OtReply) => {
+        Some(Kind::OtRequest | Kind::OtReply | Kind::OtKey | Kind::OtCiphertext) => {
             let hash = Xof::new("").and(message).finish::<8>();
             format!("{} {}\n", hex::encode(&message[..3]), hex::encode(hash.expose()))
         }
@@ -25,7 +25,34 @@ fn line(message: &[u8]) -> String {
 
 fn from_client(message: &[u8]) -> bool {
     use Kind::*;
-    matches!(Kind::of(message), Some(Login | OprfStart | OtRequest | Offer | ClientProof))
+    let kinds = [
+        Login,
+        OprfStart,
+        OtRequest,
+        Offer,
+        ClientProof,
+        OtKey,
+        OtCorrections,
+        Share,
+        OquakeResponse,
+        Confirmation,
+    ];
+    kinds.contains(&Kind::of(message).unwrap())
+}
+
+/// Never regenerate these: a difference is a change to the wire or to what accounts hold.
+fn assert_pinned(name: &str, mut transcript: String, keys: &LoggedIn) {
+    let [session, export] =
+        [&keys.session_key, &keys.export_key].map(|key| hex::encode(key.expose()));
+    transcript += &format!("session key {session}\nexport key {export}\n");
+    let (name, scratch) =
+        (format!("{name}-1.txt"), std::path::Path::new(env!("CARGO_TARGET_TMPDIR")));
+    fs::write(scratch.join(&name), &transcript).unwrap();
+    let recorded = fs::read_to_string(repository().join("tests/fixtures/transcripts").join(&name));
+    assert!(
+        recorded.is_ok_and(|recorded| recorded == transcript),
+        "{name} differs from the one in {scratch:?}"
+    );
 }
 
 /// Returns the world, and the messages of its honest login.
@@ -43,21 +70,8 @@ fn behaves_like_every_suite(suite: Suite) -> (World, Vec<Vec<u8>>) {
         (session.key().expose(), &world.alice[..])
     );
 
-    // Never regenerate these: a difference is a change to the wire or to what accounts hold.
     transcript.extend(messages.iter().map(|message| line(message)));
-    transcript += &format!(
-        "session key {}\nexport key {}\n",
-        hex::encode(session.key().expose()),
-        hex::encode(&world.alice)
-    );
-    let (name, scratch) =
-        (format!("{suite}-1.txt"), std::path::Path::new(env!("CARGO_TARGET_TMPDIR")));
-    fs::write(scratch.join(&name), &transcript).unwrap();
-    let recorded = fs::read_to_string(repository().join("tests/fixtures/transcripts").join(&name));
-    assert!(
-        recorded.is_ok_and(|recorded| recorded == transcript),
-        "{name} differs from the one in {scratch:?}"
-    );
+    assert_pinned(&suite.to_string(), transcript, &client);
 
     let replay: Vec<_> = messages.iter().filter(|message| from_client(message)).cloned().collect();
     let replayed =
@@ -79,6 +93,27 @@ fn behaves_like_every_suite(suite: Suite) -> (World, Vec<Vec<u8>>) {
 #[test]
 fn the_default_suite() {
     behaves_like_every_suite(Suite::Default);
+}
+
+#[test]
+fn the_compact_suite() {
+    behaves_like_every_suite(Suite::Compact);
+}
+
+#[test]
+fn the_hybrid_suite() {
+    let ((world, _), mut transcript) = (behaves_like_every_suite(Suite::Hybrid), String::new());
+    let opus = Evaluator::Opus(Window::Two);
+    let keys = world.login("alice", "secret", opus, &mut |message| transcript += &line(message));
+    assert_pinned("hybrid-opus", std::mem::take(&mut transcript), &keys.client.unwrap());
+
+    let (cx, meddler) = (&mut seeded(4), &mut |message: &mut Vec<u8>| transcript += &line(message));
+    let transport = link::Loopback::new(world.exchange(), cx.fork());
+    let server = &mut Meddled { transport, meddler, trace: Vec::new() };
+    let prepared = link::run(&mut Preparation::new(cx), server, cx).unwrap();
+    let credentials = Credentials::for_suite(Suite::Hybrid, "alice", b"secret").unwrap();
+    let keys = link::run(&mut Login::prepared(&credentials, prepared, cx).unwrap(), server, cx);
+    assert_pinned("hybrid-prepared", transcript, &keys.unwrap());
 }
 
 #[test]

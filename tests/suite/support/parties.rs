@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use velu::link::{self, Loopback, Transport};
-use velu::opaque::{Accounts, Attempt, Exchange, Outcome, Record, Setup};
+use velu::opaque::{Accounts, AnswerBudget, Attempt, Exchange, Outcome, Record, Setup};
 use velu::oprf::Pool;
 use velu_core::opaque::{Credentials, LoggedIn, Login, Registered, Registration, Suite};
 use velu_core::oprf::Evaluator;
@@ -103,6 +103,18 @@ impl Accounts for &World {
     }
 
     fn refund(&mut self) {}
+
+    fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
+        Some(self)
+    }
+}
+
+impl AnswerBudget for &World {
+    fn charge_answer(&mut self, _: &Attempt) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn refund_answer(&mut self) {}
 }
 
 impl World {

@@ -9,10 +9,12 @@
 //! It holds against a cheating receiver. No message on the link has more than 1,400 bytes. A batch
 //! has at most 4,096 transfers of 128 bytes, and at most as many as its receiver has room for.
 
-pub(crate) mod branch;
-mod receiver;
+mod branch;
+pub(crate) mod receiver;
 #[cfg(feature = "server")]
 mod sender;
+#[cfg(all(test, feature = "server"))]
+mod tests;
 
 pub use receiver::Receiver;
 #[cfg(feature = "hybrid")]

@@ -87,9 +87,13 @@ fn request(branch: Branch, seed: &Secret<32>, outbox: &mut Outbox, cx: &mut Cont
 
 impl<const N: usize> Preparation<N> {
     pub fn new(batch: Batch, cx: &mut Context) -> Result<Self, Error> {
+        Self::with_choices(batch, cx.secret(), cx)
+    }
+
+    /// The lowest two bits of each byte are a transfer's random choice.
+    fn with_choices(batch: Batch, choices: Secret<N>, cx: &mut Context) -> Result<Self, Error> {
         check_limits(&batch, N)?;
-        let pads =
-            Some(Pads { batch, choices: cx.secret(), secrets: [const { Secret::zero() }; N] });
+        let pads = Some(Pads { batch, choices, secrets: [const { Secret::zero() }; N] });
         Ok(Self {
             pads,
             seed: cx.secret(),
@@ -154,6 +158,15 @@ impl<const N: usize> Receiver<N> {
     pub(crate) fn prepared(pads: Pads<N>) -> Self {
         Self(Stage::Transfer { pads, parts: None })
     }
+}
+
+/// A receiver whose random choices are given, so that a check can vary them apart from its keys.
+pub fn feistel_receiver<const N: usize>(
+    batch: Batch,
+    choices: Secret<N>,
+    cx: &mut Context,
+) -> Result<Receiver<N>, Error> {
+    Ok(Receiver(Stage::Prepare(Preparation::with_choices(batch, choices, cx)?)))
 }
 
 impl<const N: usize> ot::Receiver for Receiver<N> {

@@ -4,28 +4,29 @@
 #![forbid(unsafe_code)]
 
 pub mod agreement;
+mod choices;
+pub mod pake;
 pub mod planted;
 mod secrets;
 mod server;
 
 use core::array;
 
-pub use secrets::{Digest, Secrets};
+use choices::Choices;
+pub use secrets::{Digest, Secrets, digest};
 use velu_core::csidh::{Curve, Element, SecretKey};
-use velu_core::internal::hash::Xof;
-use velu_core::internal::ot::BRANCHES;
 use velu_core::internal::xwing;
 use velu_core::opaque::{Credentials, Login};
 use velu_core::oprf::{self, Evaluator, Window};
-use velu_core::ot::{Batch, Receiver, Selection, ml_kem};
+use velu_core::ot::{Batch, Receiver, ml_kem};
 use velu_core::prf::{Input, Key, Length};
-use velu_core::{Context, Error, Outbox, Secret, Step};
+use velu_core::{Context, Error, Outbox, Step};
 
 /// A computation on secrets.
 pub type Case = fn(&mut Secrets) -> Digest;
 
 /// Every case, by name.
-pub const CASES: [(&str, Case); 9] = [
+pub const CASES: [(&str, Case); 13] = [
     ("key sampling", key_sampling),
     ("action of a key", key_action),
     ("reduction and action of an element", element_action),
@@ -35,12 +36,11 @@ pub const CASES: [(&str, Case); 9] = [
     ("X-Wing", x_wing),
     ("X25519 and the Costello-Hisil-Smith curve", agreement::curves),
     ("refused login", refused_login),
+    ("Feistel OT receiver", pake::feistel_ot),
+    ("refused hybrid login", pake::refused_hybrid_login),
+    ("refused compact login", pake::refused_compact_login),
+    ("a device's server, refusing a guess", pake::refusing_server),
 ];
-
-/// Shortens a result.
-pub fn digest(bytes: &[u8]) -> Digest {
-    Xof::new("").and(bytes).finish()
-}
 
 fn key_sampling(secrets: &mut Secrets) -> Digest {
     let key = SecretKey::from_seed(&secrets.take());
@@ -83,25 +83,9 @@ fn opus(secrets: &mut Secrets) -> Digest {
     digest(value.expect("the replies are well-formed").output().expose())
 }
 
-struct Choices {
-    choices: Secret<4>,
-    received: Element,
-}
-
-impl Selection for Choices {
-    fn choice(&self, transfer: usize) -> u32 {
-        // Adding the transfer's number takes every branch, even when the secrets are all zeros.
-        (u32::from(self.choices.expose()[transfer]) + transfer as u32) % BRANCHES as u32
-    }
-
-    fn accept(&mut self, _transfer: usize, message: &[u8]) {
-        self.received += &Element::from_bytes(message);
-    }
-}
-
 fn ot_receiver(secrets: &mut Secrets) -> Digest {
     let cx = &mut Context::from_seed(&Secrets::kem_seed());
-    let mut choices = Choices { choices: secrets.take(), received: Element::ZERO };
+    let mut choices = Choices::new(secrets);
     let batch = Batch { session: [0; 32], transfers: 4, message_bytes: Element::BYTES };
     let mut receiver = ml_kem::Receiver::new(batch, cx).expect("the batch is small");
     let outbox = &mut Outbox::new();
@@ -110,7 +94,7 @@ fn ot_receiver(secrets: &mut Secrets) -> Digest {
         server::ot_reply(transfer, outbox);
         receiver.receive(&mut choices, outbox.message(), cx).expect("the reply is well-formed");
     }
-    digest(choices.received.to_bytes().expose())
+    choices.digest()
 }
 
 fn x_wing(secrets: &mut Secrets) -> Digest {

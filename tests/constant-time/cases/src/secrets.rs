@@ -34,3 +34,8 @@ impl Secrets {
 
 /// A hash of what a case computed, which is still secret.
 pub type Digest = Secret<32>;
+
+/// Shortens a result.
+pub fn digest(bytes: &[u8]) -> Digest {
+    Xof::new("").and(bytes).finish()
+}

@@ -6,6 +6,7 @@ use velu_core::internal::Compose;
 use velu_core::internal::hash::Xof;
 use velu_core::internal::opaque::ServerProof;
 use velu_core::internal::opaque::default::Response;
+use velu_core::internal::opaque::pake::{Evaluated, ShareAndKey};
 use velu_core::internal::ot::{BRANCHES, CIPHERTEXT_BYTES};
 use velu_core::internal::xwing;
 use velu_core::wire::Kind;
@@ -15,7 +16,11 @@ use velu_core::{Context, Error, Outbox, Party, Secret, Step};
 const SUPERSINGULAR: u8 = 6;
 const ORDINARY: u8 = 1;
 
-/// Runs a client to its end. `reply` writes the server's messages, which are numbered from 0.
+/// The generator of ristretto255.
+pub const ELEMENT: [u8; 32] = *b"\xe2\xf2\xae\x0a\x6a\xbc\x4e\x71\xa8\x84\xa9\x61\xc5\x00\x51\x5f\
+                                 \x58\xe3\x0b\x6a\xa5\x82\xdd\x8d\xb6\xa6\x59\x45\xe0\x8d\x2d\x76";
+
+/// Runs a party to its end. `reply` writes the other side's messages, which are numbered from 0.
 pub fn converse<P: Party>(
     client: &mut P,
     cx: &mut Context,
@@ -41,7 +46,7 @@ pub fn published(mut key: xwing::PublicKey) -> xwing::PublicKey {
     key
 }
 
-fn noise<const N: usize>() -> [u8; N] {
+pub fn noise<const N: usize>() -> [u8; N] {
     *Xof::new("noise").finish().expose()
 }
 
@@ -62,6 +67,26 @@ pub fn opus_table(reply: &mut Outbox) {
 pub fn ot_reply(transfer: usize, reply: &mut Outbox) {
     let branches = noise::<{ BRANCHES * (CIPHERTEXT_BYTES + Element::BYTES) }>();
     reply.start(Kind::OtReply).put_u16(transfer).put(&branches);
+}
+
+pub fn ot_ciphertext(number: usize, reply: &mut Outbox) {
+    reply.start(Kind::OtCiphertext).put_u16(number).put(&noise::<1088>());
+}
+
+pub fn ot_messages<const N: usize>(part: usize, reply: &mut Outbox) {
+    reply.start(Kind::OtMessages).put_u16(part).put(&noise::<N>());
+}
+
+pub fn evaluated(reply: &mut Outbox) {
+    Evaluated { element: &ELEMENT }.write(reply);
+}
+
+pub fn share_and_key(reply: &mut Outbox) {
+    ShareAndKey { share: &noise(), init: &noise() }.write(reply);
+}
+
+pub fn denial(reply: &mut Outbox) {
+    reply.start(Kind::Refusal).put(&[Error::Denied.refusal_code()]);
 }
 
 pub fn final_curve(reply: &mut Outbox) {

@@ -16,10 +16,10 @@ pub fn register(server: &str, suite: Suite, secrets: &mut Secrets) -> Digest {
     digest(run(registration, server, cx).export_key.expose())
 }
 
-pub fn log_in(server: &str, suite: Suite, secrets: &mut Secrets) -> Digest {
+pub fn log_in(server: &str, suite: Suite, evaluator: Evaluator, secrets: &mut Secrets) -> Digest {
     let credentials = credentials(suite, secrets);
     let cx = &mut Context::from_seed(&secrets.take());
-    let login = Login::new(&credentials, Evaluator::Ot, cx).expect("NR-OT is built");
+    let login = Login::new(&credentials, evaluator, cx).expect("both evaluators are built");
     digest(run(login, server, cx).session_key.expose())
 }
 

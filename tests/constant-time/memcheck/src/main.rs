@@ -4,6 +4,7 @@
 //! The argument is the address of a `velu serve --open-registration`.
 
 mod account;
+mod lock;
 mod primitives;
 
 use std::arch::asm;
@@ -14,6 +15,7 @@ use cases::{CASES, Digest, Secrets};
 use velu_asm::Backend;
 use velu_asm::ct::Mask;
 use velu_core::opaque::Suite;
+use velu_core::oprf::{Evaluator, Window};
 
 fn main() {
     let server = env::args().nth(1).expect("the server's address is the first argument");
@@ -25,12 +27,20 @@ fn main() {
     check("CSIKE", primitives::csike);
     check("CSI-FiSh signing", primitives::signing);
     check("sealing", primitives::sealing);
-    for suite in [Suite::Default, Suite::Rfc9807, Suite::Rfc9807Curve25519] {
+    for suite in
+        [Suite::Default, Suite::Rfc9807, Suite::Rfc9807Curve25519, Suite::Hybrid, Suite::Compact]
+    {
         check(&format!("{suite} registration"), |secrets| {
             account::register(&server, suite, secrets)
         });
-        check(&format!("{suite} login"), |secrets| account::log_in(&server, suite, secrets));
+        check(&format!("{suite} login"), |secrets| {
+            account::log_in(&server, suite, Evaluator::Ot, secrets)
+        });
     }
+    check("hybrid login over OPUS", |secrets| {
+        account::log_in(&server, Suite::Hybrid, Evaluator::Opus(Window::Four), secrets)
+    });
+    check("compact, with both sides' secrets", lock::register_and_log_in);
     assert_eq!(velu_asm::backend(), Backend::Assembly);
 
     // Processors without ADX run the twin.

@@ -1,0 +1,96 @@
+//! What the lock keeps across a reset: its seed, one account, and its counts.
+//!
+//! It has no clock, so a budget does not recover with time. The right password clears the counts,
+//! and so does a new registration, which takes the button on the inside of the door.
+
+use semihosting::fs::{self, File};
+use semihosting::io::{self, ErrorKind, Read, Write};
+use velu_firmware::velu_core::opaque::Invitation;
+use velu_firmware::velu_core::opaque::compact::{RECORD_BYTES, Storage};
+use velu_firmware::velu_core::{Context, Refusal, Secret};
+
+const MAX_GUESSES: u8 = 5;
+const MAX_ANSWERS: u8 = 100;
+const OWNER: &str = "owner";
+
+// Where each field is. The record is all zeros until there is one.
+const GUESSES: usize = 32;
+const ANSWERS: usize = 33;
+const RECORD: usize = 34;
+
+pub struct Flash {
+    page: Secret<{ RECORD + RECORD_BYTES }>,
+    button: bool,
+}
+
+impl Flash {
+    /// The first boot makes the seed.
+    pub fn load(button: bool, cx: &mut Context) -> io::Result<Self> {
+        let mut flash = Self { page: Secret::zero(), button };
+        match File::open(c"lock.flash") {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                cx.fill(&mut flash.page.expose_mut()[..32])
+            }
+            file => file?.read_exact(flash.page.expose_mut())?,
+        }
+        Ok(flash)
+    }
+
+    pub fn seed(&self) -> Secret<32> {
+        core::array::from_fn(|i| self.page.expose()[i]).into()
+    }
+
+    /// A cut in the power leaves the old page or the new one. Real flash needs two pages for that,
+    /// and a log for the counts, which change three times in a login.
+    fn save(&self) -> Result<(), Refusal> {
+        let written =
+            File::create(c"lock.flash.new").and_then(|mut file| file.write_all(self.page.expose()));
+        written
+            .and_then(|()| fs::rename(c"lock.flash.new", c"lock.flash"))
+            .or(Err(Refusal::Unavailable))
+    }
+
+    fn is_spent(&self, count: usize, limit: u8) -> Result<(), Refusal> {
+        if self.page.expose()[count] < limit { Ok(()) } else { Err(Refusal::Throttled) }
+    }
+
+    /// The count is stored before the lock answers, so pulling its battery saves no guess.
+    fn charge(&mut self, count: usize, limit: u8) -> Result<(), Refusal> {
+        self.is_spent(count, limit)?;
+        self.page.expose_mut()[count] += 1;
+        self.save()
+    }
+
+    fn clear_counts(&mut self) -> Result<(), Refusal> {
+        self.page.expose_mut()[GUESSES..RECORD].fill(0);
+        self.save()
+    }
+}
+
+impl Storage for Flash {
+    fn find(&mut self, user: &str) -> Result<Option<&[u8; RECORD_BYTES]>, Refusal> {
+        Ok(self.page.expose().last_chunk().filter(|record| user == OWNER && record[0] != 0))
+    }
+
+    fn admit_registration(&mut self, user: &str, _: Option<&Invitation>) -> Result<(), Refusal> {
+        (self.button && user == OWNER).then_some(()).ok_or(Refusal::RegistrationClosed)
+    }
+
+    fn store(&mut self, _: &str, record: &[u8; RECORD_BYTES]) -> Result<(), Refusal> {
+        self.page.expose_mut()[RECORD..].copy_from_slice(record);
+        self.clear_counts()
+    }
+
+    fn charge_answer(&mut self, _: &str) -> Result<(), Refusal> {
+        self.charge(ANSWERS, MAX_ANSWERS)
+    }
+
+    fn charge_guess(&mut self, _: &str) -> Result<(), Refusal> {
+        self.charge(GUESSES, MAX_GUESSES)
+    }
+
+    fn refund(&mut self, _: &str) {
+        // If this fails, the counts stay.
+        let _ = self.clear_counts();
+    }
+}
