@@ -162,10 +162,10 @@ pub enum Public {
     ReductionMiss,
     /// Bytes that are about to be sent, or that were received and are checked in the open.
     Wire,
-    /// Whether the peer's last message authenticates it, which is the exchange's result.
+    /// Whether the peer's message authenticates it, which is the exchange's result.
     Verdict,
     /// The OPRF's output, as Argon2id sees it. It stays secret, but Argon2id's addresses depend on
-    /// it by design, and help to test a password only for someone who has the server's key.
+    /// it by design, and help to test passwords for someone who has the server's key or poses as it.
     StretchInput,
     /// A peer's signature, once unmasked. It shows no more than the verdict: it is either a
     /// signature of the transcript, or noise.

@@ -9,9 +9,13 @@ const BITS_PER_SECOND: [f64; 5] = [9_600.0, 38_400.0, 115_200.0, 1e6, 10e6];
 const BITS_PER_BYTE: f64 = 10.0;
 
 /// A table of a login's time on several links. `None` unless the report is from a device and has
-/// both `login` and `login-opus`.
+/// a suite's login over both evaluators. Of two such suites, it is `hybrid`'s.
 pub fn choice_table(report: &Report) -> Option<String> {
-    let logins = [report.find("login")?, report.find("login-opus")?];
+    let pair = |(suite, name): (&'static str, &str)| {
+        Some((suite, [report.find(name)?, report.find(&format!("{name}-opus"))?]))
+    };
+    let (suite, logins) =
+        [("hybrid", "login-hybrid"), ("default", "login")].into_iter().find_map(pair)?;
     let bytes = [logins[0].link_bytes?, logins[1].link_bytes?];
     let row = |bits: f64| {
         let cell = |rate: f64| {
@@ -28,7 +32,7 @@ pub fn choice_table(report: &Report) -> Option<String> {
     let rates = RATES.map(|rate| format!("{} M {}/s", rate / 1e6, report.unit.name()));
     let header: Vec<_> = ["link"].into_iter().chain(rates.iter().map(String::as_str)).collect();
     (report.unit != Unit::Nanoseconds).then(|| {
-        "Estimated seconds for a login, `ot` / `opus`: computing plus sending, without overlap, latency or the server's time.\n\n".to_owned()
+        format!("Estimated seconds for a `{suite}` login, `ot` / `opus`: computing plus sending, without overlap, latency or the server's time.\n\n")
             + &markdown(&header, &BITS_PER_SECOND.map(row))
     })
 }

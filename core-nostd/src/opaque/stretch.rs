@@ -37,7 +37,7 @@ fn on_the_stack_vartime(oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
 /// Stretches with Argon2id in the given memory.
 ///
 /// Argon2id's addresses depend on its input by design. That input is the OPRF's output, so they
-/// help to test a password only for someone who also has the server's key.
+/// help to test passwords for someone who has the server's key, or who poses as the server.
 pub fn argon2id_vartime(
     oprf_output: &Secret<64>,
     memory: &mut [Block],

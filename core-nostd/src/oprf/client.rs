@@ -1,6 +1,7 @@
 //! The client, by whichever evaluator it is given.
 
 use core::mem;
+#[cfg(any(feature = "opus", feature = "ot"))]
 use core::ops::ControlFlow;
 
 #[cfg(feature = "ot")]
@@ -20,6 +21,13 @@ pub struct Client {
     state: State,
 }
 
+/// Without an evaluator no client can be made. Saying so at each step keeps the action out of the image.
+const HAS_EVALUATOR: bool = cfg!(any(feature = "opus", feature = "ot"));
+
+#[cfg_attr(
+    not(any(feature = "opus", feature = "ot")),
+    expect(dead_code, reason = "there is no evaluator")
+)]
 enum State {
     SendStart(Start),
     #[cfg(feature = "opus")]
@@ -93,10 +101,10 @@ impl Party for Client {
                 }
             }
             waiting @ State::ExpectFinalCurve(_) => (waiting, Step::Receive),
-            State::Unblind(unblinding, curve) => {
+            State::Unblind(unblinding, curve) if HAS_EVALUATOR => {
                 (State::Over, Step::Done(unblinding.apply(&self.input, &curve, cx)))
             }
-            State::Over => return Err(Error::OutOfTurn),
+            State::Unblind(..) | State::Over => return Err(Error::OutOfTurn),
         };
         Ok(step)
     }
@@ -110,7 +118,7 @@ impl Party for Client {
                 transfers.receive(&self.input, message, cx)?;
                 State::Ot(transfers)
             }
-            State::ExpectFinalCurve(unblinding) => State::Unblind(
+            State::ExpectFinalCurve(unblinding) if HAS_EVALUATOR => State::Unblind(
                 unblinding,
                 Curve::validate(Reader::open(message, Kind::FinalCurve)?.last()?)?,
             ),

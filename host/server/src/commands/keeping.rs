@@ -14,7 +14,7 @@ pub enum Seed {
         /// The file; it is never overwritten
         file: PathBuf,
     },
-    /// Make new accounts and passwords under a new seed; the old ones keep working
+    /// Make new accounts and passwords under a new seed; the old ones keep working, so this is no answer to a leak
     Rotate {
         /// Only add the seed to the file, so that it can be copied to the other servers first
         #[arg(long)]

@@ -62,7 +62,7 @@ pub(crate) fn refused_hybrid_login(secrets: &mut Secrets) -> Digest {
 }
 
 /// This client makes no ML-KEM key before the verdict, so all of its randomness can vary.
-pub(crate) fn refused_compact_login(secrets: &mut Secrets) -> Digest {
+pub fn refused_compact_login(secrets: &mut Secrets) -> Digest {
     let seed = secrets.take();
     refused_login(Suite::Compact, secrets, &seed, |turn, reply| match turn {
         0 => server::evaluated(reply),

@@ -22,6 +22,8 @@ use velu_asm::ct::Mask;
 #[unsafe(no_mangle)]
 extern "C" fn _start() -> ! {
     assert_eq!(velu_asm::backend(), Backend::Assembly);
+    // The first use of SHA-2 looks for the processor's features, which no later one does.
+    cases::pake::refused_compact_login(&mut Secrets::new(Mask::FALSE));
     for (name, case) in CASES {
         print(format_args!("{name}: "));
         for second in [false, true] {

@@ -12,7 +12,7 @@
 use core::ops::ControlFlow;
 
 use super::request::Method;
-use crate::oprf::{self, Evaluator, Window};
+use crate::oprf::{self, Evaluator};
 #[cfg(all(feature = "hybrid", feature = "ot"))]
 use crate::oprf::{nr_ot::client::Transfers, start::Start};
 #[cfg(all(feature = "hybrid", feature = "ot"))]
@@ -46,7 +46,7 @@ pub enum Evaluation {
     #[cfg(all(feature = "hybrid", feature = "ot"))]
     Transfer(Input, Transfers<feistel::Receiver<TRANSFERS>>),
     #[cfg(all(feature = "hybrid", feature = "opus"))]
-    Opus(Window),
+    Opus(oprf::Window),
     #[cfg(feature = "hybrid")]
     Evaluate(oprf::Client),
 }

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The server, as HOST:PORT
     #[arg(long, value_name = "ADDR")]
     server: String,
-    /// How to evaluate the PRF. opus rests on isogenies alone and is slow; ecnr is not post-quantum
+    /// How to evaluate the PRF. opus needs no lattices and is slow; ecnr is not post-quantum
     #[arg(long, default_value_t, value_parser = oprf_among(&Oprf::ALL))]
     oprf: Oprf,
     /// Where to keep servers' filters [default: $XDG_CACHE_HOME/velu/psi, or ~/.cache/velu/psi]
