@@ -165,6 +165,15 @@ pub mod opaque {
         pub use crate::opaque::suites::pake::handshake::*;
     }
 
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    pub use crate::opaque::prepare::take_prepared;
+
+    /// Whether a change of password between these suites must go over TLS.
+    #[cfg(feature = "server")]
+    pub fn needs_tls_to_move(old: crate::opaque::Suite, new: crate::opaque::Suite) -> bool {
+        old.needs_tls_to_move(new)
+    }
+
     /// A realm as a device's commands hold it.
     pub fn realm_bytes(realm: &crate::opaque::Realm) -> &[u8; 32] {
         &realm.0

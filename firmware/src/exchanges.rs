@@ -135,7 +135,11 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         credentials: &Credentials,
         session: &'s mut Session,
     ) -> Result<Client<'s>, velu_core::Error> {
-        match (evaluator, self.held.take()) {
+        #[cfg(all(feature = "hybrid", feature = "ot"))]
+        let held = velu_core::internal::opaque::take_prepared(self.held);
+        #[cfg(not(all(feature = "hybrid", feature = "ot")))]
+        let held = self.held.take();
+        match (evaluator, held) {
             #[cfg(feature = "channel")]
             (Some(evaluator), _) => Client::new(credentials, evaluator, session, self.cx),
             #[cfg(not(feature = "channel"))]

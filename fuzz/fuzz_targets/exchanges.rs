@@ -107,7 +107,9 @@ impl Storage for Store {
         Ok(())
     }
 
-    fn refund(&mut self, _: &str) {}
+    fn refund_guess(&mut self, _: &str) {}
+
+    fn refund_answer(&mut self, _: &str) {}
 }
 
 struct Link<'a, S> {

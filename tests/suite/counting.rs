@@ -3,9 +3,10 @@
 use std::thread;
 
 use velu::link::{self, Loopback, Transport};
-use velu::opaque::{Accounts, Attempt, Record};
+use velu::opaque::{Accounts, Attempt, Outcome, PasswordChange, Record};
 use velu::server::{Service, Settings};
 use velu::store::Store;
+use velu_core::channel::Channel;
 use velu_core::opaque::{Credentials, LoggedIn, Login, Preparation, Registration, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::wire::Kind;
@@ -80,38 +81,100 @@ fn connect(service: &Service) -> impl Transport + use<> {
     Loopback::new(service.exchange([127, 0, 0, 1].into(), false).unwrap(), velu::context().unwrap())
 }
 
+/// Cuts logins with the right password, and then finds the whole budget still there, and no more.
+fn survives_cuts<T: Transport>(
+    suite: Suite,
+    budget: usize,
+    cuts: impl Iterator<Item = usize>,
+    connect: impl Fn() -> T,
+) {
+    register(suite, "bob", [0; 16], &mut connect()).unwrap();
+    for messages in cuts {
+        let cut = log_in(suite, "bob", "secret", &mut Cut(connect(), messages));
+        assert_says(cut.unwrap_err(), "the link is cut");
+    }
+    for _ in 1..budget {
+        assert!(log_in(suite, "bob", "wrong", &mut connect()).unwrap_err().is_denied());
+    }
+    let whole = if suite == Suite::Hybrid { 112 } else { 8 };
+    log_in(suite, "bob", "secret", &mut Cut(connect(), whole)).unwrap();
+    assert!(log_in(suite, "bob", "wrong", &mut connect()).unwrap_err().is_denied());
+    assert_says(log_in(suite, "bob", "secret", &mut connect()).unwrap_err(), "too many");
+}
+
 #[test]
 fn a_link_that_drops_costs_no_guess() {
-    // Hybrid's first hundred messages prepare the OTs, and a cut among them is like the next.
-    for (suite, cuts) in [
-        (Suite::Compact, Vec::from_iter(1..8)),
-        (Suite::Hybrid, [1, 20, 21].into_iter().chain(101..112).collect()),
-    ] {
-        let service = service(2, None);
-        register(suite, "alice", [0; 16], &mut connect(&service)).unwrap();
-        for messages in cuts {
-            for _ in 0..3 * 2 {
-                let cut = log_in(suite, "alice", "secret", &mut Cut(connect(&service), messages));
-                assert_says(cut.unwrap_err(), "the link is cut");
-            }
-        }
-        // The whole budget is still there, and no more.
-        log_in(
-            suite,
-            "alice",
-            "secret",
-            &mut Cut(connect(&service), if suite == Suite::Hybrid { 112 } else { 8 }),
-        )
-        .unwrap();
-        for _ in 0..2 {
-            assert!(
-                log_in(suite, "alice", "wrong", &mut connect(&service)).unwrap_err().is_denied()
+    // Three times the budget at each message.
+    let (served, _folder) = Served::quick(&["--account-guesses", "2"]);
+    survives_cuts(Suite::Compact, 2, (1..8).flat_map(|cut| [cut; 6]), || served.connect());
+    // Each of hybrid's 112 messages once, which is over thirty times this budget.
+    let service = service(3, None);
+    survives_cuts(Suite::Hybrid, 3, 1..112, || connect(&service));
+}
+
+/// As whoever had read the upload could, to compare the OPRF's values with it offline.
+#[test]
+fn a_right_password_without_its_confirmation_still_spends_an_answer() {
+    let service = service(2, Some(2));
+    register(Suite::Compact, "bob", [0; 16], &mut connect(&service)).unwrap();
+    let cut =
+        || log_in(Suite::Compact, "bob", "secret", &mut Cut(connect(&service), 6)).unwrap_err();
+    (0..4).for_each(|_| assert_says(cut(), "cut"));
+    assert_says(cut(), "too many");
+}
+
+#[test]
+fn a_throttled_address_prepares_no_ots() {
+    let (served, _folder) = Served::quick(&["--address-guesses", "1"]);
+    run(Preparation::new, &mut served.connect()).unwrap();
+    assert!(!served.opens("bob"));
+    served.event();
+    assert_says(run(Preparation::new, &mut served.connect()).unwrap_err(), "too many");
+}
+
+#[test]
+fn a_refused_evaluator_costs_a_registration_no_guess() {
+    let (served, _folder) = Served::quick(&["--oprfs", "opus", "--account-guesses", "1"]);
+    for _ in 0..2 {
+        assert_says(
+            register(Suite::Default, "bob", [0; 16], &mut served.connect()).unwrap_err(),
+            "turned off",
+        );
+    }
+}
+
+#[test]
+fn a_verifier_crosses_no_link_under_a_key_that_may_fall() {
+    let service = service(20, None);
+    for (old, is_refused) in
+        [(Suite::Rfc9807, true), (Suite::Default, false), (Suite::Compact, false)]
+    {
+        let user = old.name();
+        register(old, user, [0; 16], &mut connect(&service)).unwrap();
+        for authenticated in [false, true].into_iter().take(1 + usize::from(is_refused)) {
+            let (cx, peer) = (&mut seeded(1), [192, 0, 2, 1].into());
+            let exchange = || service.exchange(peer, authenticated).unwrap();
+            let login = Login::new(
+                &Credentials::for_suite(old, user, b"secret").unwrap(),
+                Evaluator::Ot,
+                cx,
+            );
+            let ending = run_both(login.unwrap(), exchange(), &mut |_| {}, cx);
+            let Some(Ok(Outcome::LoggedIn(session))) = ending.server else { panic!() };
+            let change = PasswordChange::new(exchange(), &session, Channel::server(session.key()));
+            let new = Credentials::for_suite(Suite::Compact, user, b"new").unwrap();
+            let (mut channel, mut new) = (
+                Channel::client(session.key()),
+                Registration::new(&new, Evaluator::Ot, cx).unwrap(),
+            );
+            let error =
+                run_both(channel.tunnel(&mut new), change, &mut |_| {}, cx).server.unwrap().err();
+            assert_eq!(
+                error,
+                (is_refused && !authenticated)
+                    .then_some(velu_core::Error::Refused(Refusal::NeedsTls))
             );
         }
-        assert_says(
-            log_in(suite, "alice", "secret", &mut connect(&service)).unwrap_err(),
-            "too many",
-        );
     }
 }
 

@@ -108,7 +108,9 @@ fn every_message_fits_a_packet_and_none_can_be_changed() {
                 fails(&|message| message[0] = Kind::Offer as u8),
                 "signed offer arrived where",
             );
-            fails(&|message| message[length / 2] ^= 0x10);
+            for at in [length / 2, length.saturating_sub(17), length - 1] {
+                fails(&|message| message[at] ^= 1);
+            }
         }
     }
 }
@@ -130,7 +132,7 @@ fn bad_input_is_named_and_touches_no_account() {
         (Kind::FinalCurve, 1, &bad_curves()[4].0, "ordinary"),
         (Kind::Share, 1, &low_order, "small order"),
         (Kind::ShareAndKey, 1, &[0; 32], "small order"),
-        (Kind::Confirmation, 33, &[2], "unknown flag"),
+        (Kind::Confirmation, 33, &[1], "wrong user name or password"),
     ];
     for (kind, at, bytes, cause) in cases {
         for password in ["secret", "wrong"]

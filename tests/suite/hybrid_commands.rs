@@ -66,10 +66,13 @@ fn an_account_moves_to_the_new_suites_and_back() {
         password = new;
     }
     served.client("login", "alice", password, &[]).json();
+    // The client refuses these before it connects.
     served.address = "192.0.2.1:7000".into();
-    served
-        .client("passwd", "alice", "a\nb", &["--suite", "rfc9807", "--new-suite", "hybrid"])
-        .fails(2, "needs TLS");
+    for old in ["rfc9807", "isogeny"] {
+        served
+            .client("passwd", "alice", "a\nb", &["--suite", old, "--new-suite", "hybrid"])
+            .fails(2, "needs TLS");
+    }
 }
 
 #[test]

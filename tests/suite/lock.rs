@@ -106,8 +106,12 @@ impl Storage for Memory {
         if self.is_spent { Err(Refusal::Throttled) } else { Ok(()) }
     }
 
-    fn refund(&mut self, _: &str) {
-        self.calls.push("refund");
+    fn refund_guess(&mut self, _: &str) {
+        self.calls.push("right");
+    }
+
+    fn refund_answer(&mut self, _: &str) {
+        self.calls.push("confirmed");
     }
 }
 
@@ -152,7 +156,7 @@ fn a_device_and_a_host_open_each_other_s_records() {
     };
     assert_eq!(
         log_in("alice", "secret", false, &mut |_| {}),
-        (Ok(()), Ok(()), "answer guess refund".into())
+        (Ok(()), Ok(()), "answer guess right confirmed".into())
     );
     for (user, password, is_spent, error) in [
         ("alice", "wrong", false, Error::Denied),

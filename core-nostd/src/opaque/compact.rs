@@ -15,7 +15,7 @@ use super::record_header::{HEADER_BYTES, fingerprint, header, split_header};
 use super::suites::pake::account::{AccountKeys, SEALED_BYTES};
 use super::suites::pake::handshake::{Evaluated, public_context};
 use super::suites::pake::request::{Request, check_realm};
-use super::suites::pake::responder::Responder;
+use super::suites::pake::responder::{Refund, Responder};
 use super::uploads::{read_invitation, read_upload};
 use super::{Invitation, Key, Realm, Suite, Transcript};
 use crate::pake::VERIFIER_BYTES;
@@ -50,8 +50,12 @@ pub trait Storage {
     /// Counts a guess in the same way. The password is not looked at until this has succeeded.
     fn charge_guess(&mut self, user: &str) -> Result<(), Refusal>;
 
-    /// Called when the password was right, so that neither charge need stay.
-    fn refund(&mut self, user: &str);
+    /// Called when the password has proved right, so that it was no guess.
+    fn refund_guess(&mut self, user: &str);
+
+    /// Called when the login has succeeded. Whoever has read the account's upload can earn the other
+    /// refund, but not this one.
+    fn refund_answer(&mut self, user: &str);
 }
 
 /// The result of a successful exchange.
@@ -171,7 +175,11 @@ impl<'a, S: Storage> Server<'a, S> {
             }
             State::Registered => return Ok(self.finish(Outcome::Registered)),
             State::Handshake(responder) => {
-                let step = responder.next(|| self.storage.refund(&self.user), outbox, cx)?;
+                let refund = |refund| match refund {
+                    Refund::Guess => self.storage.refund_guess(&self.user),
+                    Refund::Answer => self.storage.refund_answer(&self.user),
+                };
+                let step = responder.next(refund, outbox, cx)?;
                 return Ok(match step.into_flow() {
                     ControlFlow::Continue(step) => step,
                     ControlFlow::Break(key) => self.finish(Outcome::LoggedIn(key)),

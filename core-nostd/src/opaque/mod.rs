@@ -32,7 +32,7 @@ pub(crate) mod suites;
 #[cfg(feature = "compact")]
 pub mod compact;
 #[cfg(all(feature = "hybrid", feature = "ot"))]
-mod prepare;
+pub(crate) mod prepare;
 
 mod login;
 mod registration;

@@ -36,6 +36,15 @@ pub struct Prepared {
     pub(super) pads: feistel::Pads<TRANSFERS>,
 }
 
+/// As `Option::take`, which would leave the secrets behind in the slot.
+pub fn take_prepared(slot: &mut Option<Prepared>) -> Option<Prepared> {
+    let taken = slot
+        .as_mut()
+        .map(|held| Prepared { transcript: held.transcript.clone(), pads: held.pads.take() });
+    *slot = None;
+    taken
+}
+
 impl Preparation {
     /// A preparation that has sent nothing yet.
     pub fn new(cx: &mut Context) -> Self {

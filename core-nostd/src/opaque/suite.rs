@@ -183,6 +183,16 @@ impl Suite {
         }
     }
 
+    /// Whether a move to `new` must go over TLS. That suite's upload lets its reader pose as the
+    /// server, and this one's sessions would be read if elliptic curves or CSIDH-512 fell.
+    #[cfg(feature = "server")]
+    pub(crate) const fn needs_tls_to_move(self, new: Self) -> bool {
+        match self {
+            Self::Isogeny | Self::Rfc9807 | Self::Rfc9807Curve25519 => new.has_realm(),
+            Self::Default | Self::Hybrid | Self::Compact => false,
+        }
+    }
+
     fn find(matches: impl Fn(Self) -> bool) -> Result<Self, Error> {
         Self::ALL.iter().copied().find(|&suite| matches(suite)).ok_or(UNSUPPORTED)
     }

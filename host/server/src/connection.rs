@@ -179,14 +179,14 @@ impl<'a> Connection<'a> {
 impl Application for Connection<'_> {
     type Accounts = ExchangeAccounts;
 
-    fn exchange(&mut self, session: Option<&Session>) -> Result<Exchange<Self::Accounts>, Refusal> {
-        // A session's channel authenticates its server.
-        let security = session.map_or(self.security, |_| Security::Authenticated);
+    fn exchange(&mut self, _: Option<&Session>) -> Result<Exchange<Self::Accounts>, Refusal> {
         let (service, peer) = (&self.logins.service, self.peer.ip());
-        service.exchange_with(peer, security, ExchangeAccounts::deferring_charge).map_err(|error| {
-            self.failure = Some(error);
-            Refusal::Unavailable
-        })
+        service.exchange_with(peer, self.security, ExchangeAccounts::deferring_charge).map_err(
+            |error| {
+                self.failure = Some(error);
+                Refusal::Unavailable
+            },
+        )
     }
 
     fn succeeded(&mut self, exchange: &Exchange<Self::Accounts>, outcome: &Outcome) {

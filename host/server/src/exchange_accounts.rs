@@ -90,23 +90,25 @@ impl ExchangeAccounts {
         })
     }
 
+    fn per_hour(&self, counted: Counted, guesses: u32) -> u32 {
+        match counted {
+            Counted::Guesses => guesses,
+            Counted::Answers => guesses.saturating_mul(self.policy.settings.answers_per_guess),
+        }
+    }
+
+    fn address_budget(&self, counted: Counted) -> Budget {
+        let per_hour = self.per_hour(counted, self.policy.settings.address_guesses);
+        Budget::client(&self.setup, counted, self.client, per_hour)
+    }
+
     /// An open registration gives values of the name's OPRF to anyone, so it counts against the
     /// name. An invited one does not, or strangers could keep its holder from registering.
     fn budgets(&self, counted: Counted, attempt: &Attempt) -> Vec<Budget> {
-        let (settings, setup) = (&self.policy.settings, &self.setup);
-        let per_hour = |guesses: u32| match counted {
-            Counted::Guesses => guesses,
-            Counted::Answers => guesses.saturating_mul(settings.answers_per_guess),
-        };
-        let mut budgets =
-            vec![Budget::client(setup, counted, self.client, per_hour(settings.address_guesses))];
+        let mut budgets = vec![self.address_budget(counted)];
         if attempt.request != Request::Register || attempt.invitation.is_none() {
-            budgets.push(Budget::account(
-                setup,
-                counted,
-                &attempt.user,
-                per_hour(settings.account_guesses),
-            ));
+            let per_hour = self.per_hour(counted, self.policy.settings.account_guesses);
+            budgets.push(Budget::account(&self.setup, counted, &attempt.user, per_hour));
         }
         budgets
     }
@@ -177,6 +179,12 @@ impl AnswerBudget for ExchangeAccounts {
 
     fn refund_answer(&mut self) {
         self.policy.throttle.refund(&mut self.count(Counted::Answers));
+    }
+
+    fn admit_preparation(&mut self) -> Result<(), Refusal> {
+        let Policy { throttle, store, .. } = &*self.policy;
+        let check = |&counted| throttle.check(&store.guesses, &self.address_budget(counted));
+        self.hide(Counted::ALL.iter().try_for_each(check))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use velu_core::Refusal;
+use velu_core::internal::opaque::needs_tls_to_move;
 use velu_core::opaque::server::{Attempt, Request, Terms};
 use velu_net::internal::Client;
 
@@ -48,9 +49,17 @@ impl Policy {
         Ok(OpusPlace(self.clone(), client))
     }
 
-    /// Refuses a registration that is not invited, or whose link is not `trusted`.
+    /// Whether a change of password would send its upload under a session key that may not last.
+    fn exposes_upload(&self, attempt: &Attempt) -> Result<bool> {
+        let record = self.store.find(&attempt.user)?;
+        Ok(record.is_some_and(|record| needs_tls_to_move(record.suite(), attempt.suite)))
+    }
+
+    /// Refuses a registration that is not invited, and an upload that needs a `trusted` link and has none.
     pub fn check_registration(&self, attempt: &Attempt, trusted: bool) -> Result<()> {
+        let is_change = attempt.request == Request::ChangePassword;
         let refusal = match &attempt.invitation {
+            _ if is_change && !trusted && self.exposes_upload(attempt)? => Refusal::NeedsTls,
             _ if attempt.request != Request::Register => return Ok(()),
             _ if !trusted => Refusal::NeedsTls,
             None if !self.settings.open_registration => Refusal::RegistrationClosed,

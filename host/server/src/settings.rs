@@ -22,7 +22,7 @@ pub struct Settings {
     /// The same from one address, all registrations included. The default is 300.
     pub address_guesses: u32,
     /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its
-    /// guesses. The default is 30.
+    /// guesses. The default is 40.
     pub answers_per_guess: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite. The default is 16 for each core.
     pub max_opus: usize,
@@ -47,7 +47,7 @@ impl Default for Settings {
             terms: Terms::default(),
             account_guesses: 20,
             address_guesses: 300,
-            answers_per_guess: 30,
+            answers_per_guess: 40,
             max_opus: 16 * thread::available_parallelism().map_or(1, usize::from),
             max_connections,
             max_threads,

@@ -112,4 +112,9 @@ impl AnswerBudget for ExchangeAccounts {
     fn refund_answer(&mut self) {
         self.inner.refund_answer();
     }
+
+    fn admit_preparation(&mut self) -> Result<(), Refusal> {
+        let result = self.inner.admit_preparation();
+        self.noted(result)
+    }
 }

@@ -1,6 +1,6 @@
 //! What the lock keeps across a reset: its seed, one account, and its counts.
 //!
-//! It has no clock, so a budget does not recover with time. The right password clears the counts,
+//! It has no clock, so a budget does not recover with time. A login clears the counts,
 //! and so does a new registration, which takes the button on the inside of the door.
 
 use semihosting::fs::{self, File};
@@ -41,7 +41,7 @@ impl Flash {
     }
 
     /// A cut in the power leaves the old page or the new one. Real flash needs two pages for that,
-    /// and a log for the counts, which change three times in a login.
+    /// and a log for the counts, which change four times in a login.
     fn save(&self) -> Result<(), Refusal> {
         let written =
             File::create(c"lock.flash.new").and_then(|mut file| file.write_all(self.page.expose()));
@@ -50,20 +50,19 @@ impl Flash {
             .or(Err(Refusal::Unavailable))
     }
 
-    fn is_spent(&self, count: usize, limit: u8) -> Result<(), Refusal> {
-        if self.page.expose()[count] < limit { Ok(()) } else { Err(Refusal::Throttled) }
-    }
-
     /// The count is stored before the lock answers, so pulling its battery saves no guess.
     fn charge(&mut self, count: usize, limit: u8) -> Result<(), Refusal> {
-        self.is_spent(count, limit)?;
+        if self.page.expose()[count] >= limit {
+            return Err(Refusal::Throttled);
+        }
         self.page.expose_mut()[count] += 1;
         self.save()
     }
 
-    fn clear_counts(&mut self) -> Result<(), Refusal> {
-        self.page.expose_mut()[GUESSES..RECORD].fill(0);
-        self.save()
+    fn clear(&mut self, count: usize) {
+        self.page.expose_mut()[count] = 0;
+        // If this fails, the count stays.
+        let _ = self.save();
     }
 }
 
@@ -78,7 +77,8 @@ impl Storage for Flash {
 
     fn store(&mut self, _: &str, record: &[u8; RECORD_BYTES]) -> Result<(), Refusal> {
         self.page.expose_mut()[RECORD..].copy_from_slice(record);
-        self.clear_counts()
+        self.page.expose_mut()[GUESSES..RECORD].fill(0);
+        self.save()
     }
 
     fn charge_answer(&mut self, _: &str) -> Result<(), Refusal> {
@@ -89,8 +89,11 @@ impl Storage for Flash {
         self.charge(GUESSES, MAX_GUESSES)
     }
 
-    fn refund(&mut self, _: &str) {
-        // If this fails, the counts stay.
-        let _ = self.clear_counts();
+    fn refund_guess(&mut self, _: &str) {
+        self.clear(GUESSES);
+    }
+
+    fn refund_answer(&mut self, _: &str) {
+        self.clear(ANSWERS);
     }
 }

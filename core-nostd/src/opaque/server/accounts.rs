@@ -61,6 +61,7 @@ pub trait Accounts {
 
     /// Called when a registration or a login has succeeded, and so was no guess after all. A change
     /// of password stays counted: each one tests a password that the owner might choose later.
+    /// It is also called if the client's evaluator is refused before it has had any value.
     ///
     /// In `hybrid` and `compact` it is called only for a login, as soon as the password has proved
     /// right, so a link that drops costs no guess.
@@ -82,6 +83,12 @@ pub trait AnswerBudget {
     /// password. Count it against the name, unless it is an invited registration.
     fn charge_answer(&mut self, attempt: &Attempt) -> Result<(), Refusal>;
 
-    /// Called when a registration has succeeded, or a login's password has proved right.
+    /// Called when a registration or a login has succeeded.
     fn refund_answer(&mut self);
+
+    /// Whether to prepare OTs for a client that has given no name yet. They answer nothing, but
+    /// cost some work.
+    fn admit_preparation(&mut self) -> Result<(), Refusal> {
+        Ok(())
+    }
 }

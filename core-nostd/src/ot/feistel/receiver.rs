@@ -22,6 +22,17 @@ pub(crate) struct Pads<const N: usize> {
 }
 
 impl<const N: usize> Pads<N> {
+    /// Moves the secrets out, and leaves zeros.
+    #[cfg(feature = "hybrid")]
+    pub fn take(&mut self) -> Self {
+        let secrets = core::mem::replace(&mut self.secrets, [const { Secret::zero() }; N]);
+        Self {
+            batch: self.batch,
+            choices: core::mem::replace(&mut self.choices, Secret::zero()),
+            secrets,
+        }
+    }
+
     fn branch(&self, transfer: usize) -> Branch<'_> {
         let choice = u32::from(self.choices.expose()[transfer]) % BRANCHES as u32;
         Branch { batch: &self.batch, transfer, choice }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use velu::internal::password as typed;
 use velu::link::{Connection, Trust};
 use velu::{NormalisedCredentials, stretch};
+use velu_core::internal::opaque::needs_tls_to_move;
 use velu_core::opaque::{Invitation, Realm, Stretch, Suite};
 use velu_device::MAX_SEND;
 use velu_server::internal::suite_parser;
@@ -216,9 +217,8 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
 pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> Result<()> {
     let (mut client, suite) = (arguments.client(*new_suite)?, arguments.client.suite());
     let new_suite = new_suite.unwrap_or(suite);
-    let is_classical = matches!(suite, Suite::Rfc9807 | Suite::Rfc9807Curve25519);
     ensure!(
-        !(is_classical && new_suite.has_realm()) || arguments.is_private(&client)?,
+        !needs_tls_to_move(suite, new_suite) || arguments.is_private(&client)?,
         "moving an account from {suite} to {new_suite} needs TLS, or a quantum computer could later read its new record; add --tls, or --ca FILE"
     );
     let (old, mut new) = arguments.while_preparing(&mut client, || {

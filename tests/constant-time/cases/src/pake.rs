@@ -97,7 +97,9 @@ impl Storage for OneRecord {
         Ok(())
     }
 
-    fn refund(&mut self, _: &str) {}
+    fn refund_guess(&mut self, _: &str) {}
+
+    fn refund_answer(&mut self, _: &str) {}
 }
 
 /// A device's server judges a guess. Its seed is secret, and with that the verifier.

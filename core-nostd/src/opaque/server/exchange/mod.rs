@@ -166,7 +166,16 @@ impl<A: Accounts> Party for Exchange<A> {
                 State::Pake(server)
             }
             State::Evaluate { mut oprf, login } => {
-                self.transcript.receive(&mut *oprf, message, cx)?;
+                let received = self.transcript.receive(&mut *oprf, message, cx);
+                // A registration is answered, and so charged, before it names its evaluator. The
+                // kind matters, since a client can send a refusal of its own at any time.
+                if self.charged
+                    && Kind::of(message) == Some(Kind::OprfStart)
+                    && received == Err(Error::Refused(Refusal::EvaluatorOff))
+                {
+                    self.accounts.refund();
+                }
+                received?;
                 State::Evaluate { oprf, login }
             }
             State::ExpectUpload => self.store(message)?,

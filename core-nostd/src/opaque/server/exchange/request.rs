@@ -5,7 +5,7 @@ use super::state::{Exchange, Outcome, State};
 use crate::opaque::Suite;
 use crate::opaque::messages::read_request;
 use crate::opaque::server::record::Layout;
-use crate::opaque::server::{Accounts, Attempt, Record, Request};
+use crate::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request};
 use crate::opaque::suites::pake::answers::{Answers, Preparation};
 use crate::opaque::suites::pake::request::{self, Method, check_realm};
 use crate::opaque::suites::pake::{self, server::Purpose};
@@ -30,6 +30,8 @@ impl<A: Accounts> Exchange<A> {
         Evaluator::Ot.check_offered(&self.terms.evaluators)?;
         let length = suite.prf_length().filter(|_| suite.has_realm());
         let length = length.ok_or(Error::Unsupported("preparing of OTs in this suite"))?;
+        let budget = self.accounts.answer_budget().ok_or(Refusal::SuiteOff);
+        budget.and_then(AnswerBudget::admit_preparation).map_err(Error::Refused)?;
         self.transcript.add(message);
         Preparation::new(length, session, cx).map(State::Prepare)
     }

@@ -55,7 +55,10 @@ impl AccountKeys {
     pub fn seal(&self, upload: &[u8; VERIFIER_BYTES]) -> Result<[u8; SEALED_BYTES], Error> {
         let verifier = Verifier((*upload).into());
         xwing::check(verifier.public_key())?;
-        contributory(x25519(&self.0, field(verifier.public_key(), xwing::PUBLIC_KEY_BYTES - 32)))?;
+        contributory(x25519(
+            &Secret::zero(),
+            field(verifier.public_key(), xwing::PUBLIC_KEY_BYTES - 32),
+        ))?;
         let tag = self.tag(&verifier);
         let padded = self.apply_pad(tag.expose(), upload);
         let mut sealed = *Secret::concat(&[tag.expose(), padded.expose()]).expose();

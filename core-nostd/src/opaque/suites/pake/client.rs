@@ -9,13 +9,13 @@ use core::ops::ControlFlow;
 use velu_asm::ct::{Mask, Public};
 
 use super::handshake::{
-    Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, Share, ShareAndKey,
-    Velu, public_context, session_keys,
+    Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, SessionKeys, Share,
+    ShareAndKey, Velu, public_context,
 };
 use super::password::{Hardened, Hardening};
 use crate::opaque::messages::{ServerProof, write_request};
 use crate::opaque::{Credentials, Key, LoggedIn, Transcript};
-use crate::pake::{self, Agreed, Initiator};
+use crate::pake::{self, Agreed, Confirmed, Initiator};
 use crate::wire::Kind;
 use crate::{Context, Error, Outbox, Secret, Step};
 
@@ -43,7 +43,7 @@ enum Handshake {
     ExpectKey(Initiator, PublicContext, Kept),
     SendResponse(Response, Agreed, Kept),
     ExpectChallenge(Agreed, Kept),
-    SendConfirmation { tag: Secret<32>, acceptance: Secret<32>, keys: LoggedIn },
+    SendConfirmation(Confirmed, Key),
     ExpectAcceptance(Secret<32>, LoggedIn),
     Finish(LoggedIn),
     Over,
@@ -122,8 +122,13 @@ impl Handshake {
                 OquakeResponse { response: &response }.write(outbox);
                 (Self::ExpectChallenge(agreed, kept), Step::Send)
             }
-            Self::SendConfirmation { tag, acceptance, keys } => {
-                Confirmation { tag: tag.expose(), more: &[more.into()] }.write(outbox);
+            Self::SendConfirmation(confirmed, export_key) => {
+                let flag = &[more.into()];
+                let SessionKeys { key, acceptance, more_tag } =
+                    SessionKeys::new(&confirmed.agreed, flag);
+                let (tag, more_tag) = (confirmed.server_confirm.expose(), more_tag.expose());
+                Confirmation { tag, more: flag, more_tag }.write(outbox);
+                let keys = LoggedIn { session_key: key, export_key };
                 let next = if more {
                     Self::Finish(keys)
                 } else {
@@ -157,19 +162,14 @@ impl Handshake {
             Self::ExpectChallenge(agreed, Kept { seed, export_key }) => {
                 let challenge = PasswordChallenge::read(message)?.challenge;
                 let confirmed = pake::answer_challenge::<Velu>(&agreed, &seed, challenge)?;
-                let (session_key, acceptance) = session_keys(&confirmed.agreed);
-                let keys = LoggedIn { session_key, export_key };
-                Self::SendConfirmation { tag: confirmed.server_confirm, acceptance, keys }
+                Self::SendConfirmation(confirmed, export_key)
             }
             Self::ExpectAcceptance(acceptance, keys) => {
                 let tag = ServerProof::read(message)?.mac;
                 let accepted = Mask::equal_bytes(tag, acceptance.expose()).reveal(Public::Verdict);
                 Self::Finish(accepted.then_some(keys).ok_or(Error::Denied)?)
             }
-            Self::SendResponse(..)
-            | Self::SendConfirmation { .. }
-            | Self::Finish(_)
-            | Self::Over => {
+            Self::SendResponse(..) | Self::SendConfirmation(..) | Self::Finish(_) | Self::Over => {
                 return Err(Error::OutOfTurn);
             }
         };

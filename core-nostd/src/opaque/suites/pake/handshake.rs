@@ -52,7 +52,7 @@ message!(ShareAndKey { share: [u8; 32], init: Init });
 message!(OquakeResponse { response: Response });
 message!(PasswordChallenge { challenge: [u8; CHALLENGE_BYTES] });
 // `more` is 1 if a sealed message follows at once, whose answer then stands for the acceptance.
-message!(Confirmation { tag: [u8; 32], more: [u8; 1] });
+message!(Confirmation { tag: [u8; 32], more: [u8; 1], more_tag: [u8; 16] });
 
 /// What both sides of a PAKE must agree on in the open.
 pub type PublicContext = [u8; 3 * 4 + 2 * 32];
@@ -63,8 +63,24 @@ pub fn public_context(transcript: &Transcript, realm: &Realm) -> PublicContext {
     *Secret::concat(&[&length, &transcript.hash(), &[0; 4], &length, &realm.0]).expose()
 }
 
-/// The session key, and the tag with which the server accepts the login.
-pub fn session_keys(agreed: &Agreed) -> (Key, Secret<32>) {
-    let derive = |label: &str| kmac(agreed.key.expose(), label, &[&agreed.th]);
-    (Key::new(&derive("velu pake session key")), derive("velu pake acceptance"))
+/// What both sides derive from the PAKE's result.
+pub struct SessionKeys {
+    /// The session key.
+    pub key: Key,
+    /// The tag with which the server accepts the login.
+    pub acceptance: Secret<32>,
+    /// The tag over the confirmation's flag, which the draft's own tag does not cover.
+    pub more_tag: Secret<16>,
+}
+
+impl SessionKeys {
+    /// `more` is the confirmation's flag.
+    pub fn new(agreed: &Agreed, more: &[u8; 1]) -> Self {
+        let derive = |label: &str| kmac(agreed.key.expose(), label, &[&agreed.th]);
+        Self {
+            key: Key::new(&derive("velu pake session key")),
+            acceptance: derive("velu pake acceptance"),
+            more_tag: kmac(agreed.key.expose(), "velu pake more", &[&agreed.th, more]),
+        }
+    }
 }

@@ -6,14 +6,21 @@ use velu_asm::ct::{Mask, Public};
 
 use super::account::{AccountKeys, FAKE, SEALED_BYTES};
 use super::handshake::{
-    Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, Share, ShareAndKey,
-    Velu, session_keys,
+    Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, SessionKeys, Share,
+    ShareAndKey, Velu,
 };
 use crate::opaque::Key;
 use crate::opaque::messages::ServerProof;
 use crate::pake::{self, Confirmed, Randomness, Verifier};
-use crate::wire::Kind;
 use crate::{Context, Error, Outbox, Refusal, Secret, Step};
+
+/// What a login has earned back.
+pub enum Refund {
+    /// Its password was right.
+    Guess,
+    /// It has succeeded. Whoever holds only the verifier gets no further than a right password.
+    Answer,
+}
 
 /// The server, from the end of the OPRFs. After an error it answers only [`Error::OutOfTurn`].
 pub struct Responder {
@@ -34,7 +41,8 @@ enum State {
     /// The guess has been charged.
     Judge(pake::Responder, Response),
     ExpectConfirmation(Confirmed),
-    SendAcceptance(Key, Secret<32>),
+    /// Without a tag, the client does not wait for an acceptance.
+    Accept(Key, Option<Secret<32>>),
     Finish(Key),
     Over,
 }
@@ -50,11 +58,11 @@ impl Responder {
         Self { verifier, sound, stored: sealed.is_some(), context, state: State::ExpectShare }
     }
 
-    /// As [`Party::next`](crate::Party::next). It calls `refund` once the password has proved right.
+    /// As [`Party::next`](crate::Party::next). It calls `refund` with each charge that no longer stands.
     #[inline(never)]
     pub fn next(
         &mut self,
-        refund: impl FnOnce(),
+        refund: impl FnOnce(Refund),
         outbox: &mut Outbox,
         cx: &mut Context,
     ) -> Result<Step<Key>, Error> {
@@ -67,13 +75,15 @@ impl Responder {
                     return Err(if self.stored { Error::Record } else { Error::Denied });
                 }
                 let agreed = verdict?;
-                refund();
+                refund(Refund::Guess);
                 let (confirmed, challenge) =
                     pake::challenge::<Velu>(&agreed, &self.verifier, &cx.secret())?;
                 PasswordChallenge { challenge: challenge.expose() }.write(outbox);
                 (State::ExpectConfirmation(confirmed), Step::Send)
             }
-            State::SendAcceptance(key, tag) => {
+            State::Accept(key, tag) => {
+                refund(Refund::Answer);
+                let Some(tag) = tag else { return Ok(Step::Done(key)) };
                 ServerProof { mac: tag.expose() }.write(outbox);
                 (State::Finish(key), Step::Send)
             }
@@ -123,20 +133,16 @@ impl Responder {
                 State::Judge(pake, *response)
             }
             State::ExpectConfirmation(confirmed) => {
-                let Confirmation { tag, more } = Confirmation::read(message)?;
-                let (key, acceptance) = session_keys(&confirmed.verify(tag)?);
-                match more {
-                    [0] => State::SendAcceptance(key, acceptance),
-                    [1] => State::Finish(key),
-                    _ => {
-                        let kind = Kind::Confirmation.into();
-                        return Err(Error::Malformed { kind, fault: "has an unknown flag" });
-                    }
+                let Confirmation { tag, more, more_tag } = Confirmation::read(message)?;
+                let keys = SessionKeys::new(&confirmed.verify(tag)?, more);
+                if !Mask::equal_bytes(more_tag, keys.more_tag.expose()).reveal(Public::Verdict) {
+                    return Err(Error::Denied);
                 }
+                State::Accept(keys.key, (*more == [0]).then_some(keys.acceptance))
             }
             State::SendKey(_)
             | State::Judge(..)
-            | State::SendAcceptance(..)
+            | State::Accept(..)
             | State::Finish(_)
             | State::Over => return Err(Error::OutOfTurn),
         };

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 use super::account::AccountKeys;
 use super::answers::Answers;
 use super::handshake::public_context;
-use super::responder::Responder;
-use crate::opaque::server::{Accounts, Attempt, Record};
+use super::responder::{Refund, Responder};
+use crate::opaque::server::{Accounts, AnswerBudget, Attempt, Record};
 use crate::opaque::{Key, Realm, Transcript};
 use crate::secret::field;
 use crate::{Context, Error, Outbox, Step};
@@ -62,9 +62,11 @@ impl Server {
                 return Ok(Step::Receive);
             }
         };
-        let refund = || {
-            accounts.refund();
-            accounts.answer_budget().into_iter().for_each(|budget| budget.refund_answer());
+        let refund = |refund| match refund {
+            Refund::Guess => accounts.refund(),
+            Refund::Answer => {
+                accounts.answer_budget().into_iter().for_each(AnswerBudget::refund_answer)
+            }
         };
         match (responder.next(refund, outbox, cx)?.into_flow(), &self.purpose) {
             (ControlFlow::Continue(step), _) => Ok(step),
