@@ -3,7 +3,7 @@
 //! Each protocol's client is a [`Party`]: it says what to send and is handed what arrives.
 //!
 //! ```
-//! use velu_core::opaque::{Credentials, LoggedIn, Login};
+//! use velu_core::opaque::{Credentials, LoggedIn, Login, Suite};
 //! use velu_core::oprf::Evaluator;
 //! use velu_core::{Context, Error, Outbox, Party, Step};
 //!
@@ -14,7 +14,8 @@
 //! ) -> Result<LoggedIn, Error> {
 //!     let mut cx = Context::new(entropy);
 //!     let mut outbox = Outbox::new();
-//!     let credentials = Credentials::new("alice", b"correct horse")?;
+//!     // This suite needs the feature `hybrid`.
+//!     let credentials = Credentials::for_suite(Suite::Hybrid, "alice", b"correct horse")?;
 //!     let mut login = Login::new(&credentials, Evaluator::Ot, &mut cx)?;
 //!     loop {
 //!         match login.next(&mut outbox, &mut cx)? {
@@ -27,7 +28,8 @@
 //! ```
 //!
 //! `velu-firmware` has that loop ready for a byte stream, and `velu-net` for TCP and TLS. The feature
-//! `server` adds each protocol's other half, which needs `std`.
+//! `server` adds each protocol's other half, which needs `std`. The feature `compact` has a server
+//! for devices, which does not.
 
 #![cfg_attr(not(any(test, feature = "server")), no_std)]
 #![forbid(unsafe_code)]

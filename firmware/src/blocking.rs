@@ -21,8 +21,8 @@ pub fn run<P: Party, S: Read + Write>(
     resume(party, stream, buffers, cx)
 }
 
-/// As [`run`], over the stream and buffers on which a login has just succeeded. It is for the
-/// parties of `velu_core::channel`, and for a login whose OTs were prepared on this stream.
+/// As [`run`], over the stream and buffers on which a party has just succeeded. It is for the
+/// parties of `velu_core::channel`, and for a login whose OTs were prepared there.
 pub fn resume<P: Party, S: Read + Write>(
     party: &mut P,
     stream: &mut S,

@@ -3,7 +3,7 @@
 //! [`run`] drives a client over a byte stream that reaches the server, such as a TCP socket:
 //!
 //! ```
-//! use velu_firmware::velu_core::opaque::{Credentials, LoggedIn, Login};
+//! use velu_firmware::velu_core::opaque::{Credentials, LoggedIn, Login, Suite};
 //! use velu_firmware::velu_core::{Context, oprf::Evaluator, rand_core::CryptoRng};
 //! use velu_firmware::{Buffers, Error};
 //!
@@ -13,7 +13,8 @@
 //!     entropy: &mut impl CryptoRng,
 //! ) -> Result<LoggedIn, Error<S::Error>> {
 //!     let mut cx = Context::new(entropy);
-//!     let credentials = Credentials::new("sensor-7", b"correct horse")?;
+//!     // This suite needs the feature `hybrid`.
+//!     let credentials = Credentials::for_suite(Suite::Hybrid, "sensor-7", b"correct horse")?;
 //!     let mut login = Login::new(&credentials, Evaluator::Ot, &mut cx)?;
 //!     velu_firmware::run(&mut login, socket, buffers, &mut cx)
 //! }

@@ -4,13 +4,14 @@
 use core::fmt::Display;
 
 use velu_core::oprf::Evaluator;
-use velu_device::{Command, Cost, Unit};
+use velu_device::{Account, Command, Cost, Unit};
 
 #[cfg_attr(not(feature = "defmt"), expect(dead_code, reason = "there is no log to read them"))]
 pub(crate) enum Event<'a> {
     Booted(&'static str),
     Greeted,
-    Exchanging(&'static str, Evaluator),
+    /// With an evaluator, if the suite has one.
+    Exchanging(&'static str, Option<Evaluator>),
     Querying,
     Agreeing,
     Done(Cost, Unit),
@@ -20,15 +21,18 @@ pub(crate) enum Event<'a> {
 impl Event<'_> {
     /// The event for a command's start, which holds none of its secrets.
     pub fn starting(command: &Command) -> Self {
+        let evaluator = |account: &Account| account.suite.prf_length().map(|_| account.evaluator);
         match command {
-            Command::Register(account, _) => Self::Exchanging("registering", account.evaluator),
+            Command::Register(account, _) => Self::Exchanging("registering", evaluator(account)),
             Command::Login(account)
             | Command::Send(account, _)
             | Command::ChangePassword(account, _) => {
-                Self::Exchanging("logging in", account.evaluator)
+                Self::Exchanging("logging in", evaluator(account))
             }
-            Command::Prepare => Self::Exchanging("preparing a login", Evaluator::Ot),
-            Command::Oprf { evaluator, .. } => Self::Exchanging("evaluating the PRF", *evaluator),
+            Command::Prepare => Self::Exchanging("preparing a login", Some(Evaluator::Ot)),
+            Command::Oprf { evaluator, .. } => {
+                Self::Exchanging("evaluating the PRF", Some(*evaluator))
+            }
             Command::Query { .. } => Self::Querying,
             Command::Agreement { .. } => Self::Agreeing,
         }
@@ -45,7 +49,10 @@ impl Event<'_> {
         match self {
             Self::Booted(board) => info!("Velu {=str} on {=str}", env!("CARGO_PKG_VERSION"), board),
             Self::Greeted => info!("a host has connected"),
-            Self::Exchanging(doing, evaluator) => info!("{=str} with {}", doing, Text(&evaluator)),
+            Self::Exchanging(doing, None) => info!("{=str}", doing),
+            Self::Exchanging(doing, Some(evaluator)) => {
+                info!("{=str} with {}", doing, Text(&evaluator))
+            }
             Self::Querying => info!("answering a query"),
             Self::Agreeing => info!("working on a key agreement"),
             Self::Done(Cost { count, stack_bytes }, unit) => {

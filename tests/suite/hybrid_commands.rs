@@ -1,6 +1,7 @@
 //! The `hybrid` and `compact` suites on the command line, on a host and in firmware.
 
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use velu::link::Transport;
 use velu_core::opaque::Suite;
@@ -90,6 +91,8 @@ fn a_better_suite_is_pointed_out_unless_one_was_chosen() {
         ("default".into(), false)
     );
     assert_eq!(register("c", &[], &[("VELU_SUITE", "compact")]), ("compact".into(), false));
+    assert_eq!(register("d", &[], &[("VELU_SUITE", "")]), ("default".into(), true));
+    Run::of(Command::new(VELU).arg("demo").env("VELU_SUITE", "fast"), "").fails(2, "VELU_SUITE is");
     for (options, suite) in [(&[][..], "default"), (&["--suite", "hybrid"], "hybrid")] {
         let run = velu(&[&["demo", "--json"], options].concat(), "");
         assert!(run.json()["suite"] == suite && run.json()["bytes_after_password"].is_u64());
@@ -108,6 +111,32 @@ fn a_device_uses_its_prepared_ots_once() {
     device.relay(&velu_device::Command::Login(bob), server).unwrap();
     let again = device.relay(&velu_device::Command::Login(bob), server);
     assert_says(again.err().unwrap(), "the prepared OTs are used");
+}
+
+#[test]
+fn a_device_prepares_before_the_password_and_again_if_that_comes_late() {
+    let Some(board) = boards().first() else { return };
+    let (served, _folder) = Served::quick(&["--prepared-timeout", "5"]);
+    served.client("register", "bob", "secret", &["--suite", "hybrid"]).json();
+    let mut command = Command::new(VELU);
+    command.args([
+        "login",
+        "bob",
+        "--server",
+        &served.address,
+        "--suite",
+        "hybrid",
+        "--password-stdin",
+    ]);
+    let mut login = command
+        .args(["--device", board.name])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !served.event()["error"].to_string().contains("expired") {}
+    login.stdin.take().unwrap().write_all(b"secret\n").unwrap();
+    assert!(login.wait().unwrap().success());
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub enum Evaluator {
     /// NR-OT over ML-KEM: little computing, one round trip, and about 3 KB for each input bit.
     #[default]
     Ot,
-    /// OPUS: isogenies alone and few bytes, but an action and a round trip for each window.
+    /// OPUS: no lattices and few bytes, but an action and a round trip for each window.
     Opus(Window),
 }
 

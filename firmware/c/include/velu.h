@@ -77,7 +77,7 @@ enum velu_evaluator
  {
   // Little computing, and 400 KB on the link.
   VELU_EVALUATOR_OT = 0,
-  // Isogenies alone and 35 KB on the link, for about twenty times the computing.
+  // No lattices and 35 KB on the link, for about twenty times the computing.
   VELU_EVALUATOR_OPUS = 1,
 };
 #ifndef __cplusplus

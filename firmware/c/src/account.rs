@@ -13,7 +13,7 @@ use crate::Status;
 pub enum Evaluator {
     /// Little computing, and 400 KB on the link.
     Ot = 0,
-    /// Isogenies alone and 35 KB on the link, for about twenty times the computing.
+    /// No lattices and 35 KB on the link, for about twenty times the computing.
     Opus = 1,
 }
 

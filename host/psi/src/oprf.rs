@@ -22,7 +22,7 @@ pub enum Oprf {
     Ot = 1,
     /// NR-OT on BFV, which needs the feature `seal`. A cheating client can learn the server's key.
     OtBfv = 2,
-    /// OPUS: isogenies alone, and a hundred times the work.
+    /// OPUS: no lattices, and a hundred times the work.
     Opus = 3,
     /// Naor-Reingold on ristretto255, under a key of its own. Not post-quantum.
     Ecnr = 4,

@@ -83,7 +83,7 @@ pub fn certificate(folder: &Path, name: &str) -> [String; 2] {
 }
 
 pub fn velu(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Run {
-    Run::of(Command::new(VELU).args(arguments), stdin)
+    Run::of(Command::new(VELU).args(arguments).env_remove("VELU_SUITE"), stdin)
 }
 
 /// The answer to each query.

@@ -4,6 +4,9 @@ use velu_firmware::velu_core::channel::Channel;
 use velu_firmware::velu_core::opaque::Key;
 use velu_firmware::velu_core::{Context, Error, Outbox, Party, Step};
 
+/// Room for a command of 1,024 bytes, and its kind.
+const BUFFER_BYTES: usize = 1025;
+
 pub struct Door {
     channel: Channel,
     answer: Option<&'static [u8]>,
@@ -28,7 +31,7 @@ impl Party for Door {
     }
 
     fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
-        self.answer = Some(match self.channel.open(message, &mut [0; 1025])? {
+        self.answer = Some(match self.channel.open(message, &mut [0; BUFFER_BYTES])? {
             b"open" => b"the door is open",
             _ => b"the only command is `open`",
         });

@@ -51,16 +51,16 @@ impl Flash {
     }
 
     /// The count is stored before the lock answers, so pulling its battery saves no guess.
-    fn charge(&mut self, count: usize, limit: u8) -> Result<(), Refusal> {
-        if self.page.expose()[count] >= limit {
+    fn charge(&mut self, offset: usize, limit: u8) -> Result<(), Refusal> {
+        if self.page.expose()[offset] >= limit {
             return Err(Refusal::Throttled);
         }
-        self.page.expose_mut()[count] += 1;
+        self.page.expose_mut()[offset] += 1;
         self.save()
     }
 
-    fn clear(&mut self, count: usize) {
-        self.page.expose_mut()[count] = 0;
+    fn clear(&mut self, offset: usize) {
+        self.page.expose_mut()[offset] = 0;
         // If this fails, the count stays.
         let _ = self.save();
     }

@@ -9,7 +9,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
-use velu_core::opaque::{Realm, Suite};
+use velu_core::opaque::Suite;
 use velu_core::oprf::Evaluator;
 use velu_net::Identity;
 
@@ -32,7 +32,7 @@ pub struct Arguments {
     open_registration: bool,
     /// The service's name, which clients of the hybrid and compact suites must give too; their accounts open under no other
     #[arg(long, value_name = "NAME")]
-    realm: Option<Realm>,
+    realm: Option<String>,
     /// Serve only these suites, separated by commas [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parsers::suite())]
     suites: Option<Vec<Suite>>,
@@ -89,7 +89,7 @@ impl Arguments {
             settings.tls = Some(Identity::from_pem(chain, key)?);
         }
         let terms = &mut settings.terms;
-        terms.realm = self.realm.unwrap_or_default();
+        terms.realm = self.realm.as_deref().unwrap_or_default().parse()?;
         if let Some(suites) = &self.suites {
             terms.suites.clone_from(suites);
         }
@@ -120,6 +120,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     handle_signals(&server.control()).context("cannot handle signals")?;
     let metrics = Metrics::new(server.control());
     let mut listening = json!({ "event": "listening", "address": server.address() });
+    if let Some(realm) = &arguments.realm {
+        listening["realm"] = json!(realm);
+    }
     if let Some(address) = &arguments.metrics {
         listening["metrics"] = json!(metrics.listen(address)?);
     }

@@ -32,7 +32,7 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Forget the failed logins at an account, or from an address
+    /// Forget the guesses and OPRF answers at an account, or from an address
     Unlock {
         /// The name
         #[arg(required_unless_present = "address")]

@@ -5,9 +5,10 @@ use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
-use velu::internal::password as typed;
+use velu::internal::password as normal_password;
 use velu::link::{Connection, Trust};
 use velu::{NormalisedCredentials, stretch};
+use velu_core::Refusal;
 use velu_core::internal::opaque::needs_tls_to_move;
 use velu_core::opaque::{Invitation, Realm, Stretch, Suite};
 use velu_device::MAX_SEND;
@@ -103,7 +104,7 @@ impl Arguments {
     /// Everything that can fail without a password is done before one is asked for.
     fn client(&self, new_suite: Option<Suite>) -> Result<Client> {
         NormalisedCredentials::normal_name(&self.user)?;
-        let has_realm = self.client.suite().has_realm() || new_suite.is_some_and(Suite::has_realm);
+        let has_realm = self.client.suite()?.has_realm() || new_suite.is_some_and(Suite::has_realm);
         ensure!(
             has_realm || self.realm.unwrap_or_default() == Realm::default(),
             velu_core::Error::NoRealm
@@ -141,16 +142,40 @@ impl Arguments {
         client: &mut Client,
         ask: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let suite = self.client.suite();
-        if self.password_stdin || !client.prepares(suite) {
+        let suite = self.client.suite()?;
+        if !client.prepares(suite) {
             return ask();
         }
         thread::scope(|scope| {
-            let preparing = scope.spawn(|| client.prepare(&self.server, suite, false));
+            let preparing =
+                scope.spawn(|| client.prepare(&self.server, suite, self.password_stdin));
             let typed = ask()?;
-            preparing.join().map_err(|_| anyhow!("the device's preparation was cut short"))??;
+            // A failure here is met again by the login, which then reports it.
+            let _ = preparing.join();
             Ok(typed)
         })
+    }
+
+    /// Says which option a refusal is about.
+    fn explained(&self, result: velu::Result<Report>, client: &Client) -> Result<Report> {
+        use velu_core::Error::{Denied, Refused};
+
+        let Err(velu::Error::Protocol(error)) = &result else { return Ok(result?) };
+        let suite = self.client.suite()?;
+        match error {
+            Refused(Refusal::SuiteOff) => output::note(format_args!("note: --suite is {suite}.")),
+            Refused(Refusal::EvaluatorOff) => {
+                output::note(format_args!("note: --oprf is {}.", client.evaluator))
+            }
+            Refused(Refusal::OtherRealm) => output::note("note: --realm must be the server's."),
+            Denied if self.client.chosen_suite()?.is_none() => {
+                output::note(
+                    "note: this tried the `default` suite; an account in another needs --suite.",
+                );
+            }
+            _ => {}
+        }
+        Ok(result?)
     }
 
     /// Whether nobody on the way could read an upload.
@@ -186,9 +211,9 @@ pub fn register(Register { account: arguments, invitation }: &Register) -> Resul
         arguments.is_private(&client)?,
         "registering with another machine needs TLS, or anyone on the way could take the account; add --tls, or --ca FILE"
     );
-    arguments.client.advise_on_suite();
-    let account = arguments.ask("Password", true, arguments.client.suite())?;
-    let report = client.register(&arguments.server, &account, &code)?;
+    let account = arguments.ask("Password", true, arguments.client.suite_with_advice()?)?;
+    let report = client.register(&arguments.server, &account, &code);
+    let report = arguments.explained(report, &client)?;
     arguments.print(
         &report,
         &account,
@@ -203,10 +228,11 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
         data.is_none_or(|data| data.len() <= MAX_SEND),
         "--send takes at most {MAX_SEND} bytes"
     );
-    let (mut client, suite) = (arguments.client(None)?, arguments.client.suite());
+    let (mut client, suite) = (arguments.client(None)?, arguments.client.suite()?);
     let account =
         arguments.while_preparing(&mut client, || arguments.ask("Password", false, suite))?;
-    let report = client.login(&arguments.server, &account, data)?;
+    let report = client.retrying(|client| client.login(&arguments.server, &account, data));
+    let report = arguments.explained(report, &client)?;
     let reply =
         report.reply.as_ref().map(|reply| format!("  reply    {reply:?}\n")).unwrap_or_default();
     let (user, session) = (account.normalised.name(), &report.session);
@@ -215,7 +241,7 @@ pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
 }
 
 pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> Result<()> {
-    let (mut client, suite) = (arguments.client(*new_suite)?, arguments.client.suite());
+    let (mut client, suite) = (arguments.client(*new_suite)?, arguments.client.suite()?);
     let new_suite = new_suite.unwrap_or(suite);
     ensure!(
         !needs_tls_to_move(suite, new_suite) || arguments.is_private(&client)?,
@@ -233,12 +259,13 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> 
         Ok((old, new))
     })?;
     new.stretch = new_argon2.map_or(old.stretch, Into::into);
-    if new_suite != suite && typed(&old.normalised) == typed(&new.normalised) {
+    if new_suite != suite && normal_password(&old.normalised) == normal_password(&new.normalised) {
         output::note(format_args!(
             "warning: the password is unchanged, so it stays only as safe as its past logins in {suite} were."
         ));
     }
-    let report = client.change_password(&arguments.server, &old, &new)?;
+    let report = client.retrying(|client| client.change_password(&arguments.server, &old, &new));
+    let report = arguments.explained(report, &client)?;
     arguments.print(
         &report,
         &new,

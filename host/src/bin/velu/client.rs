@@ -1,16 +1,16 @@
 //! The client half of a command, in this process or in firmware.
 
+use std::env;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use velu::NormalisedCredentials;
 use velu::internal::password;
 use velu::link::{self, Connection, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once};
 use velu_core::opaque::{Credentials, Invitation, Realm, Registration, Stretch, Suite};
 use velu_core::oprf::{Evaluator, Window};
-use velu_core::prf::Length;
-use velu_core::{Context, MAX_MESSAGE};
+use velu_core::{Context, Error, MAX_MESSAGE, Refusal};
 use velu_device::{Command, Cost};
 use velu_lab::Device;
 
@@ -18,6 +18,9 @@ use crate::output;
 use crate::report::Report;
 use crate::watched::Watched;
 use velu_server::internal::suite_parser;
+
+/// The request to prepare, the 20 keys and the 80 ciphertexts of a `hybrid` login.
+const PREPARING_MESSAGES: usize = 101;
 
 /// The options that say where and how the client runs.
 #[derive(clap::Args)]
@@ -30,24 +33,38 @@ pub struct Options {
     /// How to evaluate the OPRF; `opus` picks the best window for the client
     #[arg(long, default_value = "ot", value_parser = ["ot", "opus", "opus-1", "opus-2", "opus-4"])]
     oprf: String,
-    /// The account's suite: hybrid is the safest, compact the smallest, and rfc9807 is not post-quantum [default: default]
-    #[arg(long, env = "VELU_SUITE", value_parser = suite_parser())]
+    /// The account's suite: hybrid is the safest, compact the smallest, and rfc9807 is not post-quantum [default: $VELU_SUITE, or default]
+    #[arg(long, value_parser = suite_parser())]
     suite: Option<Suite>,
 }
 
 impl Options {
-    pub fn suite(&self) -> Suite {
-        self.suite.unwrap_or_default()
+    /// The suite that the flag names, or else the environment.
+    pub fn chosen_suite(&self) -> Result<Option<Suite>> {
+        let Some(name) =
+            env::var_os("VELU_SUITE").filter(|name| self.suite.is_none() && !name.is_empty())
+        else {
+            return Ok(self.suite);
+        };
+        let suite = name.to_str().and_then(|name| name.parse().ok());
+        suite.map(Some).with_context(|| {
+            format!("VELU_SUITE is {name:?}, which is no suite; see --suite in --help")
+        })
     }
 
-    /// For a command that makes an account.
-    pub fn advise_on_suite(&self) {
-        if self.suite.is_none() {
+    pub fn suite(&self) -> Result<Suite> {
+        Ok(self.chosen_suite()?.unwrap_or_default())
+    }
+
+    /// The suite for a new account.
+    pub fn suite_with_advice(&self) -> Result<Suite> {
+        if self.chosen_suite()?.is_none() {
             output::note(
                 "note: this uses the `default` suite. A better one exists: `--suite hybrid` sends less, \
                  and keeps the password safe even if CSIDH-512 falls.",
             );
         }
+        self.suite()
     }
 
     pub fn open_device(&self) -> Result<Option<Device>> {
@@ -59,7 +76,7 @@ impl Options {
             "opus" => Evaluator::Opus(best_window(device.is_some())),
             name => name.parse()?,
         };
-        Ok(Client { device, evaluator, trust: None, prepared: None })
+        Ok(Client { device, evaluator, trust: None, prepared: None, lost_preparation: false })
     }
 }
 
@@ -100,8 +117,8 @@ impl Account {
 
     /// How many messages a registration or a login has, near enough for a progress bar.
     fn messages(&self, evaluator: Evaluator) -> usize {
-        let oprf = |length: Length| match evaluator {
-            Evaluator::Ot if self.suite == Suite::Hybrid => 4 + 5 * length.bits() / 2,
+        let oprf = |length| match evaluator {
+            Evaluator::Ot if self.suite == Suite::Hybrid => PREPARING_MESSAGES + 4,
             _ => evaluator.messages(length),
         };
         (if self.suite.has_realm() { 8 } else { 4 }) + self.suite.prf_length().map_or(0, oprf)
@@ -130,6 +147,8 @@ pub struct Client {
     /// With this, it connects over TLS.
     pub trust: Option<Trust>,
     prepared: Option<Prepared>,
+    /// Whether the last exchange counted on prepared OTs, and failed before the server had answered it.
+    lost_preparation: bool,
 }
 
 /// A connection over which the device has prepared a login's OTs, and what that took.
@@ -153,13 +172,27 @@ impl Client {
         }
         let (start, mut server) = (Instant::now(), self.connect(server)?);
         if shown {
-            server.show("Logging in", 112);
+            server.show("Preparing", PREPARING_MESSAGES);
         }
         if let Some(device) = &mut self.device {
             let cost = device.relay(&Command::Prepare, &mut server as &mut dyn Transport)?.cost;
             self.prepared = Some(Prepared { server, cost, elapsed: start.elapsed() });
         }
         Ok(())
+    }
+
+    /// Runs a login, and once more if its prepared OTs had expired or lost their connection while
+    /// the user typed. The server had not answered then, so that gives a false one no second guess.
+    pub fn retrying<T>(
+        &mut self,
+        log_in: impl Fn(&mut Self) -> velu::Result<T>,
+    ) -> velu::Result<T> {
+        match log_in(self) {
+            Err(
+                velu::Error::Io(_) | velu::Error::Protocol(Error::Refused(Refusal::NotPrepared)),
+            ) if self.lost_preparation => log_in(self),
+            result => result,
+        }
     }
 
     fn connect(&self, server: &str) -> velu::Result<Watched> {
@@ -242,8 +275,8 @@ impl Client {
         command: &Command,
         in_process: impl FnOnce(&mut dyn Transport, &mut Context) -> velu::Result<Vec<u8>>,
     ) -> velu::Result<Report> {
-        let start = Instant::now();
-        let Prepared { mut server, cost: before, elapsed } = match self.prepared.take() {
+        let (start, was_prepared) = (Instant::now(), self.prepared.is_some());
+        let Prepared { server: mut link, cost: before, elapsed } = match self.prepared.take() {
             Some(prepared) => prepared,
             None => Prepared {
                 server: self.connect(server)?,
@@ -251,11 +284,13 @@ impl Client {
                 elapsed: Duration::ZERO,
             },
         };
-        server.show(doing, messages);
+        link.show(doing, messages - if was_prepared { PREPARING_MESSAGES } else { 0 });
         let (answer, cost) = match &mut self.device {
-            None => (in_process(&mut server, &mut velu::context()?)?, None),
+            None => (in_process(&mut link, &mut velu::context()?)?, None),
             Some(device) => {
-                let answer = device.relay(command, &mut server as &mut dyn Transport)?;
+                let answer = device.relay(command, &mut link as &mut dyn Transport);
+                self.lost_preparation = was_prepared && answer.is_err() && !link.has_evaluated();
+                let answer = answer?;
                 let count = before.count.saturating_add(answer.cost.count);
                 let stack_bytes = before.stack_bytes.max(answer.cost.stack_bytes);
                 (answer.result, Some((device.unit(), Cost { count, stack_bytes })))
@@ -266,11 +301,11 @@ impl Client {
             session: hex::encode(session),
             reply: matches!(command, Command::Send(..))
                 .then(|| String::from_utf8_lossy(reply).into()),
-            traffic: server.traffic(),
+            traffic: link.traffic(),
             cost,
             elapsed: elapsed + start.elapsed(),
             bytes_after_password: matches!(command, Command::Login(_) | Command::Send(..))
-                .then(|| server.bytes_after_password()),
+                .then(|| link.bytes_after_password()),
             preparation_count: before.count,
         })
     }

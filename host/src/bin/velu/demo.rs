@@ -20,7 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    arguments.client.advise_on_suite();
+    let suite = arguments.client.suite_with_advice()?;
     let device = match arguments.client.open_device()? {
         Some(device) => Some(device),
         None => Device::open(BOARD)
@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map_or("this process".to_owned(), |device| format!("the firmware on {}", device.board()));
     let mut client = arguments.client.client(device)?;
 
-    let (server, user) = (LocalServer::start(arguments.client.suite())?, LocalServer::USER);
+    let (server, user) = (LocalServer::start(suite)?, LocalServer::USER);
     let account = Account::new(user, &server.password, server.suite)?;
     output::note(format_args!(
         "Started a server on {}, and registered {user} with a random password.",

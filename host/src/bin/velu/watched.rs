@@ -12,21 +12,26 @@ pub struct Watched {
     bar: ProgressBar,
     /// The bytes, frames and all, that have gone into preparing OTs.
     preparing: u64,
+    evaluated: bool,
     /// For each direction. Those messages are among its first, and a frame's length depends on its number.
     encoders: Box<[Encoder; 2]>,
 }
 
 impl Watched {
     pub fn new(connection: Connection) -> Self {
-        Self { connection, bar: ProgressBar::hidden(), preparing: 0, encoders: Box::default() }
+        Self {
+            connection,
+            bar: ProgressBar::hidden(),
+            preparing: 0,
+            evaluated: false,
+            encoders: Box::default(),
+        }
     }
 
-    /// Starts a bar for about this many messages, those so far included.
+    /// Starts a bar for about this many messages.
     pub fn show(&mut self, doing: &'static str, messages: usize) {
         let style = ProgressStyle::with_template("{spinner} {msg} [{bar:40}] {percent}% {elapsed}");
-        self.bar = ProgressBar::new(messages as u64)
-            .with_message(doing)
-            .with_position(self.bar.position());
+        self.bar = ProgressBar::new(messages as u64).with_message(doing);
         self.bar.set_style(
             style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "),
         );
@@ -45,8 +50,14 @@ impl Watched {
         bytes_sent + bytes_received - self.preparing
     }
 
+    /// Whether the server has answered the first OPRF of a `hybrid` or `compact` exchange.
+    pub fn has_evaluated(&self) -> bool {
+        self.evaluated
+    }
+
     fn note(&mut self, direction: usize, message: &[u8]) {
         self.bar.inc(1);
+        self.evaluated |= Kind::of(message) == Some(Kind::Evaluated);
         let encoder = &mut self.encoders[direction];
         if matches!(Kind::of(message), Some(Kind::Prepare | Kind::OtKey | Kind::OtCiphertext)) {
             self.preparing += encoder.encode(message).map_or(0, <[u8]>::len) as u64;
