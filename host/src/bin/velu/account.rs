@@ -158,21 +158,16 @@ impl Arguments {
 
     /// Says which option a refusal is about.
     fn explained(&self, result: velu::Result<Report>, client: &Client) -> Result<Report> {
-        use velu_core::Error::{Denied, Refused};
-
-        let Err(velu::Error::Protocol(error)) = &result else { return Ok(result?) };
+        let Err(velu::Error::Protocol(velu_core::Error::Refused(refusal))) = &result else {
+            return Ok(result?);
+        };
         let suite = self.client.suite()?;
-        match error {
-            Refused(Refusal::SuiteOff) => output::note(format_args!("note: --suite is {suite}.")),
-            Refused(Refusal::EvaluatorOff) => {
+        match refusal {
+            Refusal::SuiteOff => output::note(format_args!("note: --suite is {suite}.")),
+            Refusal::EvaluatorOff => {
                 output::note(format_args!("note: --oprf is {}.", client.evaluator))
             }
-            Refused(Refusal::OtherRealm) => output::note("note: --realm must be the server's."),
-            Denied if self.client.chosen_suite()?.is_none() => {
-                output::note(
-                    "note: this tried the `default` suite; an account in another needs --suite.",
-                );
-            }
+            Refusal::OtherRealm => output::note("note: --realm must be the server's."),
             _ => {}
         }
         Ok(result?)

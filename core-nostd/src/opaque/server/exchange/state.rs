@@ -25,7 +25,7 @@ pub enum Outcome {
 
 /// The server's side of one registration or login. It cannot be copied or rewound, so each password guess needs a new one.
 ///
-/// After an error, send the client a refusal with the error's [`refusal_code`](Error::refusal_code), as
+/// After an error, send the client a refusal with the error's [`refusal_code`](crate::Error::refusal_code), as
 /// `velu::link::refusal` makes.
 pub struct Exchange<A> {
     pub(super) setup: Arc<Setup>,
