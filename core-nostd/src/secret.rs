@@ -31,6 +31,15 @@ impl<const N: usize> Secret<N> {
         self
     }
 
+    /// Compares a peer's tag with these bytes in constant time, and makes only the verdict public.
+    #[cfg(any(feature = "compact", feature = "rfc9807"))]
+    pub(crate) fn check_tag(&self, tag: &[u8]) -> Result<(), crate::Error> {
+        use velu_asm::ct::{Mask, Public};
+
+        let matched = Mask::equal_bytes(&self.0, tag).reveal(Public::Verdict);
+        matched.then_some(()).ok_or(crate::Error::Denied)
+    }
+
     /// The parts end to end. Their lengths add up to `N`.
     pub(crate) fn concat(parts: &[&[u8]]) -> Self {
         debug_assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), N);

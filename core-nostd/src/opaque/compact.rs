@@ -205,10 +205,7 @@ impl<S: Storage> Party for Server<'_, S> {
             if let State::Fail(_) | State::Over = mem::replace(&mut self.state, State::Over) {
                 return Err(error);
             }
-            outbox.start(Kind::Refusal).put(&[error.refusal_code()]);
-            if error.refusal_code() == Refusal::BadMessage as u8 {
-                outbox.put_text(&error);
-            }
+            outbox.refuse(error.refusal_code(), &error);
             self.state = State::Fail(error);
             Ok(Step::Send)
         })

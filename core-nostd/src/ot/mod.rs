@@ -9,6 +9,8 @@
 mod interface;
 pub(crate) mod limits;
 
+mod branch;
+
 pub mod feistel;
 pub mod ml_kem;
 

@@ -1,8 +1,6 @@
 //! The verifier, and the confirmation of the password (section 8.1 of the draft), which keeps a
 //! thief of the verifier from logging in with it.
 
-use velu_asm::ct::{Mask, Public};
-
 use super::configuration::Configuration;
 use super::kdf::{Agreed, Extract, expand, length};
 use crate::secret::field;
@@ -84,13 +82,8 @@ impl Confirmed {
 
     /// `PC.Verify`.
     pub fn verify(self, server_confirm: &[u8; 32]) -> Result<Agreed, Error> {
-        check(&self.server_confirm, server_confirm).map(|()| self.agreed)
+        self.server_confirm.check_tag(server_confirm).map(|()| self.agreed)
     }
-}
-
-fn check(expected: &Secret<32>, tag: &[u8]) -> Result<(), Error> {
-    let matched = Mask::equal_bytes(expected.expose(), tag).reveal(Public::Verdict);
-    matched.then_some(()).ok_or(Error::Denied)
 }
 
 fn apply_pad(dst: &[u8; 32], pake: &Agreed, bytes: &[u8]) -> Secret<PADDED_BYTES> {
@@ -124,5 +117,5 @@ pub fn answer_challenge<C: Configuration>(
     let (ciphertext, kem_blind) = (field(plain.expose(), 0), &plain.expose()[CIPHERTEXT_BYTES..]);
     let k = kem_key(&C::DST, seed, kem_blind).decapsulate(ciphertext);
     let (confirmed, client_confirm) = Confirmed::derive(&C::DST, pake, padded, &k);
-    check(&client_confirm, tag).map(|()| confirmed)
+    client_confirm.check_tag(tag).map(|()| confirmed)
 }

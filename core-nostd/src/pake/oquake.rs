@@ -1,8 +1,6 @@
 //! OQUAKE (section 6 of the draft): an ML-KEM key, made uniform, under two Feistel rounds of the
 //! password. Its first message is s ‖ T ‖ ρ, and its response is ct ‖ h.
 
-use velu_asm::ct::{Mask, Public};
-
 use super::configuration::{Configuration, MAX_RANK};
 use super::kdf::{Agreed, Extract, expand, expand_into};
 use crate::lattice::kemeleon::{self, ENCODED_BYTES, PACKED_BYTES};
@@ -134,8 +132,7 @@ impl Initiator {
         let (ciphertext, h) = response.split_at(C::CIPHERTEXT_BYTES);
         let k = C::decapsulate(&self.seed, ciphertext);
         let (expected, agreed) = self.hashes.finish(&C::DST, ciphertext, &k);
-        let matched = Mask::equal_bytes(h, expected.expose()).reveal(Public::Verdict);
-        matched.then_some(agreed).ok_or(Error::Denied)
+        expected.check_tag(h).map(|()| agreed)
     }
 }
 

@@ -7,7 +7,7 @@ use velu_asm::ct::{Public, declassify};
 use zeroize::ZeroizeOnDrop;
 
 use super::Kind;
-use crate::Error;
+use crate::{Error, Refusal};
 
 /// The most bytes in a message, its kind included.
 pub const MAX_MESSAGE: usize = 4096;
@@ -57,6 +57,12 @@ pub trait Compose {
     fn put_u16(&mut self, value: usize) -> &mut Self;
     /// Appends an explanation for people, cut short if it does not fit.
     fn put_text(&mut self, text: &dyn fmt::Display) -> &mut Self;
+
+    /// Writes a whole refusal. Only that of a bad message carries the explanation.
+    fn refuse(&mut self, code: u8, explanation: &dyn fmt::Display) -> &mut Self {
+        let refusal = self.start(Kind::Refusal).put(&[code]);
+        if code == Refusal::BadMessage as u8 { refusal.put_text(explanation) } else { refusal }
+    }
 }
 
 impl Compose for Outbox {

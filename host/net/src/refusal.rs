@@ -11,8 +11,8 @@ use crate::{Error, Result};
 /// The message with which a server tells its client why their exchange has ended.
 pub fn refusal(error: &Error) -> Vec<u8> {
     match error {
-        Error::Protocol(error) if error.refusal_code() != Refusal::BadMessage as u8 => {
-            vec![Kind::Refusal as u8, error.refusal_code()]
+        Error::Protocol(cause) => {
+            Outbox::new().refuse(cause.refusal_code(), error).message().to_vec()
         }
         _ => rejection(error),
     }
@@ -20,9 +20,7 @@ pub fn refusal(error: &Error) -> Vec<u8> {
 
 /// The refusal of a bad message, with words that say what was wrong.
 pub fn rejection(explanation: &impl Display) -> Vec<u8> {
-    let mut outbox = Outbox::new();
-    outbox.start(Kind::Refusal).put(&[Refusal::BadMessage as u8]).put_text(explanation);
-    outbox.message().to_vec()
+    Outbox::new().refuse(Refusal::BadMessage as u8, explanation).message().to_vec()
 }
 
 /// Passes a message on, unless it is a [`rejection`], whose words only a host can show.

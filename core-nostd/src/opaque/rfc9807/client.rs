@@ -1,6 +1,6 @@
 //! The client's functions of RFC 9807, sections 5 and 6.
 
-use velu_asm::ct::{Mask, Public, declassify};
+use velu_asm::ct::{Public, declassify};
 
 use super::primitives::{Keys, Password, PrivateKey};
 use super::{
@@ -124,7 +124,7 @@ impl ClientLogin {
             Password::mask::<128>(password.masking_key().expose(), masking_nonce, masked);
         let (mut server_key, envelope) = (*field(unmasked.expose(), 0), &unmasked.expose()[32..]);
         let opened = Opened::new(&password, config, field(envelope, 0), &server_key);
-        check(&opened.tag, &envelope[32..])?;
+        opened.tag.check_tag(&envelope[32..])?;
         declassify(&mut server_key, Public::Wire);
 
         let shared = [
@@ -134,7 +134,7 @@ impl ClientLogin {
         ];
         let public_keys = [&opened.public_key, &server_key];
         let keys = Keys::derive(config, shared, public_keys, &self.ke1, unauthenticated);
-        check(&keys.server_mac, server_mac)?;
+        keys.server_mac.check_tag(server_mac)?;
         let logged_in = LoggedIn { session_key: keys.session_key, export_key: opened.export_key };
         Ok((*keys.client_mac.expose(), logged_in))
     }
@@ -157,9 +157,4 @@ pub fn login_with(
 ) -> Result<ClientLogin, Error> {
     let blinded = registration_with(password, [blind, nonce])?.blinded;
     Ok(ClientLogin::with(group, blinded, &nonce, &seed.into()))
-}
-
-fn check(expected: &Secret<64>, tag: &[u8]) -> Result<(), Error> {
-    let sound = Mask::equal_bytes(expected.expose(), tag).reveal(Public::Verdict);
-    sound.then_some(()).ok_or(Error::Denied)
 }

@@ -1,7 +1,5 @@
 //! The server's functions of RFC 9807, sections 5 and 6.
 
-use velu_asm::ct::{Mask, Public};
-
 use super::primitives::{Keys, Password, PrivateKey, Sha2};
 use super::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
@@ -115,7 +113,6 @@ pub fn start_login_with(
 impl PendingLogin {
     /// `ServerFinish`: the session key, or [`Error::Denied`].
     pub fn finish(self, ke3: &[u8; KE3_BYTES]) -> Result<Key, Error> {
-        let proved = Mask::equal_bytes(ke3, self.0.client_mac.expose()).reveal(Public::Verdict);
-        proved.then_some(self.0.session_key).ok_or(Error::Denied)
+        self.0.client_mac.check_tag(ke3).map(|()| self.0.session_key)
     }
 }

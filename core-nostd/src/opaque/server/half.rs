@@ -1,7 +1,5 @@
 //! What a suite supplies to an exchange: the server's half of its registration and its handshake.
 
-use velu_asm::ct::{Mask, Public};
-
 use super::{Record, Setup};
 use crate::opaque::envelope::mask_envelope;
 use crate::opaque::messages::ServerProof;
@@ -73,9 +71,7 @@ impl Turn<'_, '_> {
 
     /// Checks the client's proof, and writes the server's.
     pub fn confirm(self, keys: KeySchedule, client_mac: &[u8; 32]) -> Result<Next, Error> {
-        if !Mask::equal_bytes(client_mac, keys.client_mac.expose()).reveal(Public::Verdict) {
-            return Err(Error::Denied);
-        }
+        keys.client_mac.check_tag(client_mac)?;
         ServerProof { mac: keys.server_mac.expose() }.write(self.outbox);
         Ok(Next::Accept(keys.session_key))
     }

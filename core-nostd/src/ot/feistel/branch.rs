@@ -3,11 +3,10 @@
 use core::ops::Range;
 
 use crate::Secret;
-use crate::hash::Xof;
 use crate::lattice::ml_kem_768::VECTOR_BYTES;
 use crate::lattice::vector;
 use crate::ot::Batch;
-use crate::ot::limits::{BRANCHES, MAX_MESSAGE_BYTES};
+use crate::ot::limits::BRANCHES;
 
 /// The most bytes of padded messages that travel together.
 const PART_BYTES: usize = 1320;
@@ -18,20 +17,10 @@ pub fn transfers_in_part(batch: &Batch, part: usize) -> Range<usize> {
     batch.transfers.min(part * each)..batch.transfers.min((part + 1) * each)
 }
 
-/// One branch of one transfer. Every hash starts with it.
-#[derive(Clone, Copy)]
-pub struct Branch<'a> {
-    pub batch: &'a Batch,
-    pub transfer: usize,
-    pub choice: u32,
-}
+/// Its hashes are cSHAKE256.
+pub type Branch<'a> = crate::ot::branch::Branch<'a, 136>;
 
 impl Branch<'_> {
-    fn hash(&self, label: &str) -> Xof {
-        let [low, high] = (self.transfer as u16).to_le_bytes();
-        Xof::new(label).and(&self.batch.session).and(&[low, high, self.choice as u8])
-    }
-
     /// The hash H, to a uniform vector.
     pub fn offset(&self, rho: &[u8], r: &Secret<64>) -> Secret<VECTOR_BYTES> {
         let mut stream = self.hash("velu feistel offset").and(rho).and(r.expose()).stream();
@@ -47,7 +36,6 @@ impl Branch<'_> {
 
     /// Encrypts or decrypts a message under this branch's shared secret.
     pub fn apply_pad(&self, shared: &Secret<32>, message: &mut [u8]) {
-        let pad = self.hash("velu feistel pad").and(shared.expose()).finish::<MAX_MESSAGE_BYTES>();
-        message.iter_mut().zip(pad.expose()).for_each(|(byte, pad)| *byte ^= pad);
+        self.xor_pad("velu feistel pad", shared.expose(), message);
     }
 }

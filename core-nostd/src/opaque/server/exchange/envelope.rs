@@ -48,6 +48,7 @@ impl<A: Accounts> Exchange<A> {
         Ok(State::Send { message: outbox, next: Box::new(next) })
     }
 
+    /// `record` is the name's, if it has one in this suite.
     pub(super) fn start_login(
         &mut self,
         suite: Suite,
@@ -59,7 +60,6 @@ impl<A: Accounts> Exchange<A> {
         let half = server_half(suite)?;
         // The fake is made for every name, so that an unknown one takes no longer.
         let fake = self.setup.fake_record(suite, user, &half.fake_public_key(&self.setup, cx)?)?;
-        let record = record.filter(|record| record.suite == suite);
         let login = Login { known: record.is_some(), record: record.unwrap_or(fake) };
         let first_step = half.start_login(rest)?;
         match self.oprf(suite, &login.record.seed, user)? {

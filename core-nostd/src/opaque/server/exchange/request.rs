@@ -66,15 +66,18 @@ impl<A: Accounts> Exchange<A> {
             .map_err(Error::Refused)?;
         self.transcript.add(message);
         match (request, self.accounts.find(user).map_err(Error::Refused)?) {
-            (Request::Login, record) if suite.has_realm() => {
+            (Request::Login, record) if suite.has_realm() || prepared.is_none() => {
+                // An account looks absent under any suite but its own.
                 let record = record.filter(|record| record.suite == suite);
+                if !suite.has_realm() {
+                    return self.start_login(suite, user, record, rest, cx);
+                }
                 let keys =
                     self.setup.account_keys(record.as_ref().map(Record::seed), suite, user)?;
                 let purpose = Purpose::LogIn(self.terms.realm, record);
                 self.start_pake((suite, keys), purpose, rest, prepared, cx)
             }
             _ if prepared.is_some() => Err(Error::Refused(Refusal::NotPrepared)),
-            (Request::Login, record) => self.start_login(suite, user, record, rest, cx),
             // A registration evaluates the same key as a login, so it must not run for a taken name.
             (Request::Register, Some(_)) => Err(Error::Refused(Refusal::NameTaken)),
             _ if suite.has_realm() => {

@@ -6,8 +6,6 @@
 use core::mem;
 use core::ops::ControlFlow;
 
-use velu_asm::ct::{Mask, Public};
-
 use super::handshake::{
     Confirmation, OquakeResponse, PasswordChallenge, PublicContext, Response, SessionKeys, Share,
     ShareAndKey, Velu, public_context,
@@ -165,9 +163,8 @@ impl Handshake {
                 Self::SendConfirmation(confirmed, export_key)
             }
             Self::ExpectAcceptance(acceptance, keys) => {
-                let tag = ServerProof::read(message)?.mac;
-                let accepted = Mask::equal_bytes(tag, acceptance.expose()).reveal(Public::Verdict);
-                Self::Finish(accepted.then_some(keys).ok_or(Error::Denied)?)
+                acceptance.check_tag(ServerProof::read(message)?.mac)?;
+                Self::Finish(keys)
             }
             Self::SendResponse(..) | Self::SendConfirmation(..) | Self::Finish(_) | Self::Over => {
                 return Err(Error::OutOfTurn);

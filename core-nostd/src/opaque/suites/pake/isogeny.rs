@@ -2,11 +2,7 @@
 
 #![cfg_attr(
     not(all(feature = "hybrid", feature = "ot")),
-    allow(
-        unused,
-        clippy::ptr_arg,
-        reason = "each feature adds states, and `compact` alone has none"
-    )
+    allow(unused, reason = "each feature adds states, and `compact` alone has none")
 )]
 
 use core::ops::ControlFlow;

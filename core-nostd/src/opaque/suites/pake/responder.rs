@@ -135,9 +135,7 @@ impl Responder {
             State::ExpectConfirmation(confirmed) => {
                 let Confirmation { tag, more, more_tag } = Confirmation::read(message)?;
                 let keys = SessionKeys::new(&confirmed.verify(tag)?, more);
-                if !Mask::equal_bytes(more_tag, keys.more_tag.expose()).reveal(Public::Verdict) {
-                    return Err(Error::Denied);
-                }
+                keys.more_tag.check_tag(more_tag)?;
                 State::Accept(keys.key, (*more == [0]).then_some(keys.acceptance))
             }
             State::SendKey(_)
