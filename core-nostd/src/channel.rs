@@ -97,11 +97,15 @@ impl Channel {
     ///
     /// An error ends the tunnel but not the channel. Drop `party` then, and do not tunnel it again.
     pub fn tunnel<'a, P: Party>(&'a mut self, party: &'a mut P) -> Tunnel<'a, P> {
-        Tunnel { channel: self, party: Some(party) }
+        Tunnel { channel: self, party, over: false }
     }
 
     /// Seals the message in the outbox, whatever its kind.
-    fn seal_message(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<(), Error> {
+    pub(crate) fn seal_message(
+        &mut self,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<(), Error> {
         if outbox.message().len() > MAX_MESSAGE - OVERHEAD {
             return Err(Error::TooLong("message"));
         }
@@ -130,6 +134,7 @@ impl Channel {
         cipher
             .decrypt_inout_detached(nonce.into(), &count, opened.into(), tag.into())
             .or(Err(Error::DecryptionFailed))?;
+        velu_asm::ct::declassify(opened, velu_asm::ct::Public::Wire);
         self.incoming.advance().map(|()| &*opened)
     }
 }
@@ -177,32 +182,44 @@ impl<'b> Party for Call<'_, 'b> {
 /// See [`Channel::tunnel`].
 pub struct Tunnel<'a, P> {
     channel: &'a mut Channel,
-    /// `None` once the exchange has ended.
-    party: Option<&'a mut P>,
+    party: &'a mut P,
+    over: bool,
+}
+
+impl<P> Tunnel<'_, P> {
+    /// Counts the exchange as over until the step that this begins has succeeded.
+    fn begin_step(&mut self) -> Result<(), Error> {
+        if core::mem::replace(&mut self.over, true) { Err(Error::OutOfTurn) } else { Ok(()) }
+    }
 }
 
 impl<P: Party> Party for Tunnel<'_, P> {
     type Output = P::Output;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<P::Output>, Error> {
-        let party = self.party.take().ok_or(Error::OutOfTurn)?;
-        let step = party.next(outbox, cx)?;
+        self.begin_step()?;
+        let step = self.party.next(outbox, cx)?;
         match step {
             Step::Send => self.channel.seal_message(outbox, cx)?,
             Step::Receive => {}
             Step::Done(_) => return Ok(step),
         }
-        self.party = Some(party);
+        self.over = false;
         Ok(step)
     }
 
     #[inline(never)]
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
-        let party = self.party.take().ok_or(Error::OutOfTurn)?;
+        self.begin_step()?;
         let mut buffer = Secret::<MAX_MESSAGE>::zero();
-        party.receive(self.channel.open_message(message, buffer.expose_mut())?, cx)?;
-        self.party = Some(party);
+        self.party.receive(self.channel.open_message(message, buffer.expose_mut())?, cx)?;
+        self.over = false;
         Ok(())
+    }
+
+    /// Anyone can forge a refusal that is not sealed, so such a one leaves the outcome unknown.
+    fn outcome_is_unknown(&self) -> bool {
+        self.party.outcome_is_unknown()
     }
 }
 

@@ -115,6 +115,38 @@ pub enum Error {
     /// A sealed record did not open. The client is told only what a wrong password would tell it.
     #[error("the account's record is damaged, or was made for another name")]
     Record,
+    /// A registration, an enrolment or a change of password failed after its record was sent, so the
+    /// server may have stored it. To settle that, log in with the new password; if that is
+    /// [denied](Self::Denied), do it again.
+    #[error("outcome unknown: the new password was sent, but the server's receipt did not arrive")]
+    OutcomeUnknown,
+    /// Stored bytes that are not a sound ticket.
+    #[error(transparent)]
+    Ticket(#[from] TicketFault),
+    /// Text that is not an enrolment's code.
+    #[error(
+        "an enrolment's invitation is `velu1-hybrid-` or `velu1-compact-` and 32 more characters"
+    )]
+    EnrolmentCode,
+    /// An enrolment's code and credentials differ in their suite.
+    #[error("the invitation is for another suite")]
+    EnrolmentSuite,
+}
+
+/// Why stored bytes are not a ticket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum TicketFault {
+    /// They do not start as one does.
+    #[error("it is not a ticket")]
+    Absent,
+    /// Their length or their checksum is wrong.
+    #[error("the ticket is damaged; log in again for a new one")]
+    Damaged,
+    /// They have this unknown format.
+    #[error("the ticket has format {0}: it is damaged, or from a later version of Velu")]
+    Version(u8),
 }
 
 /// Why a curve was rejected.
@@ -215,6 +247,30 @@ pub enum Refusal {
     /// A registration was for another realm than the server's.
     #[error("it serves another realm")]
     OtherRealm = 13,
+    /// The ticket is unknown, expired or revoked, or its account has a new password or is gone.
+    #[error("the ticket has expired or been revoked, or the password has changed; log in again")]
+    BadTicket = 14,
+    /// The server issues no tickets.
+    #[error("tickets are turned off there")]
+    TicketsOff = 15,
+    /// A resumed session asked for a ticket or a change of password, or a login for a second ticket.
+    #[error("that takes a new login with the password")]
+    NeedsLogin = 16,
+    /// The server cannot tell whether its database stored a record.
+    #[error("it lost its database while storing the record")]
+    DatabaseLost = 17,
+    /// The service behind the server could not be reached.
+    #[error("its backend cannot be reached")]
+    BackendDown = 18,
+    /// That service did not answer in time. It may have acted on the data.
+    #[error("its backend timed out")]
+    BackendSlow = 19,
+    /// That service's reply was over the server's limit.
+    #[error("its backend's reply is too long")]
+    BackendTooLong = 20,
+    /// That service reported an error, or broke off its reply.
+    #[error("its backend answered with an error")]
+    BackendFailed = 21,
 }
 
 impl Error {
@@ -224,6 +280,14 @@ impl Error {
 
     /// The code of [`Error::Denied`] in a refusal.
     const DENIED: u8 = 1;
+    /// The code of [`Error::OutcomeUnknown`], with which a device reports it to its host.
+    const OUTCOME_UNKNOWN: u8 = 0x80;
+
+    /// Makes a failed decryption into a refusal, for a message that was to prove its key.
+    #[cfg(feature = "server")]
+    pub(crate) fn if_unsealed(self, refusal: Refusal) -> Self {
+        if self == Self::DecryptionFailed { Self::Refused(refusal) } else { self }
+    }
 
     #[cold]
     pub(crate) fn length(kind: u8) -> Self {
@@ -246,8 +310,10 @@ impl Error {
     /// The error that a refusal's code stands for.
     pub fn from_refusal(code: u8) -> Self {
         use Refusal::*;
-        if code == Self::DENIED {
-            return Self::Denied;
+        match code {
+            Self::DENIED => return Self::Denied,
+            Self::OUTCOME_UNKNOWN => return Self::OutcomeUnknown,
+            _ => {}
         }
         let known = [
             BadMessage,
@@ -261,6 +327,14 @@ impl Error {
             EvaluatorOff,
             NotPrepared,
             OtherRealm,
+            BadTicket,
+            TicketsOff,
+            NeedsLogin,
+            DatabaseLost,
+            BackendDown,
+            BackendSlow,
+            BackendTooLong,
+            BackendFailed,
         ];
         Self::Refused(
             known.into_iter().find(|&refusal| refusal as u8 == code).unwrap_or(Unavailable),
@@ -271,6 +345,7 @@ impl Error {
     pub fn refusal_code(self) -> u8 {
         match self {
             Self::Denied | Self::Record => Self::DENIED,
+            Self::OutcomeUnknown => Self::OUTCOME_UNKNOWN,
             Self::Refused(refusal) => refusal as u8,
             _ => Refusal::BadMessage as u8,
         }

@@ -174,6 +174,20 @@ pub mod opaque {
         old.needs_tls_to_move(new)
     }
 
+    /// The random part of a code, as a device's commands hold it.
+    #[cfg(feature = "enrolment")]
+    pub fn code_bytes(code: &crate::opaque::EnrolmentCode) -> &[u8; 24] {
+        code.secret.expose()
+    }
+
+    #[cfg(feature = "enrolment")]
+    pub fn code_from_bytes(
+        suite: crate::opaque::Suite,
+        secret: crate::Secret<24>,
+    ) -> Result<crate::opaque::EnrolmentCode, crate::Error> {
+        crate::opaque::EnrolmentCode::new(suite, secret)
+    }
+
     /// A realm as a device's commands hold it.
     pub fn realm_bytes(realm: &crate::opaque::Realm) -> &[u8; 32] {
         &realm.0

@@ -68,6 +68,8 @@ mod x25519;
 mod xwing;
 
 pub mod dh;
+#[cfg(any(feature = "enrolment", feature = "tickets"))]
+mod noise;
 #[cfg(feature = "compact")]
 mod pake;
 #[cfg(any(feature = "compact", feature = "rfc9807"))]
@@ -92,7 +94,7 @@ pub mod conversation;
 pub mod internal;
 
 pub use context::Context;
-pub use error::{CurveFault, Error, GroupFault, KeyFault, Refusal};
+pub use error::{CurveFault, Error, GroupFault, KeyFault, Refusal, TicketFault};
 pub use party::{Party, Step};
 pub use rand_core;
 pub use secret::Secret;

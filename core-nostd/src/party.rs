@@ -1,6 +1,7 @@
 //! One side of a protocol, without I/O.
 
 use core::ops::ControlFlow;
+use core::time::Duration;
 
 use crate::{Context, Error, Outbox};
 
@@ -90,4 +91,17 @@ pub trait Party {
 
     /// Takes the message that [`Step::Receive`] asked for.
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error>;
+
+    /// Whether this client has sent a new record, and has not heard whether the server stored it. It
+    /// stays so after an error. Velu's drivers report any failure meanwhile as
+    /// [`Error::OutcomeUnknown`], and so should yours.
+    fn outcome_is_unknown(&self) -> bool {
+        false
+    }
+
+    /// For a server that has ended with [`Refusal::Throttled`](crate::Refusal::Throttled): how long
+    /// its client should wait.
+    fn retry_after(&self) -> Option<Duration> {
+        None
+    }
 }

@@ -32,7 +32,7 @@ impl<const N: usize> Secret<N> {
     }
 
     /// Compares a peer's tag with these bytes in constant time, and makes only the verdict public.
-    #[cfg(any(feature = "compact", feature = "rfc9807"))]
+    #[cfg(any(feature = "compact", feature = "rfc9807", feature = "tickets"))]
     pub(crate) fn check_tag(&self, tag: &[u8]) -> Result<(), crate::Error> {
         use velu_asm::ct::{Mask, Public};
 

@@ -21,7 +21,7 @@ pub(crate) fn public_key(scalar: &Secret<32>) -> [u8; 32] {
 }
 
 /// Refuses the result for a public key of small order. Whether it is one depends on that key alone.
-#[cfg(any(feature = "compact", feature = "rfc9807"))]
+#[cfg(any(feature = "compact", feature = "rfc9807", feature = "tickets"))]
 pub(crate) fn contributory(shared: Secret<32>) -> Result<Secret<32>, crate::Error> {
     use velu_asm::ct::{Mask, Public};
 

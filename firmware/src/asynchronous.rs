@@ -32,6 +32,15 @@ pub async fn resume_async<P: Party, S: Read + Write>(
     buffers: &mut Buffers,
     cx: &mut Context<'_>,
 ) -> Result<P::Output, Error<S::Error>> {
+    drive(party, stream, buffers, cx).await.map_err(|error| error.of(party))
+}
+
+async fn drive<P: Party, S: Read + Write>(
+    party: &mut P,
+    stream: &mut S,
+    buffers: &mut Buffers,
+    cx: &mut Context<'_>,
+) -> Result<P::Output, Error<S::Error>> {
     loop {
         match party.next(&mut buffers.outbox, cx)? {
             Step::Send => stream.write_all(buffers.frame()?).await.map_err(Error::Io)?,

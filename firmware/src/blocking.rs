@@ -22,7 +22,8 @@ pub fn run<P: Party, S: Read + Write>(
 }
 
 /// As [`run`], over the stream and buffers on which a party has just succeeded. It is for the
-/// parties of `velu_core::channel`, and for a login whose OTs were prepared there.
+/// parties of `velu_core::channel`, and for a login whose OTs were prepared there. It has nothing to
+/// do with tickets: a resumption starts on a fresh stream, with [`run`].
 pub fn resume<P: Party, S: Read + Write>(
     party: &mut P,
     stream: &mut S,
@@ -66,9 +67,13 @@ impl<S: Read + Write> Link<'_, S> {
         Ok(())
     }
 
-    /// Asks the host for the next message from the server.
-    fn request(&mut self) -> Result<(), Error<S::Error>> {
-        self.buffers.outbox.start(velu_device::Kind::Ready);
+    /// Asks the host for the next message from the server, and says if that is to be a receipt.
+    fn request(&mut self, is_receipt: bool) -> Result<(), Error<S::Error>> {
+        self.buffers.outbox.start(velu_device::Kind::Ready).put(if is_receipt {
+            &[1]
+        } else {
+            &[]
+        });
         self.send()?;
         self.stream.flush().map_err(Error::Io)
     }
@@ -80,19 +85,29 @@ impl<S: Read + Write> Link<'_, S> {
         pacing: Pacing,
         cx: &mut Context,
     ) -> Result<P::Output, Error<S::Error>> {
+        self.step_through(party, pacing, cx).map_err(|error| error.of(party))
+    }
+
+    #[inline(always)]
+    fn step_through<P: Party>(
+        &mut self,
+        party: &mut P,
+        pacing: Pacing,
+        cx: &mut Context,
+    ) -> Result<P::Output, Error<S::Error>> {
         let mut requested = false;
         loop {
             match party.next(&mut self.buffers.outbox, cx)? {
                 Step::Send => self.send()?,
                 Step::Receive => {
                     if pacing != Pacing::ByStream && !requested {
-                        self.request()?;
+                        self.request(party.outcome_is_unknown())?;
                     }
                     self.receive()?;
                     requested =
                         pacing == Pacing::OneAhead && is_followed(self.buffers.inbox.message());
                     if requested {
-                        self.request()?;
+                        self.request(false)?;
                     }
                     party.receive(self.buffers.inbox.message(), cx)?;
                 }

@@ -1,8 +1,10 @@
 //! The memory of one link, and the part of a driver that does no I/O.
 
+use core::time::Duration;
+
 use heapless::Vec;
 use velu_core::Outbox;
-use velu_core::wire::{Decoder, Encoder, FrameError};
+use velu_core::wire::{Decoder, Encoder, FrameError, retry_after};
 use zeroize::ZeroizeOnDrop;
 
 /// The most bytes that one read takes from the stream.
@@ -20,6 +22,12 @@ impl Buffers {
     /// Empty buffers. A `static` of them takes no flash.
     pub const fn new() -> Self {
         Self { outbox: Outbox::new(), encoder: Encoder::new(), inbox: Inbox::new() }
+    }
+
+    /// After [`Refusal::Throttled`](velu_core::Refusal::Throttled): how long to wait, if the server said.
+    /// Anyone on the link can forge that, so wait no longer than you can afford to.
+    pub fn retry_after(&self) -> Option<Duration> {
+        retry_after(self.inbox.message())
     }
 
     /// Forgets everything, for a new stream.

@@ -1,5 +1,6 @@
 //! Why a client stopped.
 
+use velu_core::Party;
 use velu_core::wire::FrameError;
 
 /// A fault of the protocol, of the framing or of the stream, whose own error is `E`.
@@ -19,6 +20,13 @@ pub enum Error<E> {
     /// The stream ended.
     #[error("the link closed")]
     Closed,
+}
+
+impl<E> Error<E> {
+    /// What this failure means for a party, which may have sent a record that the server has stored.
+    pub(crate) fn of(self, party: &impl Party) -> Self {
+        if party.outcome_is_unknown() { velu_core::Error::OutcomeUnknown.into() } else { self }
+    }
 }
 
 /// Every board's build checks here that each public error can be logged.

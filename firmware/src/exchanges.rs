@@ -3,16 +3,20 @@
 use embedded_io::{Read, Write};
 use velu_core::internal::Compose;
 use velu_core::opaque::{Credentials, Invitation, Registration};
+#[cfg(feature = "enrolment")]
+use velu_core::opaque::{Enrolment, EnrolmentCode};
 #[cfg(all(feature = "hybrid", feature = "ot"))]
 use velu_core::opaque::{Preparation, Prepared};
 use velu_core::oprf::{self, Evaluator};
 use velu_core::prf::Input;
 use velu_core::{Context, Outbox, Party, Refusal};
+#[cfg(feature = "tickets")]
+use velu_core::{conversation::Resumption, opaque::Ticket};
 use velu_device::{Account, Command, Kind};
 
 use crate::Error;
 use crate::blocking::{Link, Pacing};
-use crate::session::Session;
+use crate::session::{Action, Session};
 
 #[cfg(feature = "channel")]
 type Client<'a> = velu_core::conversation::Client<&'a mut Session>;
@@ -29,6 +33,14 @@ pub(crate) type Held = Option<core::convert::Infallible>;
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 pub(crate) enum Exchange {
     Register(Evaluator, Credentials, Invitation),
+    #[cfg(feature = "enrolment")]
+    Enrol(Evaluator, Credentials, EnrolmentCode),
+    #[cfg(feature = "tickets")]
+    Resume {
+        ticket: Ticket,
+        asks_name: bool,
+        session: Session,
+    },
     /// Without an evaluator, on the OTs that are held.
     Login(Option<Evaluator>, Credentials, Session),
     #[cfg(all(feature = "hybrid", feature = "ot"))]
@@ -50,12 +62,33 @@ impl Exchange {
             }
             #[cfg(all(feature = "hybrid", feature = "ot"))]
             Command::Prepare => return Ok(Self::Prepare),
-            Command::Login(account) => (account, Session::Empty),
+            #[cfg(feature = "enrolment")]
+            Command::Enrol(account, code) => {
+                let code =
+                    velu_core::internal::opaque::code_from_bytes(account.suite, (*code).into())?;
+                return Ok(Self::Enrol(
+                    account.evaluator,
+                    credentials(account, account.password)?,
+                    code,
+                ));
+            }
+            #[cfg(feature = "tickets")]
+            Command::Resume { ticket, asks_name, data } => {
+                let (ticket, session) = (Ticket::from_bytes(ticket)?, Action::send(data)?.into());
+                return Ok(Self::Resume { ticket, asks_name, session });
+            }
+            #[cfg(feature = "tickets")]
+            Command::GetTicket(account, data) => {
+                let mut session = Session::from(Action::send(data)?);
+                session.ticket = Some(None);
+                (account, session)
+            }
+            Command::Login(account) => (account, Action::Empty.into()),
             #[cfg(feature = "channel")]
-            Command::Send(account, data) => (account, Session::send(data)?),
+            Command::Send(account, data) => (account, Action::send(Some(data))?.into()),
             #[cfg(feature = "channel")]
             Command::ChangePassword(account, password) => {
-                (account, Session::ChangePassword(credentials(account, password)?))
+                (account, Action::ChangePassword(credentials(account, password)?).into())
             }
             _ => return Err(velu_core::Error::Unsupported("command")),
         };
@@ -68,6 +101,12 @@ impl Exchange {
         match self {
             Self::Register(evaluator, credentials, invitation) => {
                 relay.register(*evaluator, credentials, invitation)
+            }
+            #[cfg(feature = "enrolment")]
+            Self::Enrol(evaluator, credentials, code) => relay.enrol(*evaluator, credentials, code),
+            #[cfg(feature = "tickets")]
+            Self::Resume { ticket, asks_name, session } => {
+                relay.resume(ticket, *asks_name, session)
             }
             Self::Login(evaluator, credentials, session) => {
                 relay.log_in(*evaluator, credentials, session)
@@ -114,6 +153,36 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         let mut party = party((credentials, invitation), evaluator, self.cx);
         self.drive(party.as_mut().map_err(|error| *error)?)?;
         self.answer();
+        Ok(())
+    }
+
+    #[cfg(feature = "enrolment")]
+    #[inline(never)]
+    fn enrol(
+        &mut self,
+        evaluator: Evaluator,
+        credentials: &Credentials,
+        code: &EnrolmentCode,
+    ) -> Result<(), Error<S::Error>> {
+        let mut party = Enrolment::new(credentials, code, evaluator, self.cx);
+        self.drive(party.as_mut().map_err(|error| *error)?)?;
+        self.answer();
+        Ok(())
+    }
+
+    #[cfg(feature = "tickets")]
+    #[inline(never)]
+    fn resume(
+        &mut self,
+        ticket: &Ticket,
+        asks_name: bool,
+        session: &mut Session,
+    ) -> Result<(), Error<S::Error>> {
+        let party = Resumption::new(ticket, &mut *session);
+        let resumed = self.drive(&mut if asks_name { party.asking_name() } else { party })?;
+        let name = resumed.name().unwrap_or_default().as_bytes();
+        let answer = self.answer().put(&resumed.session_key.fingerprint());
+        answer.put(&[name.len() as u8]).put(name).put(session.reply());
         Ok(())
     }
 
@@ -166,7 +235,12 @@ impl<S: Read + Write> Relay<'_, '_, '_, S> {
         };
         #[cfg(feature = "channel")]
         let logged_in = logged_in.logged_in;
-        self.answer().put(&logged_in.session_key.fingerprint()).put(session.reply());
+        let answer = self.answer().put(&logged_in.session_key.fingerprint());
+        #[cfg(feature = "tickets")]
+        if let Some(Some(ticket)) = &session.ticket {
+            answer.put(&[Ticket::BYTES as u8]).put(ticket.to_bytes().expose());
+        }
+        answer.put(session.reply());
         Ok(())
     }
 

@@ -21,6 +21,7 @@
 //! ```
 //!
 //! `velu_core::conversation::Client` is a login and then its session, as one party for [`run`].
+//! The features `enrolment` and `tickets` add `Enrolment` and `Resumption`, which are parties too.
 //! [`resume`] runs a further party on a stream that is already in use.
 //! With the `async` feature, `run_async` and `resume_async` do the same over `embedded-io-async`.
 //!

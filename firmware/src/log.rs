@@ -24,7 +24,10 @@ impl Event<'_> {
         let evaluator = |account: &Account| account.suite.prf_length().map(|_| account.evaluator);
         match command {
             Command::Register(account, _) => Self::Exchanging("registering", evaluator(account)),
+            Command::Enrol(account, _) => Self::Exchanging("enrolling", evaluator(account)),
+            Command::Resume { .. } => Self::Exchanging("resuming", None),
             Command::Login(account)
+            | Command::GetTicket(account, _)
             | Command::Send(account, _)
             | Command::ChangePassword(account, _) => {
                 Self::Exchanging("logging in", evaluator(account))

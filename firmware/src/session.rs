@@ -2,6 +2,8 @@
 
 #[cfg(feature = "channel")]
 use velu_core::conversation::{FollowUp, Script};
+#[cfg(feature = "tickets")]
+use velu_core::opaque::Ticket;
 #[cfg(feature = "channel")]
 use velu_core::{Error, opaque::Credentials};
 
@@ -9,10 +11,18 @@ use velu_core::{Error, opaque::Credentials};
 #[cfg(feature = "channel")]
 type Data = zeroize::Zeroizing<heapless::Vec<u8, { velu_device::MAX_SEND }>>;
 
-/// The script of a command's conversation. It owns its data, so that a reply can take the place of
-/// its request, and needs no stack during the login.
+/// The script of a command's conversation.
+pub(crate) struct Session {
+    /// `Some` if it first asks for a ticket, which is kept here.
+    #[cfg(feature = "tickets")]
+    pub ticket: Option<Option<Ticket>>,
+    action: Action,
+}
+
+/// It owns its data, so that a reply can take the place of its request, and needs no stack during
+/// the login.
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
-pub(crate) enum Session {
+pub(crate) enum Action {
     Empty,
     #[cfg(feature = "channel")]
     Send {
@@ -24,19 +34,32 @@ pub(crate) enum Session {
     ChangePassword(Credentials),
 }
 
-impl Session {
-    /// A session that sends this data, and keeps the reply.
+impl Action {
+    /// Sends any data, and keeps the reply.
     #[cfg(feature = "channel")]
-    pub fn send(data: &[u8]) -> Result<Self, Error> {
+    pub fn send(data: Option<&[u8]>) -> Result<Self, Error> {
+        let Some(data) = data else { return Ok(Self::Empty) };
         let copy = heapless::Vec::from_slice(data).or(Err(Error::TooLong("data")))?;
         Ok(Self::Send { data: copy.into(), replied: false })
     }
+}
 
+impl From<Action> for Session {
+    fn from(action: Action) -> Self {
+        Self {
+            #[cfg(feature = "tickets")]
+            ticket: None,
+            action,
+        }
+    }
+}
+
+impl Session {
     /// The server's reply, which is empty unless one has come.
     pub fn reply(&self) -> &[u8] {
-        match self {
+        match &self.action {
             #[cfg(feature = "channel")]
-            Self::Send { data, replied: true } => data,
+            Action::Send { data, replied: true } => data,
             _ => &[],
         }
     }
@@ -45,21 +68,35 @@ impl Session {
 #[cfg(feature = "channel")]
 impl Script for Session {
     fn follow_up(&mut self) -> FollowUp<'_> {
-        match self {
-            Self::Empty | Self::Send { replied: true, .. } => FollowUp::End,
-            Self::Send { data, replied: false } => FollowUp::Send(data),
-            Self::ChangePassword(new) => FollowUp::ChangePassword(new),
+        #[cfg(feature = "tickets")]
+        if let Some(None) = self.ticket {
+            return FollowUp::GetTicket;
+        }
+        match &self.action {
+            Action::Empty | Action::Send { replied: true, .. } => FollowUp::End,
+            Action::Send { data, replied: false } => FollowUp::Send(data),
+            Action::ChangePassword(new) => FollowUp::ChangePassword(new),
         }
     }
 
     fn has_follow_up(&self) -> bool {
-        !matches!(self, Self::Empty)
+        #[cfg(feature = "tickets")]
+        if self.ticket.is_some() {
+            return true;
+        }
+        !matches!(self.action, Action::Empty)
     }
 
     fn accept_reply(&mut self, reply: &[u8]) -> Result<(), Error> {
-        let Self::Send { data, replied } = self else { return Err(Error::OutOfTurn) };
+        let Action::Send { data, replied } = &mut self.action else { return Err(Error::OutOfTurn) };
         *replied = true;
         data.clear();
         data.extend_from_slice(reply).or(Err(Error::TooLong("sealed message")))
+    }
+
+    #[cfg(feature = "tickets")]
+    fn accept_ticket(&mut self, ticket: Ticket) -> Result<(), Error> {
+        self.ticket = Some(Some(ticket));
+        Ok(())
     }
 }

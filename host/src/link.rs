@@ -45,6 +45,7 @@
 
 use std::net::TcpStream;
 use std::path::Path;
+use std::time::Duration;
 
 use velu_core::{Context, Party};
 pub use velu_net::{Handle, Handles, Loopback, Progress, Traffic};
@@ -115,6 +116,11 @@ impl Connection {
     /// What has crossed it so far.
     pub fn traffic(&self) -> Traffic {
         self.0.traffic()
+    }
+
+    /// After [`Refusal::Throttled`](velu_core::Refusal::Throttled): how long to wait, if the server said.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after()
     }
 
     /// Tells the client why its exchange has failed, and closes.

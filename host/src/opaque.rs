@@ -5,7 +5,7 @@
 
 pub use velu_core::opaque::server::{
     Accounts, AnswerBudget, Attempt, Exchange, Outcome, PasswordChange, Record, Request, Session,
-    Setup, Terms,
+    Setup, StoredTicket, Terms,
 };
 
 /// The server of RFC 9807, byte for byte, for clients that carry its messages in their own way.

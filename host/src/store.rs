@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use velu_core::opaque::Invitation;
+use velu_core::opaque::{EnrolmentCode, Invitation, Suite};
+pub use velu_server::TicketEntry;
 
 use crate::opaque::{Record, Setup};
 use crate::{Error, Result};
@@ -114,6 +115,32 @@ impl Store {
     /// Lets a free name register once within `lifetime`. It replaces any earlier invitation.
     pub fn invite(&self, user: &str, lifetime: Duration) -> Result<Invitation> {
         Ok(self.inner.invite(user, lifetime)?)
+    }
+
+    /// Lets each of these free names enrol once within `lifetime`, or else none of them.
+    pub fn invite_to_enrol(
+        &self,
+        users: &[impl AsRef<str>],
+        suite: Suite,
+        lifetime: Duration,
+    ) -> Result<Vec<EnrolmentCode>> {
+        Ok(self.inner.invite_to_enrol(users, suite, lifetime)?)
+    }
+
+    /// Visits the tickets that have not expired, of one account or of all.
+    pub fn each_ticket<E: From<Error>>(
+        &self,
+        user: Option<&str>,
+        mut visit: impl FnMut(&TicketEntry) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.inner
+            .each_ticket(user, |ticket| visit(ticket).map_err(VisitError))
+            .map_err(|error| error.0)
+    }
+
+    /// Ends one of an account's tickets, or all of them, and tells how many there were.
+    pub fn revoke_tickets(&self, user: &str, id: Option<&[u8; 16]>) -> Result<u64> {
+        Ok(self.inner.revoke_tickets(user, id)?)
     }
 
     /// Whether this is the name's invitation, and is still good.

@@ -8,6 +8,8 @@ use crate::channel::Channel;
 use crate::opaque::{Credentials, LoggedIn, Login, Registered, Registration};
 use crate::oprf::Evaluator;
 use crate::{Context, Error, MAX_MESSAGE, Outbox, Party, Secret, Step};
+#[cfg(feature = "tickets")]
+use crate::{noise::KeyPair, opaque::Suite, opaque::Ticket};
 
 /// The result of a conversation.
 #[derive(Debug)]
@@ -23,7 +25,11 @@ pub struct Finished {
 pub struct Client<S> {
     script: S,
     evaluator: Evaluator,
+    #[cfg(feature = "tickets")]
+    suite: Suite,
     stage: Stage,
+    /// Whether an error has ended a change of password that may have taken effect.
+    lost_receipt: bool,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
@@ -32,6 +38,8 @@ enum Stage {
     /// The script is to say what comes next.
     Idle(Session),
     ExpectReply(Session),
+    #[cfg(feature = "tickets")]
+    ExpectTicket(Session, KeyPair),
     ChangePassword(Session, Registration),
     Over,
 }
@@ -70,7 +78,21 @@ impl<S: Script> Client<S> {
         if script.has_follow_up() {
             login.promise_more();
         }
-        Self { script, evaluator, stage: Stage::LogIn(login) }
+        Self {
+            script,
+            evaluator,
+            #[cfg(feature = "tickets")]
+            suite: login.suite(),
+            stage: Stage::LogIn(login),
+            lost_receipt: false,
+        }
+    }
+
+    /// Drops every secret after an error.
+    #[inline(never)]
+    fn end(&mut self) {
+        self.lost_receipt = self.outcome_is_unknown();
+        self.stage = Stage::Over;
     }
 
     // A login's deepest frames lie on top of this one. So whatever moves a stage is in a function
@@ -88,6 +110,8 @@ impl<S: Script> Client<S> {
                     }
                 }
                 Stage::ExpectReply(_) => return Ok(Step::Receive),
+                #[cfg(feature = "tickets")]
+                Stage::ExpectTicket(..) => return Ok(Step::Receive),
                 Stage::ChangePassword(session, registration) => {
                     let step = session.channel.tunnel(registration).next(outbox, cx)?;
                     return match step.into_flow() {
@@ -120,7 +144,28 @@ impl<S: Script> Client<S> {
                 self.stage = Stage::ChangePassword(self.stage.take_session()?, registration);
                 Ok(None)
             }
+            #[cfg(feature = "tickets")]
+            FollowUp::GetTicket => {
+                let (mut session, key) = (self.stage.take_session()?, Ticket::request(outbox, cx));
+                session.channel.seal_message(outbox, cx)?;
+                self.stage = Stage::ExpectTicket(session, key);
+                Ok(Some(Step::Send))
+            }
         }
+    }
+
+    #[cfg(feature = "tickets")]
+    #[inline(never)]
+    fn take_ticket(&mut self, message: &[u8]) -> Result<(), Error> {
+        let Stage::ExpectTicket(mut session, key) = mem::replace(&mut self.stage, Stage::Over)
+        else {
+            return Err(Error::OutOfTurn);
+        };
+        let (mut buffer, session_key) = ([0; 64], &session.logged_in.session_key);
+        let answer = session.channel.open_message(message, &mut buffer)?;
+        self.script.accept_ticket(Ticket::issued(answer, key, self.suite, session_key)?)?;
+        self.stage = Stage::Idle(session);
+        Ok(())
     }
 
     #[inline(never)]
@@ -159,7 +204,7 @@ impl Stage {
             Self::Idle(session) | Self::ExpectReply(session) | Self::ChangePassword(session, _) => {
                 Ok(session)
             }
-            Self::LogIn(_) | Self::Over => Err(Error::OutOfTurn),
+            _ => Err(Error::OutOfTurn),
         }
     }
 
@@ -167,30 +212,33 @@ impl Stage {
     fn finish(&mut self, changed: Option<Registered>) -> Result<Step<Finished>, Error> {
         Ok(Step::Done(Finished { logged_in: self.take_session()?.logged_in, changed }))
     }
-
-    /// Drops every secret after an error.
-    #[inline(never)]
-    fn end(&mut self) {
-        *self = Self::Over;
-    }
 }
 
 impl<S: Script> Party for Client<S> {
     type Output = Finished;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Finished>, Error> {
-        self.advance(outbox, cx).inspect_err(|_| self.stage.end())
+        self.advance(outbox, cx).inspect_err(|_| self.end())
     }
 
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let result = match &mut self.stage {
             Stage::LogIn(login) => login_receive(login, message, cx),
             Stage::ExpectReply(_) => self.take_reply(message),
+            #[cfg(feature = "tickets")]
+            Stage::ExpectTicket(..) => self.take_ticket(message),
             Stage::ChangePassword(session, registration) => {
                 session.channel.tunnel(registration).receive(message, cx)
             }
             Stage::Idle(_) | Stage::Over => Err(Error::OutOfTurn),
         };
-        result.inspect_err(|_| self.stage.end())
+        result.inspect_err(|_| self.end())
+    }
+
+    fn outcome_is_unknown(&self) -> bool {
+        match &self.stage {
+            Stage::ChangePassword(_, registration) => registration.outcome_is_unknown(),
+            _ => self.lost_receipt,
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! A login and then its session, as one [`Party`](crate::Party) on each side.
 //!
 //! After the login, the [`Client`] asks its [`Script`] what to do: send data and take the reply,
-//! change the password, or end. Everything after the login goes through the
-//! [`channel`](crate::channel). The feature `server` adds the `Server` that answers it.
+//! get a ticket, change the password, or end. Everything after the login goes through the
+//! [`channel`](crate::channel). The feature `tickets` adds `Resumption`, which opens a session with a
+//! ticket instead, and `server` adds the `Server` that answers both.
 //!
 //! ```
 //! use velu_core::conversation::{Client, FollowUp, Once};
@@ -18,6 +19,8 @@
 //! ```
 
 mod client;
+#[cfg(feature = "tickets")]
+mod resumption;
 mod script;
 #[cfg(feature = "server")]
 mod server;
@@ -25,6 +28,10 @@ mod server;
 mod tests;
 
 pub use client::{Client, Finished};
+#[cfg(feature = "tickets")]
+pub use resumption::{Resumed, Resumption};
+#[cfg(feature = "tickets")]
+pub use script::WithTicket;
 pub use script::{FollowUp, Once, Script};
 #[cfg(feature = "server")]
 pub use server::{Application, Phase, Server};

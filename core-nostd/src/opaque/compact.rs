@@ -6,6 +6,7 @@
 
 use core::mem;
 use core::ops::ControlFlow;
+use core::time::Duration;
 
 use velu_asm::ct::{Public, declassify};
 
@@ -17,7 +18,7 @@ use super::suites::pake::handshake::{Evaluated, public_context};
 use super::suites::pake::request::{Request, check_realm};
 use super::suites::pake::responder::{Refund, Responder};
 use super::uploads::{read_invitation, read_upload};
-use super::{Invitation, Key, Realm, Suite, Transcript};
+use super::{Invitation, Realm, SessionKey, Suite, Transcript};
 use crate::pake::VERIFIER_BYTES;
 use crate::secret::field;
 use crate::wire::{Compose, Kind};
@@ -56,6 +57,11 @@ pub trait Storage {
     /// Called when the login has succeeded. Whoever has read the account's upload can earn the other
     /// refund, but not this one.
     fn refund_answer(&mut self, user: &str);
+
+    /// How long a name that has been [throttled](Refusal::Throttled) must wait, if waiting helps.
+    fn retry_after(&self, _user: &str) -> Option<Duration> {
+        None
+    }
 }
 
 /// The result of a successful exchange.
@@ -65,7 +71,7 @@ pub enum Outcome {
     /// The record has been stored.
     Registered,
     /// The client knows the password, and holds this session key too.
-    LoggedIn(Key),
+    LoggedIn(SessionKey),
 }
 
 /// Serves one registration or login. If that fails, it sends the client a refusal and then returns
@@ -182,7 +188,7 @@ impl<'a, S: Storage> Server<'a, S> {
                 let step = responder.next(refund, outbox, cx)?;
                 return Ok(match step.into_flow() {
                     ControlFlow::Continue(step) => step,
-                    ControlFlow::Break(key) => self.finish(Outcome::LoggedIn(key)),
+                    ControlFlow::Break(key) => self.finish(Outcome::LoggedIn(SessionKey(key))),
                 });
             }
             &mut (State::Refuse(error) | State::Fail(error)) => return Err(error),
@@ -205,7 +211,7 @@ impl<S: Storage> Party for Server<'_, S> {
             if let State::Fail(_) | State::Over = mem::replace(&mut self.state, State::Over) {
                 return Err(error);
             }
-            outbox.refuse(error.refusal_code(), &error);
+            outbox.refuse_error(error, self.storage.retry_after(&self.user));
             self.state = State::Fail(error);
             Ok(Step::Send)
         })

@@ -47,6 +47,63 @@ pub struct LoggedIn {
     pub export_key: Key,
 }
 
+impl LoggedIn {
+    /// The same keys, under types that cannot be taken for each other.
+    pub fn into_keys(self) -> (SessionKey, ExportKey) {
+        (SessionKey(self.session_key), ExportKey(self.export_key))
+    }
+}
+
+/// A key that a client and its server share for one session. It serves wherever a [`Key`] does.
+#[derive(Clone, Debug)]
+pub struct SessionKey(pub(crate) Key);
+
+impl SessionKey {
+    /// A key for another protocol, such as the pre-shared key of TLS. Both sides get the same one.
+    /// Keys of another label, context, length or session are unrelated to it, and so are the channel's.
+    ///
+    /// ```
+    /// # use velu_core::{Secret, opaque::LoggedIn};
+    /// fn tls_psk(logged_in: LoggedIn) -> Secret<32> {
+    ///     let (session_key, _export_key) = logged_in.into_keys();
+    ///     session_key.export("example.com tls-psk", b"")
+    /// }
+    /// ```
+    pub fn export<const N: usize>(&self, label: &str, context: &[u8]) -> Secret<N> {
+        let length = (label.len() as u64).to_le_bytes();
+        kmac(self.0.expose(), "velu exporter 1", &[&length, label.as_bytes(), context])
+    }
+}
+
+impl core::ops::Deref for SessionKey {
+    type Target = Key;
+
+    fn deref(&self) -> &Key {
+        &self.0
+    }
+}
+
+/// A key that only the password opens, the same at every login, for the client's own data. The
+/// server never learns it, so it can key no channel:
+///
+/// ```compile_fail,E0308
+/// # use velu_core::opaque::{Key, LoggedIn};
+/// # fn channel(_: &Key) {}
+/// fn mixed_up(logged_in: LoggedIn) {
+///     let (_session_key, export_key) = logged_in.into_keys();
+///     channel(&export_key);
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ExportKey(pub(crate) Key);
+
+impl ExportKey {
+    /// The key.
+    pub fn expose(&self) -> &[u8] {
+        self.0.expose()
+    }
+}
+
 /// What both sides of a post-quantum suite derive from its handshake secret.
 pub struct KeySchedule {
     /// The client's proof.

@@ -93,6 +93,11 @@ impl Login {
         Ok(Self { credentials: credentials.clone(), transcript, stage })
     }
 
+    #[cfg(feature = "tickets")]
+    pub(crate) fn suite(&self) -> super::Suite {
+        self.credentials.suite
+    }
+
     /// Promises that a sealed message will follow at once. Where the server has proved itself by
     /// then, the login does not wait to be accepted, which saves a round trip.
     #[cfg(feature = "channel")]

@@ -2,7 +2,8 @@
 //!
 //! [`Registration`] makes an account and [`Login`] opens it. Both are a [`Party`](crate::Party),
 //! and take the suite from their [`Credentials`]. Neither ever falls back to another suite. The
-//! feature `server` adds the module `server`, which answers them.
+//! feature `server` adds the module `server`, which answers them. The feature `enrolment` adds
+//! `Enrolment`, a registration that needs no TLS, and `tickets` adds `Ticket`.
 
 // A wildcard would take a new suite for an old one.
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
@@ -25,6 +26,9 @@ pub(crate) mod record_header;
 #[cfg(feature = "compact")]
 mod uploads;
 
+#[cfg(feature = "tickets")]
+pub(crate) mod ticket;
+
 #[cfg(feature = "server")]
 pub mod server;
 pub(crate) mod suites;
@@ -37,8 +41,16 @@ pub(crate) mod prepare;
 mod login;
 mod registration;
 
+#[cfg(feature = "enrolment")]
+mod enrolment;
+
 pub use credentials::Credentials;
-pub use keys::{Key, LoggedIn};
+#[cfg(feature = "enrolment")]
+pub use enrolment::{
+    client::{Enrolled, Enrolment},
+    code::EnrolmentCode,
+};
+pub use keys::{ExportKey, Key, LoggedIn, SessionKey};
 pub use limits::{MAX_NAME, MAX_PASSWORD};
 pub use login::Login;
 pub use messages::Invitation;
@@ -48,6 +60,8 @@ pub use realm::Realm;
 pub use registration::{Registered, Registration};
 pub use stretch::Stretch;
 pub use suite::Suite;
+#[cfg(feature = "tickets")]
+pub use ticket::Ticket;
 
 use keys::KeySchedule;
 use transcript::Transcript;

@@ -18,7 +18,7 @@ use super::suites::pake::{password::Hardening, registration::Upload};
 use super::{Credentials, Invitation, Key, Transcript};
 use crate::oprf::{self, Evaluator};
 use crate::wire::{Compose, Kind, Reader};
-use crate::{Context, Error, Outbox, Party, Secret, Step, xwing};
+use crate::{Context, Error, Outbox, Party, Refusal, Secret, Step, xwing};
 
 /// The result of a registration.
 #[derive(Debug)]
@@ -34,6 +34,7 @@ pub struct Registration {
     invitation: Invitation,
     transcript: Transcript,
     stage: Stage,
+    awaits_receipt: bool,
 }
 
 /// A verifier's state is large, so it is kept out of [`State`], which moves at every step.
@@ -90,6 +91,7 @@ impl Registration {
             invitation: Secret::zero(),
             transcript: Transcript::default(),
             stage,
+            awaits_receipt: false,
         })
     }
 
@@ -98,6 +100,11 @@ impl Registration {
     pub fn invited(mut self, invitation: &Invitation) -> Self {
         self.invitation = invitation.clone();
         self
+    }
+
+    #[cfg(feature = "enrolment")]
+    pub(super) fn credentials(&self) -> &Credentials {
+        &self.credentials
     }
 
     /// Checks the server's key, and hashes it for the envelope.
@@ -241,6 +248,7 @@ impl Party for Registration {
                 }
             }
         };
+        self.awaits_receipt |= matches!(state, State::ExpectReceipt(_));
         self.enter(state);
         Ok(step)
     }
@@ -249,7 +257,11 @@ impl Party for Registration {
         match &mut self.stage {
             Stage::Envelope(state) => {
                 let state = mem::replace(state, State::Over);
-                self.take(state, message, cx).map(|state| self.enter(state))
+                let result = self.take(state, message, cx).map(|state| self.enter(state));
+                let is_answer = matches!(result, Ok(()) | Err(Error::Denied | Error::Refused(_)));
+                self.awaits_receipt &=
+                    !is_answer || result == Err(Error::Refused(Refusal::DatabaseLost));
+                result
             }
             #[cfg(feature = "compact")]
             Stage::Verifier(upload) => {
@@ -257,5 +269,9 @@ impl Party for Registration {
                 result.inspect_err(|_| self.enter(State::Over))
             }
         }
+    }
+
+    fn outcome_is_unknown(&self) -> bool {
+        self.awaits_receipt
     }
 }

@@ -77,6 +77,15 @@ kinds! {
     GroupEntry = 0x22, "an entry of a group's log";
     GroupAbort = 0x23, "a party's report of failure";
 
+    TicketRequest = 0x30, "a request for a ticket";
+    TicketIssued = 0x31, "a ticket";
+    Resume = 0x32, "a resumption request";
+    Resumed = 0x33, "a resumption response";
+    Ping = 0x34, "a ping";
+    Enrol = 0x35, "an enrolment request";
+    EnrolKey = 0x36, "an enrolment's key";
+    EnrolCiphertext = 0x37, "an enrolment's ciphertext";
+
     Hello = 0x40, "a host's greeting", deprecated "moved to velu-device";
     Info = 0x41, "a device's greeting", deprecated "moved to velu-device";
     Command = 0x42, "a command", deprecated "moved to velu-device";

@@ -1,6 +1,7 @@
 //! Writing and reading the fields of a message. Integers are little-endian.
 
 use core::fmt;
+use core::time::Duration;
 
 use heapless::Vec;
 use velu_asm::ct::{Public, declassify};
@@ -45,6 +46,14 @@ impl Outbox {
         self.bytes.insert(0, kind as u8).expect("the caller has checked the length");
         &mut self.bytes[1..]
     }
+
+    /// Appends a field of zeros, for the caller to fill and to declassify.
+    #[cfg(any(feature = "enrolment", feature = "tickets"))]
+    pub(crate) fn extend(&mut self, length: usize) -> &mut [u8] {
+        let start = self.bytes.len();
+        self.bytes.resize(start + length, 0).expect("the message is known to fit");
+        &mut self.bytes[start..]
+    }
 }
 
 /// Writes a message field by field, for protocols whose messages are known to fit.
@@ -63,6 +72,23 @@ pub trait Compose {
         let refusal = self.start(Kind::Refusal).put(&[code]);
         if code == Refusal::BadMessage as u8 { refusal.put_text(explanation) } else { refusal }
     }
+
+    /// Writes the refusal of an error. That of a throttled client says how long to wait, if given.
+    fn refuse_error(&mut self, error: Error, wait: Option<Duration>) -> &mut Self {
+        let refusal = self.refuse(error.refusal_code(), &error);
+        let Some(wait) = wait.filter(|_| error == Error::Refused(Refusal::Throttled)) else {
+            return refusal;
+        };
+        let seconds = wait.as_secs().saturating_add((wait.subsec_nanos() > 0).into());
+        refusal.put(&u32::try_from(seconds).unwrap_or(u32::MAX).to_le_bytes())
+    }
+}
+
+/// How long a throttled client should wait, if this message is its refusal and says so. Like any
+/// refusal it is not authenticated, so wait no longer than you can afford to.
+pub fn retry_after(message: &[u8]) -> Option<Duration> {
+    let seconds = message.strip_prefix(&[Kind::Refusal as u8, Refusal::Throttled as u8])?;
+    Some(Duration::from_secs(u32::from_le_bytes(*seconds.first_chunk()?).into()))
 }
 
 impl Compose for Outbox {

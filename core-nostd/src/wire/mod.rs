@@ -7,4 +7,4 @@ pub(crate) mod message;
 pub use frame::{Decoder, Encoder, FrameError, MAX_FRAME, VERSION};
 pub use kind::Kind;
 pub(crate) use message::Compose;
-pub use message::{MAX_MESSAGE, Outbox, Reader};
+pub use message::{MAX_MESSAGE, Outbox, Reader, retry_after};

@@ -51,10 +51,12 @@ pub enum Status {
     BadInvitation = 19,
     /// The registration did not come over TLS, or from the server's own machine.
     NeedsTls = 20,
+    /// A registration failed after its record was sent, so the account may exist. Log in to find out.
+    OutcomeUnknown = 21,
 }
 
 /// What each status means, in the order of the codes.
-const TEXTS: [&CStr; Status::NeedsTls as usize + 1] = [
+const TEXTS: [&CStr; Status::OutcomeUnknown as usize + 1] = [
     c"success",
     c"wrong user name or password",
     c"that name is taken",
@@ -76,6 +78,7 @@ const TEXTS: [&CStr; Status::NeedsTls as usize + 1] = [
     c"too many failed attempts; try again in a few minutes",
     c"the invitation is used, expired or not for this name",
     c"registering from another machine needs TLS",
+    c"outcome unknown: the account may have been made; log in to find out",
 ];
 
 /// A status in English. The text is never null, and lasts for ever.
@@ -96,6 +99,7 @@ impl From<Error> for Status {
             Error::Refused(Refusal::BadInvitation) => Self::BadInvitation,
             Error::Refused(Refusal::NeedsTls) => Self::NeedsTls,
             Error::Refused(_) => Self::Refused,
+            Error::OutcomeUnknown => Self::OutcomeUnknown,
             Error::UserName => Self::BadName,
             Error::Password => Self::BadPassword,
             Error::Unsupported(_) => Self::Unsupported,

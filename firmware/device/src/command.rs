@@ -49,6 +49,20 @@ pub enum Command<'a> {
     Send(Account<'a>, &'a [u8]),
     /// Logs in and sets a new password. Answers with the fingerprint.
     ChangePassword(Account<'a>, &'a [u8]),
+    /// Enrols with the random part of a code, and answers with nothing.
+    Enrol(Account<'a>, &'a [u8; 24]),
+    /// Logs in, gets a ticket and sends any data. Answers with the fingerprint, the ticket after its
+    /// length, and the reply.
+    GetTicket(Account<'a>, Option<&'a [u8]>),
+    /// Resumes and sends any data. Answers with the fingerprint, the name after its length, and the reply.
+    Resume {
+        /// The ticket's encoding.
+        ticket: &'a [u8],
+        /// Whether to ask for the account's name, which is otherwise empty.
+        asks_name: bool,
+        /// What to send.
+        data: Option<&'a [u8]>,
+    },
     /// Prepares the OTs of a `hybrid` login, and answers with nothing. Only the next command has them.
     Prepare,
     /// Runs the OPRF's client, and answers with the curve.
@@ -76,12 +90,23 @@ pub enum Command<'a> {
     },
 }
 
+/// Ends a command with whether it has data, and then that data.
+fn write_data(data: Option<&[u8]>, outbox: &mut Outbox) {
+    outbox.put(&[data.is_some().into()]).put(data.unwrap_or_default());
+}
+
+fn read_data(mut reader: Reader<'_>) -> Result<Option<&[u8]>, Error> {
+    Ok((reader.u8()? != 0).then(|| reader.rest()))
+}
+
 impl<'a> Command<'a> {
     /// The account that the command is for, if it has one.
     pub fn account(&self) -> Option<&Account<'a>> {
         match self {
             Self::Register(account, _)
+            | Self::Enrol(account, _)
             | Self::Login(account)
+            | Self::GetTicket(account, _)
             | Self::Send(account, _)
             | Self::ChangePassword(account, _) => Some(account),
             _ => None,
@@ -105,6 +130,17 @@ impl<'a> Command<'a> {
             Self::Login(details) => account(2, details, &[]),
             Self::Send(details, data) => account(5, details, data),
             Self::ChangePassword(details, password) => account(6, details, password),
+            Self::Enrol(details, code) => account(8, details, *code),
+            Self::GetTicket(details, data) => {
+                account(9, details, &[]);
+                write_data(*data, outbox);
+            }
+            Self::Resume { ticket, asks_name, data } => {
+                write_data(
+                    *data,
+                    outbox.put(&[10, (*asks_name).into(), ticket.len() as u8]).put(ticket),
+                );
+            }
             Self::Prepare => {
                 outbox.put(&[7, 0]);
             }
@@ -122,7 +158,7 @@ impl<'a> Command<'a> {
     /// Checks and decodes the message.
     pub fn read(message: &'a [u8]) -> Result<Self, Error> {
         let mut reader = Reader::open(message, Kind::Command)?;
-        // The option is an account's evaluator, or else whether the portable twin is wanted.
+        // The option is an account's evaluator, or else whether a name or the portable twin is wanted.
         let [code, option] = *reader.array()?;
         let portable = option != 0;
         let mut account = || -> Result<Account<'a>, Error> {
@@ -146,6 +182,12 @@ impl<'a> Command<'a> {
             5 => Ok(Self::Send(account()?, reader.rest())),
             6 => Ok(Self::ChangePassword(account()?, reader.rest())),
             7 => reader.end().map(|()| Self::Prepare),
+            8 => Ok(Self::Enrol(account()?, reader.last()?)),
+            9 => Ok(Self::GetTicket(account()?, read_data(reader)?)),
+            10 => {
+                let ticket = reader.u8().and_then(|length| reader.bytes(length.into()))?;
+                Ok(Self::Resume { ticket, asks_name: option != 0, data: read_data(reader)? })
+            }
             3 => Ok(Self::Oprf {
                 evaluator: evaluator_from_code(reader.u8()?)?,
                 input: read_input(reader)?,

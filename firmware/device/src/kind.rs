@@ -10,7 +10,7 @@ pub enum Kind {
     Info = 0x41,
     /// A [`Command`](crate::Command).
     Command = 0x42,
-    /// A device's request for the server's next message.
+    /// A device's request for the server's next message. A byte follows if that is to be a receipt.
     Ready = 0x43,
     /// A command's result, and then its [`Cost`](crate::Cost).
     Answer = 0x44,

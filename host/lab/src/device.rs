@@ -8,6 +8,7 @@ use velu_core::wire::{self, FrameError, Reader};
 use velu_device::{Command, Cost, Info, Kind, Unit};
 use velu_net::Transport;
 use velu_net::internal::{Fault, Framed, Stream, printable};
+use zeroize::Zeroizing;
 
 use crate::emulator::{EmulatedBoard, Emulator};
 use crate::{DeviceFault, Error, Result, logs, serial};
@@ -171,7 +172,7 @@ impl Device {
     fn execute<E: From<Error> + From<velu_core::Error>>(
         &mut self,
         command: &Command,
-        mut server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
+        server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
     ) -> Result<Answer, E> {
         if !self.in_step {
             self.greet()?;
@@ -182,17 +183,32 @@ impl Device {
         let mut outbox = Outbox::new();
         command.write(&mut outbox);
         self.send(outbox.message())?;
+        let mut awaits_receipt = false;
+        let last = match self.relay_to_end(server, &mut awaits_receipt) {
+            Err(_) if awaits_receipt => return Err(velu_core::Error::OutcomeUnknown.into()),
+            last => Zeroizing::new(last?),
+        };
+        if Kind::of(&last) == Some(Kind::Failure) {
+            return Err(failure(&last)?.into());
+        }
+        let (result, cost) = Cost::split(&last)?;
+        self.in_step = true;
+        Ok(Answer { result: result.to_vec(), cost })
+    }
+
+    /// Gives the device's answer, or its report of failure.
+    fn relay_to_end<E: From<Error>>(
+        &mut self,
+        mut server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
+        awaits_receipt: &mut bool,
+    ) -> Result<Vec<u8>, E> {
         loop {
             let message = self.receive()?;
             match (Kind::of(&message), &mut server) {
-                (Some(Kind::Answer), _) => {
-                    let (result, cost) = Cost::split(&message)?;
-                    self.in_step = true;
-                    return Ok(Answer { result: result.to_vec(), cost });
-                }
-                (Some(Kind::Failure), _) => return Err(failure(&message)?.into()),
+                (Some(Kind::Answer | Kind::Failure), _) => return Ok(message),
                 (Some(Kind::Info), _) => return Err(self.fault(DeviceFault::Restarted).into()),
                 (Some(Kind::Ready), Some(server)) => {
+                    *awaits_receipt = message.len() > 1;
                     let reply = server.receive()?;
                     if wire::Kind::is_local(&reply) {
                         return Err(Error::ForbiddenMessage.into());

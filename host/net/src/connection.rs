@@ -2,9 +2,11 @@
 
 use std::io;
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::framed::{Framed, Stream};
+use velu_core::wire::retry_after;
+
+use crate::framed::{Fault, Framed, Stream};
 use crate::refusal::{reason, screen};
 use crate::{Error, Peer, Result, Transport, Trust, refusal, timeouts};
 
@@ -26,6 +28,7 @@ pub struct Connection {
     peer: Peer,
     round_trips: u64,
     sent_last: bool,
+    retry_after: Option<Duration>,
 }
 
 impl Connection {
@@ -51,7 +54,13 @@ impl Connection {
     }
 
     fn new(stream: Box<dyn Stream>, peer: Peer) -> Self {
-        Self { framed: Framed::new(stream), peer, round_trips: 0, sent_last: false }
+        Self {
+            framed: Framed::new(stream),
+            peer,
+            round_trips: 0,
+            sent_last: false,
+            retry_after: None,
+        }
     }
 
     /// What has crossed it so far.
@@ -61,6 +70,17 @@ impl Connection {
             bytes_received: self.framed.bytes_received,
             round_trips: self.round_trips,
         }
+    }
+
+    /// After [`Refusal::Throttled`](velu_core::Refusal::Throttled): how long to wait, if the server said.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    fn next_message(&mut self, timeout: Duration) -> Result<Vec<u8>, Fault> {
+        let message = self.framed.receive(Instant::now() + timeout)?;
+        self.retry_after = retry_after(&message);
+        Ok(message)
     }
 
     /// Tells the client why its exchange has failed, and closes.
@@ -105,13 +125,13 @@ impl Transport for Connection {
         self.sent_last = true;
         let Err(fault) = self.framed.send(message) else { return Ok(()) };
         // A server that hung up has usually said why.
-        let last = self.framed.receive(Instant::now() + timeouts::REFUSAL);
+        let last = self.next_message(timeouts::REFUSAL);
         Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, timeouts::MESSAGE)))
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
         self.round_trips += u64::from(std::mem::take(&mut self.sent_last));
-        let message = self.framed.receive(Instant::now() + timeouts::MESSAGE);
+        let message = self.next_message(timeouts::MESSAGE);
         screen(message.map_err(|fault| fault.about(self.peer, timeouts::MESSAGE))?)
     }
 }

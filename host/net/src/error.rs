@@ -123,8 +123,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same request may succeed later, on a new connection, with nothing changed. A
-    /// registration or a change of password whose link failed may have taken effect already.
+    /// Whether the same request may succeed later, on a new connection, with nothing changed. Data
+    /// whose reply was lost may have been acted on already.
     ///
     /// Some mistakes look like outages, and count as retryable: an unknown host, a wrong port, or
     /// TLS to a server that has none. So limit the retries.
@@ -133,7 +133,11 @@ impl Error {
             Self::Protocol(error) => matches!(
                 error,
                 velu_core::Error::Refused(
-                    Refusal::Busy | Refusal::Throttled | Refusal::Unavailable
+                    Refusal::Busy
+                        | Refusal::Throttled
+                        | Refusal::Unavailable
+                        | Refusal::BackendDown
+                        | Refusal::BackendSlow
                 )
             ),
             Self::Frame(error) => matches!(

@@ -17,6 +17,11 @@ pub fn check_vacant(path: &Path) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         return Err(ErrorKind::AlreadyExists.into());
     }
+    check_writable(path)
+}
+
+/// The same for [`overwrite`].
+pub fn check_writable(path: &Path) -> io::Result<()> {
     // This error names no temporary file.
     folder(path).metadata()?;
     NamedTempFile::new_in(folder(path)).map(drop)

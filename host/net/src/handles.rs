@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use velu_core::{Context, Error, Party, Refusal};
 
-use crate::refusal;
+use crate::refusal_with_wait;
 use crate::transport::advance;
 
 /// A random name for a waiting party. The client returns it with its next messages.
@@ -98,7 +98,7 @@ impl<P: Party> Handles<P> {
         party: Option<P>,
         error: Error,
     ) -> (Vec<Vec<u8>>, Progress<P>) {
-        replies.push(refusal(&error.into()));
+        replies.push(refusal_with_wait(&error.into(), party.as_ref().and_then(P::retry_after)));
         (replies, Progress::Failed(party, error))
     }
 }

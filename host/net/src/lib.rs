@@ -28,7 +28,7 @@ pub use error::{Error, Peer, Result};
 pub use handles::{Handle, Handles, Progress};
 pub use loopback::Loopback;
 pub use random::context;
-pub use refusal::refusal;
+pub use refusal::{refusal, refusal_with_wait};
 pub use tls::{Identity, Security, Trust};
 pub use transport::{Transport, run};
 
@@ -39,11 +39,13 @@ pub mod internal {
     pub use crate::framed::{Fault, Framed, Stream};
     pub use crate::listener::control::take_place;
     pub use crate::refusal::{printable, rejection};
+    pub use crate::tls::trusted_certificates;
 
     /// Private files that appear whole or not at all.
     pub mod file {
         pub use crate::file::{
-            check_vacant, create, create_folder, create_if_missing, overwrite, replace,
+            check_vacant, check_writable, create, create_folder, create_if_missing, overwrite,
+            replace,
         };
     }
 

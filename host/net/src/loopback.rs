@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use velu_core::{Context, Party};
 
 use crate::transport::advance;
-use crate::{Error, Result, Transport, refusal};
+use crate::{Error, Result, Transport, refusal_with_wait};
 
 /// A transport whose far end is a party. If that party fails, its refusal is what arrives.
 pub struct Loopback<P: Party> {
@@ -39,7 +39,7 @@ impl<P: Party> Transport for Loopback<P> {
         if self.outcome.is_none() {
             self.outcome = self.deliver(message).transpose();
             if let Some(Err(error)) = self.outcome {
-                self.replies.push_back(refusal(&error.into()));
+                self.replies.push_back(refusal_with_wait(&error.into(), self.party.retry_after()));
             }
         }
         Ok(())

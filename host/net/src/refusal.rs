@@ -1,6 +1,7 @@
 //! The last message of a server whose exchange has failed.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use velu_core::internal::Compose;
 use velu_core::wire::Kind;
@@ -10,10 +11,14 @@ use crate::{Error, Result};
 
 /// The message with which a server tells its client why their exchange has ended.
 pub fn refusal(error: &Error) -> Vec<u8> {
+    refusal_with_wait(error, None)
+}
+
+/// The same, and tells a throttled client how long to wait, as
+/// [`Party::retry_after`](velu_core::Party::retry_after) gives it.
+pub fn refusal_with_wait(error: &Error, wait: Option<Duration>) -> Vec<u8> {
     match error {
-        Error::Protocol(cause) => {
-            Outbox::new().refuse(cause.refusal_code(), error).message().to_vec()
-        }
+        Error::Protocol(cause) => Outbox::new().refuse_error(*cause, wait).message().to_vec(),
         _ => rejection(error),
     }
 }

@@ -57,18 +57,24 @@ fn read_pem<T: PemObject>(path: &Path, what: &str) -> Result<Vec<T>> {
     items.ok_or_else(|| unusable(path, format_args!("it holds no {what} in PEM form")))
 }
 
+/// The certificates in a PEM file, or else the system's authorities.
+pub fn trusted_certificates(path: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
+    let system = || Ok(rustls_native_certs::load_native_certs().certs);
+    path.map_or_else(system, |path| read_pem(path, "certificate"))
+}
+
 impl Trust {
     /// The system's certificate authorities.
     pub fn system() -> Result<Self> {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        roots.add_parsable_certificates(trusted_certificates(None)?);
         Self::new(roots)
     }
 
     /// Only the certificates in a PEM file: an authority's, or a server's self-signed one.
     pub fn from_pem(path: &Path) -> Result<Self> {
         let mut roots = RootCertStore::empty();
-        for certificate in read_pem::<CertificateDer>(path, "certificate")? {
+        for certificate in trusted_certificates(Some(path))? {
             roots.add(certificate).map_err(|error| unusable(path, error))?;
         }
         Self::new(roots)

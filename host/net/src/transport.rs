@@ -13,8 +13,20 @@ pub trait Transport {
     fn receive(&mut self) -> Result<Vec<u8>, Self::Error>;
 }
 
-/// Runs a party to its end.
+/// Runs a party to its end. A failure after it has sent a new record, and before it has heard whether
+/// that was stored, is [`velu_core::Error::OutcomeUnknown`].
 pub fn run<P: Party, T: Transport + ?Sized>(
+    party: &mut P,
+    transport: &mut T,
+    cx: &mut Context,
+) -> Result<P::Output, T::Error> {
+    match drive(party, transport, cx) {
+        Err(_) if party.outcome_is_unknown() => Err(velu_core::Error::OutcomeUnknown.into()),
+        result => result,
+    }
+}
+
+fn drive<P: Party, T: Transport + ?Sized>(
     party: &mut P,
     transport: &mut T,
     cx: &mut Context,

@@ -5,10 +5,10 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use velu_core::conversation::{self, Application, Phase};
-use velu_core::opaque::server::{Attempt, Exchange, Outcome, Session};
+use velu_core::opaque::server::{Attempt, Exchange, Outcome, Request, Session};
 use velu_core::{Outbox, Party, Refusal, Step};
-use velu_net::Security;
 use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming, block_in_place};
+use velu_net::{Security, refusal_with_wait};
 
 use crate::throttle::RETRY;
 use crate::{Error, Event, ExchangeAccounts, Result, Service};
@@ -75,6 +75,8 @@ impl Logins {
         let hidden = exchange.and_then(|exchange| exchange.accounts().failure());
         let cause = hidden.or(connection.failure.as_ref()).unwrap_or(&error);
         connection.report(exchange.and_then(Exchange::attempt), Err(cause));
+        let wait =
+            (error.refusal() == Some(Refusal::Throttled)).then(|| party.retry_after()).flatten();
         // The client may take seconds to leave, and holds no place meanwhile.
         drop((party, in_progress));
         let told = match error {
@@ -82,7 +84,7 @@ impl Logins {
             Error::Net(error) => error,
             _ => Refusal::Unavailable.into(),
         };
-        link.refuse(&told).await;
+        link.close_with(&refusal_with_wait(&told, wait)).await;
     }
 
     /// Runs the conversation until it is done, or is idle with a client that has left.
@@ -149,7 +151,8 @@ impl Logins {
         message: &[u8],
     ) -> Result<()> {
         settle_charges(party).await?;
-        if let Some(attempt) = party.exchange().and_then(Exchange::attempt) {
+        let attempt = party.exchange().and_then(Exchange::attempt);
+        if let Some(attempt) = attempt.filter(|attempt| attempt.request != Request::Resume) {
             link.set_timeout(self.idle_timeout() * attempt.suite.timeout_factor());
         }
         Ok(link.send(message).await?)

@@ -105,6 +105,18 @@ pub enum Error {
     /// A copy could hold records without their seed.
     #[error("the seed was rotated during the copy; make it again in a new folder")]
     RotatedDuringCopy,
+    /// These names cannot be invited, because they have accounts.
+    #[error("nobody was invited, since {}", describe_taken(.0))]
+    NamesTaken(Vec<String>),
+}
+
+fn describe_taken(names: &[String]) -> String {
+    const SHOWN: usize = 10;
+    match names {
+        [name] => format!("the name {name:?} is taken"),
+        _ if names.len() <= SHOWN => format!("these names are taken: {names:?}"),
+        _ => format!("{} names are taken, starting with {:?}", names.len(), &names[..SHOWN]),
+    }
 }
 
 /// A failure of SQLite or PostgreSQL, in words for the operator. It never holds a URL's password.
@@ -146,7 +158,8 @@ impl Error {
             | Self::UnfinishedBackup(_)
             | Self::TargetHasAccounts(_)
             | Self::TargetHasOtherSeed(_)
-            | Self::RotatedDuringCopy => false,
+            | Self::RotatedDuringCopy
+            | Self::NamesTaken(_) => false,
         }
     }
 

@@ -4,11 +4,15 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::thread;
+use std::time::Duration;
 
 use velu_core::Refusal;
-use velu_core::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request, Setup};
+use velu_core::opaque::server::{
+    Accounts, AnswerBudget, Attempt, Record, Request, Setup, StoredTicket,
+};
 use velu_net::Security;
 use velu_net::internal::Client;
+use velu_sql::ErrorKind;
 
 use crate::policy::{OpusPlace, Policy};
 use crate::store::{Budget, Counted};
@@ -24,6 +28,8 @@ pub struct ExchangeAccounts {
     trusted: bool,
     /// One for each thing that is [`Counted`]. Locked only because an exchange lends its accounts immutably.
     counts: [Mutex<Guess>; 2],
+    /// The budgets in which it was admitted or refused.
+    screened: Vec<Budget>,
     charge_deferred: bool,
     opus_place: Option<OpusPlace>,
     failure: Option<Error>,
@@ -43,6 +49,7 @@ impl ExchangeAccounts {
             client,
             trusted: security == Security::Authenticated || client.is_local(),
             counts: Default::default(),
+            screened: Vec::new(),
             charge_deferred: false,
             opus_place: None,
             failure: None,
@@ -90,6 +97,12 @@ impl ExchangeAccounts {
         })
     }
 
+    /// The same for the commit of a record, which may have taken effect if the database was lost.
+    fn hide_commit<T>(&mut self, result: Result<T>) -> Result<T, Refusal> {
+        let is_lost = matches!(&result, Err(Error::Database(error)) if error.0.kind() == ErrorKind::Disconnected);
+        self.hide(result).map_err(|refusal| if is_lost { Refusal::DatabaseLost } else { refusal })
+    }
+
     fn per_hour(&self, counted: Counted, guesses: u32) -> u32 {
         match counted {
             Counted::Guesses => guesses,
@@ -106,22 +119,27 @@ impl ExchangeAccounts {
     /// name. An invited one does not, or strangers could keep its holder from registering.
     fn budgets(&self, counted: Counted, attempt: &Attempt) -> Vec<Budget> {
         let mut budgets = vec![self.address_budget(counted)];
-        if attempt.request != Request::Register || attempt.invitation.is_none() {
+        let has_code = attempt.request == Request::Register && attempt.invitation.is_some();
+        if !has_code && attempt.request != Request::Enrol {
             let per_hour = self.per_hour(counted, self.policy.settings.account_guesses);
             budgets.push(Budget::account(&self.setup, counted, &attempt.user, per_hour));
         }
         budgets
     }
 
-    fn screen(&self, attempt: &Attempt) -> Result<()> {
+    fn check(&mut self, budgets: Vec<Budget>) -> Result<()> {
+        let Policy { throttle, store, .. } = &*self.policy;
+        self.screened = budgets;
+        self.screened.iter().try_for_each(|budget| throttle.check(&store.guesses, budget))
+    }
+
+    fn screen(&mut self, attempt: &Attempt) -> Result<()> {
         let due: &[Counted] = match (attempt.suite.has_realm(), attempt.request) {
             (false, _) => &[Counted::Guesses],
             (true, Request::Login) => &Counted::ALL,
             (true, _) => &[Counted::Answers],
         };
-        for budget in due.iter().flat_map(|&counted| self.budgets(counted, attempt)) {
-            self.policy.throttle.check(&self.policy.store.guesses, &budget)?;
-        }
+        self.check(due.iter().flat_map(|&counted| self.budgets(counted, attempt)).collect())?;
         self.policy.check_registration(attempt, self.trusted)
     }
 
@@ -136,7 +154,8 @@ impl ExchangeAccounts {
 
 impl Accounts for ExchangeAccounts {
     fn admit(&mut self, attempt: &Attempt) -> Result<(), Refusal> {
-        self.hide(self.screen(attempt))
+        let screened = self.screen(attempt);
+        self.hide(screened)
     }
 
     fn find(&mut self, user: &str) -> Result<Option<Record>, Refusal> {
@@ -144,11 +163,15 @@ impl Accounts for ExchangeAccounts {
     }
 
     fn create(&mut self, attempt: &Attempt, record: &Record) -> Result<(), Refusal> {
-        self.hide(self.policy.store.create(&attempt.user, record, attempt.invitation.as_ref()))
+        self.hide_commit(self.policy.store.create(
+            &attempt.user,
+            record,
+            attempt.invitation.as_ref(),
+        ))
     }
 
     fn replace(&mut self, user: &str, old: &Record, new: &Record) -> Result<bool, Refusal> {
-        self.hide(self.policy.store.replace(user, old, new))
+        self.hide_commit(self.policy.store.replace(user, old, new))
     }
 
     /// Another machine may hold only a quarter of the places, so that it cannot shut others out.
@@ -170,6 +193,31 @@ impl Accounts for ExchangeAccounts {
     fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
         Some(self)
     }
+
+    /// Until every budget has room. Others may take that room first.
+    fn retry_after(&self) -> Option<Duration> {
+        let waits = self
+            .screened
+            .iter()
+            .filter_map(|budget| self.policy.store.guesses.wait(budget).ok()?);
+        Some(waits.fold(Duration::from_secs(1), Duration::max))
+    }
+
+    fn find_invitation(&mut self, user: &str) -> Result<Option<Vec<u8>>, Refusal> {
+        self.hide(self.policy.store.find_invitation(user))
+    }
+
+    fn enrol(&mut self, user: &str, invitation: &[u8], record: &Record) -> Result<(), Refusal> {
+        self.hide_commit(self.policy.store.create_invited(user, record, Some(invitation)))
+    }
+
+    fn store_ticket(&mut self, ticket: &StoredTicket, record: &Record) -> Result<bool, Refusal> {
+        self.hide(self.policy.store.store_ticket(ticket, record, self.policy.settings.max_tickets))
+    }
+
+    fn find_ticket(&mut self, id: &[u8; 16]) -> Result<Option<StoredTicket>, Refusal> {
+        self.hide(self.policy.store.find_ticket(id))
+    }
 }
 
 impl AnswerBudget for ExchangeAccounts {
@@ -182,9 +230,8 @@ impl AnswerBudget for ExchangeAccounts {
     }
 
     fn admit_preparation(&mut self) -> Result<(), Refusal> {
-        let Policy { throttle, store, .. } = &*self.policy;
-        let check = |&counted| throttle.check(&store.guesses, &self.address_budget(counted));
-        self.hide(Counted::ALL.iter().try_for_each(check))
+        let checked = self.check(Counted::ALL.map(|counted| self.address_budget(counted)).into());
+        self.hide(checked)
     }
 }
 

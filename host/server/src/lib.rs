@@ -49,7 +49,7 @@ pub use pool::Pool;
 pub use server::Server;
 pub use service::Service;
 pub use settings::Settings;
-pub use store::{Location, Store};
+pub use store::{Location, Store, TicketEntry};
 pub use {velu_core, velu_net};
 
 /// What the programs `velu` and `velud` share. It is no part of the stable interface.
@@ -60,6 +60,6 @@ pub mod internal {
 
     /// Writing to stdout and stderr.
     pub mod output {
-        pub use crate::commands::output::{failure, line, note};
+        pub use crate::commands::output::{failure, failure_with, line, note};
     }
 }

@@ -37,7 +37,7 @@ impl Service {
     }
 
     /// An exchange with a client at `peer`. Unless that is loopback, it can register only if its
-    /// link is [`Security::Authenticated`].
+    /// link is [`Security::Authenticated`], or by enrolling.
     ///
     /// Its steps compute, use the store, and may wait up to 20 s for room in a budget of guesses.
     /// Under an async runtime, run them where blocking is allowed.

@@ -13,9 +13,9 @@ use velu_net::listener::Limits;
 pub struct Settings {
     /// Whether anyone may take a free name. Otherwise it takes an invitation.
     pub open_registration: bool,
-    /// With this, clients may use TLS. Those on other machines must, to register.
+    /// With this, clients may use TLS. Those on other machines must, to register, unless they enrol.
     pub tls: Option<Identity>,
-    /// The realm, and the suites and evaluators on offer. The default offers all of them.
+    /// The realm, the suites and evaluators on offer, and the tickets' lifetime. The default offers all.
     pub terms: Terms,
     /// Guesses in an hour at one name, open registrations included. The default is 20.
     pub account_guesses: u32,
@@ -24,6 +24,8 @@ pub struct Settings {
     /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its
     /// guesses. The default is 40.
     pub answers_per_guess: u32,
+    /// Tickets that one account has at once. A further one ends its oldest. The default is 16.
+    pub max_tickets: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite. The default is 16 for each core.
     pub max_opus: usize,
     /// Connections at once. The default is 4,096.
@@ -48,6 +50,7 @@ impl Default for Settings {
             account_guesses: 20,
             address_guesses: 300,
             answers_per_guess: 40,
+            max_tickets: 16,
             max_opus: 16 * thread::available_parallelism().map_or(1, usize::from),
             max_connections,
             max_threads,

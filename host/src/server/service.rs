@@ -2,12 +2,13 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use velu_core::Refusal;
 use velu_net::Security;
 
 use super::Settings;
-use crate::opaque::{Accounts, AnswerBudget, Attempt, Exchange, Record};
+use crate::opaque::{Accounts, AnswerBudget, Attempt, Exchange, Record, StoredTicket};
 use crate::store::Store;
 use crate::{Error, Result};
 
@@ -100,6 +101,30 @@ impl Accounts for ExchangeAccounts {
 
     fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
         Some(self)
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        self.inner.retry_after()
+    }
+
+    fn find_invitation(&mut self, user: &str) -> Result<Option<Vec<u8>>, Refusal> {
+        let result = self.inner.find_invitation(user);
+        self.noted(result)
+    }
+
+    fn enrol(&mut self, user: &str, invitation: &[u8], record: &Record) -> Result<(), Refusal> {
+        let result = self.inner.enrol(user, invitation, record);
+        self.noted(result)
+    }
+
+    fn store_ticket(&mut self, ticket: &StoredTicket, record: &Record) -> Result<bool, Refusal> {
+        let result = self.inner.store_ticket(ticket, record);
+        self.noted(result)
+    }
+
+    fn find_ticket(&mut self, id: &[u8; 16]) -> Result<Option<StoredTicket>, Refusal> {
+        let result = self.inner.find_ticket(id);
+        self.noted(result)
     }
 }
 

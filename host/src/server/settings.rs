@@ -14,7 +14,7 @@ pub struct Settings {
     pub open_registration: bool,
     /// With this, clients may use TLS. Those on other machines must, to register.
     pub tls: Option<Identity>,
-    /// The realm, and the suites and evaluators on offer.
+    /// The realm, the suites and evaluators on offer, and the tickets' lifetime.
     pub terms: Terms,
     /// Guesses in an hour at one name, open registrations included.
     pub account_guesses: u32,
@@ -22,6 +22,8 @@ pub struct Settings {
     pub address_guesses: u32,
     /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its guesses.
     pub answers_per_guess: u32,
+    /// Tickets that one account has at once.
+    pub max_tickets: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite.
     pub max_opus: usize,
     /// Connections at once.
@@ -44,6 +46,7 @@ impl Default for Settings {
             answers_per_guess: inner.answers_per_guess,
             account_guesses: inner.account_guesses,
             address_guesses: inner.address_guesses,
+            max_tickets: inner.max_tickets,
             max_opus: inner.max_opus,
             max_connections: inner.max_connections,
             max_threads: inner.max_threads,
@@ -67,6 +70,7 @@ impl Settings {
         inner.answers_per_guess = self.answers_per_guess;
         inner.account_guesses = self.account_guesses;
         inner.address_guesses = self.address_guesses;
+        inner.max_tickets = self.max_tickets;
         inner.max_opus = self.max_opus;
         inner.max_connections = self.max_connections;
         inner.max_threads = self.max_threads;

@@ -1,7 +1,7 @@
 //! The session after a login: one command, and its answer.
 
 use velu_firmware::velu_core::channel::Channel;
-use velu_firmware::velu_core::opaque::Key;
+use velu_firmware::velu_core::opaque::SessionKey;
 use velu_firmware::velu_core::{Context, Error, Outbox, Party, Step};
 
 /// Room for a command of 1,024 bytes, and its kind.
@@ -14,7 +14,7 @@ pub struct Door {
 }
 
 impl Door {
-    pub fn new(session_key: &Key) -> Self {
+    pub fn new(session_key: &SessionKey) -> Self {
         Self { channel: Channel::server(session_key), answer: None, done: false }
     }
 }

@@ -1,5 +1,7 @@
 //! What an exchange asks of the program around it.
 
+use std::time::Duration;
+
 use super::Record;
 use crate::Refusal;
 use crate::opaque::{Invitation, Suite};
@@ -14,6 +16,10 @@ pub enum Request {
     Login,
     /// To replace the record of the account that it has opened.
     ChangePassword,
+    /// To make a new account, inside a session that its invitation keys. That needs no TLS.
+    Enrol,
+    /// To open a session with a ticket.
+    Resume,
 }
 
 /// A client's first message. Until the exchange succeeds, it is only a claim.
@@ -22,12 +28,26 @@ pub enum Request {
 pub struct Attempt {
     /// What it asks for.
     pub request: Request,
-    /// The account's name.
+    /// The account's name. It is empty for a ticket that is not found, whose suite means nothing.
     pub user: String,
     /// The suite.
     pub suite: Suite,
     /// The invitation that came with a registration.
     pub invitation: Option<Invitation>,
+}
+
+/// What a server keeps of a ticket. With the seeds it lets a thief pose as the server to that
+/// device, but not as the device.
+#[derive(Clone, Debug)]
+pub struct StoredTicket {
+    /// Its random name, by which it is found.
+    pub id: [u8; 16],
+    /// The account's name.
+    pub user: String,
+    /// When it ends, in milliseconds since 1970.
+    pub expires: u64,
+    /// Its keys, which open only beside these other fields and the account's record of that time.
+    pub sealed: Vec<u8>,
 }
 
 /// Where one exchange finds and keeps records, and the limits on it. A refusal is passed on to
@@ -70,6 +90,35 @@ pub trait Accounts {
     /// The budget of OPRF answers that `hybrid` and `compact` need. Without one they are refused.
     fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
         None
+    }
+
+    /// How long the client must wait, after a call has given [`Refusal::Throttled`].
+    fn retry_after(&self) -> Option<Duration> {
+        None
+    }
+
+    /// What [`Setup::seal_invitation`](super::Setup::seal_invitation) made for this name, unless it
+    /// is spent or has expired. Without this nobody can enrol.
+    fn find_invitation(&mut self, _user: &str) -> Result<Option<Vec<u8>>, Refusal> {
+        Ok(None)
+    }
+
+    /// As [`create`](Self::create), and spends the invitation in the same transaction. If the name
+    /// no longer has that one, it stores nothing and gives [`Refusal::BadInvitation`].
+    fn enrol(&mut self, _user: &str, _invitation: &[u8], _record: &Record) -> Result<(), Refusal> {
+        Err(Refusal::BadInvitation)
+    }
+
+    /// Stores a ticket durably if the account's record is still `record`, and tells whether it was.
+    /// Keep only so many for one account.
+    fn store_ticket(&mut self, _ticket: &StoredTicket, _record: &Record) -> Result<bool, Refusal> {
+        Err(Refusal::TicketsOff)
+    }
+
+    /// The ticket with this id, unless it has been revoked. A resumption is no guess, so neither
+    /// [`admit`](Self::admit) nor [`charge`](Self::charge) is called for it.
+    fn find_ticket(&mut self, _id: &[u8; 16]) -> Result<Option<StoredTicket>, Refusal> {
+        Ok(None)
     }
 }
 

@@ -6,13 +6,15 @@
 mod accounts;
 mod exchange;
 pub(in crate::opaque) mod half;
+mod invitation;
 mod password_change;
 pub(in crate::opaque) mod record;
+mod sealed;
 mod session;
 pub(crate) mod setup;
 mod terms;
 
-pub use accounts::{Accounts, AnswerBudget, Attempt, Request};
+pub use accounts::{Accounts, AnswerBudget, Attempt, Request, StoredTicket};
 pub use exchange::{Exchange, Outcome};
 pub use password_change::PasswordChange;
 pub use record::Record;

@@ -72,7 +72,7 @@ impl Setup {
     }
 
     /// A record may name a seed that this server has not been given.
-    fn seed(&self, name: &[u8; 16]) -> Result<&Secret<32>, Error> {
+    pub(super) fn seed(&self, name: &[u8; 16]) -> Result<&Secret<32>, Error> {
         let found = self.seeds.iter().find(|(fingerprint, _)| fingerprint == name);
         found.map(|(_, seed)| seed).ok_or(Error::Refused(Refusal::Unavailable))
     }

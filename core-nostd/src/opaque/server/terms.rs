@@ -5,6 +5,8 @@ use std::time::Duration;
 use crate::opaque::{Realm, Suite};
 use crate::oprf::Evaluator;
 
+const DAY: u64 = 86_400;
+
 /// What an [`Exchange`](super::Exchange) offers its client. Start from [`Default`], which offers
 /// everything, and change the fields that you need.
 #[derive(Clone, Debug)]
@@ -19,6 +21,14 @@ pub struct Terms {
     pub evaluators: Vec<Evaluator>,
     /// How long prepared OTs wait for their login. The default is five minutes.
     pub prepared_timeout: Duration,
+    /// How long a new ticket lasts, from its login, up to [`MAX_TICKET_LIFETIME`](Self::MAX_TICKET_LIFETIME).
+    /// The default is 30 days. With zero, no ticket is issued or accepted.
+    pub ticket_lifetime: Duration,
+}
+
+impl Terms {
+    /// A hundred years.
+    pub const MAX_TICKET_LIFETIME: Duration = Duration::from_secs(36_525 * DAY);
 }
 
 impl Default for Terms {
@@ -28,6 +38,7 @@ impl Default for Terms {
             suites: Suite::ALL.into(),
             evaluators: Evaluator::ALL.into(),
             prepared_timeout: Duration::from_secs(300),
+            ticket_lifetime: Duration::from_secs(30 * DAY),
         }
     }
 }

@@ -92,4 +92,5 @@ pub static CASES: &[Case] = &[
     case("login-compact", "A login in the `compact` suite", |bench| {
         bench.login(Suite::Compact, Evaluator::Ot)
     }),
+    case("resume", "A resumption with a ticket; on a host, in this process", Bench::resume),
 ];

@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, ensure};
 use velu_bench::Sample;
 use velu_core::Context;
+use velu_core::conversation::{self, FollowUp, Once, Resumption, WithTicket};
 use velu_core::csidh::{Curve, SecretKey};
 use velu_core::internal::chs::Chain;
 use velu_core::opaque::{Credentials, Login, Preparation, Registration, Suite};
@@ -158,6 +159,30 @@ impl Bench {
         }
         let after = totals(server);
         Ok(Sample { link: Some((after.0 - before.0, after.1 - before.1)), ..sample(start, cost) })
+    }
+
+    /// A resumption that sends no data, with a ticket that this process has just got.
+    pub fn resume(&mut self) -> Result<Sample> {
+        let (suite, nothing) = (Suite::Compact, || Once::new(FollowUp::End, &mut []));
+        let server = self.server(suite)?;
+        let credentials =
+            Credentials::for_suite(suite, LocalServer::USER, server.password.as_bytes())?;
+        let (link, mut script) =
+            (&mut Connection::open(&server.address)?, WithTicket::new(nothing()));
+        let client =
+            conversation::Client::new(&credentials, Evaluator::Ot, &mut script, &mut self.cx);
+        velu_net::run(&mut client?, link, &mut self.cx)?;
+        let ticket = script.ticket.context("the login gave no ticket")?;
+
+        self.exchange(suite, |bench, server| {
+            let bytes = ticket.to_bytes();
+            let command = Command::Resume { ticket: bytes.expose(), asks_name: false, data: None };
+            let cost = bench.on_device(&command, server)?;
+            if cost.is_none() {
+                velu_net::run(&mut Resumption::new(&ticket, nothing()), server, &mut bench.cx)?;
+            }
+            Ok(cost)
+        })
     }
 
     pub fn login(&mut self, suite: Suite, evaluator: Evaluator) -> Result<Sample> {

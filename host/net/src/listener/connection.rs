@@ -81,8 +81,13 @@ impl AsyncConnection {
     }
 
     /// Tells the client why its exchange has failed, and closes.
-    pub async fn refuse(mut self, error: &Error) {
-        if self.write(&refusal(error)).await.is_ok() {
+    pub async fn refuse(self, error: &Error) {
+        self.close_with(&refusal(error)).await;
+    }
+
+    /// Sends a last message, and closes in a way that does not lose it.
+    pub async fn close_with(mut self, message: &[u8]) {
+        if self.write(message).await.is_ok() {
             let linger = async {
                 if self.stream.shutdown().await.is_ok() {
                     while self.read().await.is_ok() {

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
-use velu_core::opaque::server::{Outcome, Request};
+use velu_core::opaque::server::{Attempt, Outcome, Request};
 
 use super::output;
 use crate::{Error, Event};
@@ -11,22 +11,31 @@ use crate::{Error, Event};
 /// What the client came for.
 pub fn kind(event: Event) -> &'static str {
     match event.attempt.map(|attempt| attempt.request) {
-        Some(Request::Register) => "register",
+        Some(Request::Register | Request::Enrol) => "register",
         Some(Request::ChangePassword) => "passwd",
+        Some(Request::Resume) => "resume",
         Some(_) => "login",
         None => "error",
     }
 }
 
+/// The client's claim, unless that was a ticket which nobody has.
+pub fn account(event: Event<'_>) -> Option<&Attempt> {
+    event.attempt.filter(|attempt| !attempt.user.is_empty())
+}
+
 pub fn event(event: Event) {
     let mut line = json!({ "event": kind(event) });
-    if let Some(attempt) = event.attempt {
+    if let Some(attempt) = account(event) {
         (line["user"], line["suite"]) = (json!(attempt.user), json!(attempt.suite.name()));
     }
     line["ok"] = event.result.is_ok().into();
     match event.result {
-        Ok(Outcome::LoggedIn(session)) => {
-            line["session"] = hex::encode(session.key().fingerprint()).into()
+        Ok(Outcome::LoggedIn(session) | Outcome::Resumed(session)) => {
+            line["session"] = hex::encode(session.key().fingerprint()).into();
+            if let Some(id) = session.ticket() {
+                line["ticket"] = hex::encode(id).into();
+            }
         }
         Ok(_) => {}
         Err(Error::Protocol(velu_core::Error::Refused(why))) => {

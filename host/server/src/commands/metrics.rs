@@ -42,13 +42,14 @@ impl Metrics {
             Ok(_) => "ok",
             Err(Error::Protocol(velu_core::Error::Denied)) => "denied",
             Err(error) => match error.refusal() {
+                Some(Refusal::BadTicket) => "denied",
                 Some(Refusal::Throttled) => "throttled",
                 Some(Refusal::Busy) => "busy",
                 Some(_) => "refused",
                 None => "failed",
             },
         };
-        let suite = event.attempt.map_or("", |attempt| attempt.suite.name());
+        let suite = super::log::account(event).map_or("", |attempt| attempt.suite.name());
         let labels = [("event", super::log::kind(event)), ("suite", suite), ("result", result)];
         self.exchanges.get_or_create(&labels).inc();
         if event.result.is_ok() {

@@ -4,9 +4,12 @@
 pub mod output;
 
 mod data;
+mod forward;
 mod log;
 mod metrics;
+mod names;
 
+mod invite;
 mod keeping;
 pub mod parsers;
 mod serve;
@@ -18,7 +21,7 @@ mod user;
 pub enum Command {
     /// Run the login server
     Serve(serve::Arguments),
-    /// Invite, list, remove and unlock a server's users
+    /// Invite, list, remove and unlock a server's users, and list or revoke their tickets
     #[command(subcommand)]
     User(user::Command),
     /// Make or rotate a server's seed

@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 use velu_core::opaque::Suite;
+use velu_core::opaque::server::Terms;
 use velu_core::oprf::Evaluator;
 use velu_net::Identity;
 
 use super::metrics::Metrics;
-use super::{data, log, output, parsers};
+use super::{data, forward, log, output, parsers};
 use crate::{Control, Server, Settings};
 
 /// What one name in `--oprfs` stands for.
@@ -39,7 +40,7 @@ pub struct Arguments {
     /// Evaluate the isogeny OPRF only in these ways; `opus` is every window [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parsers::evaluators())]
     oprfs: Option<Vec<Evaluators>>,
-    /// Also accept TLS, with this PEM certificate chain; other machines need it to register
+    /// Also accept TLS, with this PEM certificate chain; other machines need it to register, unless they enrol
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's private key, in PEM
@@ -48,8 +49,19 @@ pub struct Arguments {
     /// Serve Prometheus metrics at http://ADDR/metrics
     #[arg(long, value_name = "ADDR")]
     metrics: Option<String>,
+    /// How long a ticket lasts after its login, such as 12h or 90days; 0s turns tickets off [default: 30days]
+    #[arg(long, value_name = "TIME", value_parser = ticket_lifetime)]
+    ticket_lifetime: Option<Duration>,
+    #[command(flatten)]
+    backend: forward::Options,
     #[command(flatten)]
     limits: Limits,
+}
+
+fn ticket_lifetime(text: &str) -> Result<Duration> {
+    let lifetime = humantime::parse_duration(text)?;
+    ensure!(lifetime <= Terms::MAX_TICKET_LIFETIME, "a ticket lasts at most 100 years");
+    Ok(lifetime)
 }
 
 #[derive(clap::Args)]
@@ -64,6 +76,9 @@ struct Limits {
     /// OPRF answers of the hybrid and compact suites that a name or an address gets for each guess
     #[arg(long, value_name = "N", default_value_t = Settings::default().answers_per_guess, value_parser = value_parser!(u32).range(1..=10_000))]
     answers_per_guess: u32,
+    /// Tickets of one account at once; a further one ends its oldest
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_tickets, value_parser = value_parser!(u32).range(1..=100_000))]
+    max_tickets: u32,
     /// Connections at once
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_connections as u32, value_parser = value_parser!(u32).range(1..))]
     max_connections: u32,
@@ -97,6 +112,8 @@ impl Arguments {
             terms.evaluators = evaluators.concat();
         }
         terms.prepared_timeout = Duration::from_secs(limits.prepared_timeout);
+        terms.ticket_lifetime = self.ticket_lifetime.unwrap_or(terms.ticket_lifetime);
+        settings.max_tickets = limits.max_tickets;
         settings.answers_per_guess = limits.answers_per_guess;
         settings.account_guesses = limits.account_guesses;
         settings.address_guesses = limits.address_guesses;
@@ -115,8 +132,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // A file that may grow no further is then an error like a full disk, not the end.
     flag::register(SIGXFSZ, std::sync::Arc::default()).context("cannot handle signals")?;
 
-    let settings = arguments.settings()?;
-    let server = Server::bind(&arguments.listen, arguments.store.open_or_create()?, settings)?;
+    let (settings, backend) = (arguments.settings()?, arguments.backend.backend()?);
+    let mut server = Server::bind(&arguments.listen, arguments.store.open_or_create()?, settings)?;
+    if let Some(backend) = backend {
+        server = server.on_data(move |session, data| {
+            backend.post(session, data).map_err(|forward::Failure { refusal, cause }| {
+                let user = session.user();
+                log::write(
+                    json!({ "event": "forward", "user": user, "ok": false, "error": cause }),
+                );
+                refusal
+            })
+        });
+    }
     handle_signals(&server.control()).context("cannot handle signals")?;
     let metrics = Metrics::new(server.control());
     let mut listening = json!({ "event": "listening", "address": server.address() });

@@ -1,31 +1,45 @@
 //! The command `user`, for accounts. It works beside running servers.
 
-use std::io::{self, BufWriter, Write};
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use velu_core::internal::opaque::normal_name;
 
-use super::{data, output};
-use crate::{Error, Store};
+use super::output::{self, Listing};
+use super::{data, invite};
+use crate::{Store, TicketEntry};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a one-time code that lets this name register
     Invite {
-        /// The name
-        user: String,
-        /// How long the code lasts, such as 90m or 30days
-        #[arg(long, value_name = "TIME", default_value = "7days", value_parser = humantime::parse_duration)]
-        expires: Duration,
+        #[command(flatten)]
+        arguments: invite::Arguments,
         #[command(flatten)]
         common: Common,
     },
     /// Print every account's name; with --json, its suite and seed too
     List(Common),
-    /// Delete an account, or withdraw an invitation
+    /// Print each ticket's id, when it was issued, when it expires, and its account
+    Tickets {
+        /// Only this name's
+        user: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// End an account's tickets, so that its devices must log in again
+    Revoke {
+        /// The name
+        user: String,
+        /// Only the ticket with this id
+        #[arg(long, value_name = "ID", value_parser = ticket_id)]
+        ticket: Option<[u8; 16]>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Delete an account and its tickets, or withdraw an invitation
     Remove {
         /// The name
         user: String,
@@ -59,6 +73,8 @@ impl Command {
         match self {
             Self::List(common)
             | Self::Invite { common, .. }
+            | Self::Tickets { common, .. }
+            | Self::Revoke { common, .. }
             | Self::Remove { common, .. }
             | Self::Unlock { common, .. } => common.json,
         }
@@ -68,14 +84,21 @@ impl Command {
 pub fn run(command: &Command) -> Result<()> {
     let (object, text) = match command {
         Command::List(common) => return list(&common.store.open()?, common.json),
-        Command::Invite { user, expires, common } => {
-            let user = normal_name(user)?;
-            if !common.store.location()?.exists() {
-                output::note("There was no store there, so this makes one.");
-            }
-            let invited = common.store.open_or_create()?.invite(&user, *expires);
-            let code = hex::encode(invited.map_err(own_refusal)?.expose());
-            (json!({ "ok": true, "user": user, "invitation": code }), code)
+        Command::Invite { arguments, common } => {
+            return invite::run(arguments, &common.store, common.json);
+        }
+        Command::Tickets { user, common } => {
+            return tickets(&common.store.open()?, user.as_deref(), common.json);
+        }
+        Command::Revoke { user, ticket, common } => {
+            let (user, store) = (normal_name(user)?, common.store.open()?);
+            check_account(&store, &user)?;
+            let count = store.revoke_tickets(&user, ticket.as_ref())?;
+            ensure!(count > 0 || ticket.is_none(), "{user:?} has no such ticket");
+            (
+                json!({ "ok": true, "user": user, "revoked": count }),
+                format!("Tickets revoked: {count}."),
+            )
         }
         Command::Remove { user, common } => {
             let user = normal_name(user)?;
@@ -95,26 +118,43 @@ pub fn run(command: &Command) -> Result<()> {
     if command.json() { output::line(object) } else { output::line(text) }
 }
 
-/// A store's refusal, without the words that a client would put around it.
-fn own_refusal(error: Error) -> anyhow::Error {
-    error.refusal().map_or_else(|| error.into(), anyhow::Error::from)
+fn list(store: &Store, json: bool) -> Result<()> {
+    let mut listing = Listing::new(json.then_some("users"), "")?;
+    store.each_account(|user, record| {
+        let entry = || {
+            let (suite, seed) =
+                record.map(|record| (record.suite().name(), hex::encode(record.seed()))).unzip();
+            json!({ "user": user, "suite": suite, "seed": seed })
+        };
+        listing.entry(entry, user)
+    })?;
+    listing.end()
 }
 
-/// Written as it is read, since there may be millions.
-fn list(store: &Store, json: bool) -> Result<()> {
-    let (mut stdout, mut separator) = (BufWriter::new(io::stdout().lock()), "");
-    let mut write =
-        |text: &str| stdout.write_all(text.as_bytes()).context("cannot write to stdout");
-    write(if json { r#"{"ok":true,"users":["# } else { "" })?;
-    store.each_account(|user, record| {
-        if !json {
-            return write(&format!("{user}\n"));
-        }
-        let (suite, seed) =
-            record.map(|record| (record.suite().name(), hex::encode(record.seed()))).unzip();
-        let entry = json!({ "user": user, "suite": suite, "seed": seed });
-        write(&format!("{}{entry}", std::mem::replace(&mut separator, ",")))
+fn tickets(store: &Store, user: Option<&str>, json: bool) -> Result<()> {
+    let user = user.map(normal_name).transpose()?;
+    user.iter().try_for_each(|user| check_account(store, user))?;
+    let mut listing = Listing::new(json.then_some("tickets"), "")?;
+    store.each_ticket(user.as_deref(), |TicketEntry { id, user, issued, expires }| {
+        let (id, [issued, expires]) = (hex::encode(id), [issued, expires].map(rfc3339));
+        let entry = || json!({ "id": id, "user": user, "issued": issued, "expires": expires });
+        listing.entry(entry, format_args!("{id}  {issued}  {expires}  {user}"))
     })?;
-    write(if json { "]}\n" } else { "" })?;
-    stdout.flush().context("cannot write to stdout")
+    listing.end()
+}
+
+/// A damaged row may hold a time that the format cannot.
+fn rfc3339(time: &SystemTime) -> String {
+    let end_of_9999 = SystemTime::UNIX_EPOCH + Duration::from_secs(253_402_300_799);
+    humantime::format_rfc3339_seconds(end_of_9999.min(*time)).to_string()
+}
+
+/// A mistyped name must not look like one without tickets.
+fn check_account(store: &Store, user: &str) -> Result<()> {
+    ensure!(store.find(user)?.is_some(), "{user:?} has no account");
+    Ok(())
+}
+
+fn ticket_id(text: &str) -> Result<[u8; 16], &'static str> {
+    hex::FromHex::from_hex(text).or(Err("an id is the 32 hex digits that `user tickets` prints"))
 }

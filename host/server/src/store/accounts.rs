@@ -6,7 +6,7 @@ use velu_core::opaque::server::Record;
 use velu_sql::Parameter::{Bytes, Text};
 use velu_sql::{Database, Row};
 
-use super::{Store, invitations};
+use super::{Store, invitations, tickets};
 use crate::{Error, Result};
 
 pub(super) const INSERT: &str =
@@ -32,6 +32,20 @@ impl Store {
         record: &Record,
         invitation: Option<&Invitation>,
     ) -> Result<()> {
+        self.create_invited(
+            user,
+            record,
+            invitation.map(invitations::digest).as_ref().map(|digest| &digest[..]),
+        )
+    }
+
+    /// The same with an invitation of either kind, as its table holds it.
+    pub(crate) fn create_invited(
+        &self,
+        user: &str,
+        record: &Record,
+        invitation: Option<&[u8]>,
+    ) -> Result<()> {
         let mut transaction = self.database.begin()?;
         if transaction.query(INSERT, &[Text(user), Bytes(&record.to_bytes())])?.is_empty() {
             return Err(Refusal::NameTaken.into());
@@ -40,21 +54,29 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
-    /// Stores `new` durably if the account's record is still `old`, and tells whether it was.
+    /// Stores `new` durably if the account's record is still `old`, and tells whether it was. That ends
+    /// the account's tickets.
     pub fn replace(&self, user: &str, old: &Record, new: &Record) -> Result<bool> {
         let statement =
             "UPDATE velu_accounts SET record = $3 WHERE name = $1 AND record = $2 RETURNING name";
         let parameters = [Text(user), Bytes(&old.to_bytes()), Bytes(&new.to_bytes())];
-        Ok(!self.database.query(statement, &parameters)?.is_empty())
+        let mut transaction = self.database.begin()?;
+        if transaction.query(statement, &parameters)?.is_empty() {
+            return Ok(false);
+        }
+        tickets::end_all(&mut transaction, user)?;
+        transaction.commit()?;
+        Ok(true)
     }
 
-    /// Deletes a name's account or its invitation, and tells whether it had either.
+    /// Deletes a name's account and tickets, or its invitation, and tells whether it had either.
     pub fn remove(&self, user: &str) -> Result<bool> {
         let (mut transaction, mut found) = (self.database.begin()?, false);
         for table in ["velu_accounts", "velu_invitations"] {
             let statement = format!("DELETE FROM {table} WHERE name = $1 RETURNING name");
             found |= !transaction.query(&statement, &[Text(user)])?.is_empty();
         }
+        tickets::end_all(&mut transaction, user)?;
         transaction.commit()?;
         Ok(found)
     }

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 impl Store {
     /// Copies the seeds, accounts and invitations to a store that has no accounts, and returns how
     /// many accounts there were. Servers may go on using this one meanwhile. The copy is one
-    /// transaction: if it fails, the target has no accounts.
+    /// transaction: if it fails, the target has no accounts. Tickets are not copied.
     pub fn copy_to(&self, target: &Location) -> Result<u64> {
         copy(&self.database, self.seed_file()?, target)
     }

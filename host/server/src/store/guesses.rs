@@ -5,6 +5,7 @@
 //! algorithm), so one statement both checks and counts.
 
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use velu_core::internal::opaque::derive;
 use velu_core::opaque::server::Setup;
@@ -108,9 +109,15 @@ impl Guesses {
     }
 
     pub fn is_spent(&self, budget: &Budget) -> Result<bool> {
+        Ok(self.wait(budget)?.is_some())
+    }
+
+    /// How long it will be until there is room for a guess, unless there is now.
+    pub fn wait(&self, budget: &Budget) -> Result<Option<Duration>> {
         let [who, .., latest] = budget.parameters(now());
-        let statement = "SELECT who FROM velu_guesses WHERE who = $1 AND recovered > $2";
-        Ok(!self.query(statement, &[who, latest])?.0.is_empty())
+        let statement = "SELECT recovered - $2 FROM velu_guesses WHERE who = $1 AND recovered > $2";
+        let wait = self.query(statement, &[who, latest])?.0.pop().map(|row| row.integer(0));
+        Ok(wait.transpose()?.map(|milliseconds| Duration::from_millis(milliseconds as u64)))
     }
 
     /// Counts a guess, if there is room for one.

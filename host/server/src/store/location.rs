@@ -9,10 +9,14 @@ use zeroize::Zeroizing;
 use crate::{Error, Result};
 
 /// Entries are only ever added. Times are milliseconds since 1970.
-pub(super) const MIGRATIONS: [&str; 1] = ["
+pub(super) const MIGRATIONS: [&str; 2] = ["
     CREATE TABLE velu_seeds (id BIGINT PRIMARY KEY, fingerprint BYTEA NOT NULL UNIQUE);
     CREATE TABLE velu_accounts (name TEXT PRIMARY KEY, record BYTEA NOT NULL);
     CREATE TABLE velu_invitations (name TEXT PRIMARY KEY, digest BYTEA NOT NULL, expires BIGINT NOT NULL);
+", "
+    CREATE TABLE velu_tickets (id BYTEA PRIMARY KEY, name TEXT NOT NULL, issued BIGINT NOT NULL, expires BIGINT NOT NULL, sealed BYTEA NOT NULL);
+    CREATE INDEX velu_tickets_by_name ON velu_tickets (name, issued, id);
+    CREATE INDEX velu_tickets_by_expiry ON velu_tickets (expires);
 "];
 
 /// A data folder, and whatever is kept outside it.

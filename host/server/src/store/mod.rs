@@ -12,6 +12,7 @@ mod open;
 
 mod invitations;
 mod rotation;
+mod tickets;
 mod unlock;
 
 mod accounts;
@@ -21,3 +22,4 @@ mod backup;
 pub(crate) use guesses::{Budget, Charge, Counted, Guesses};
 pub use location::Location;
 pub use open::Store;
+pub use tickets::TicketEntry;

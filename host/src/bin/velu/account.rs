@@ -3,28 +3,27 @@
 use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 use velu::internal::password as normal_password;
-use velu::link::{Connection, Trust};
+use velu::link::Connection;
 use velu::{NormalisedCredentials, stretch};
-use velu_core::Refusal;
 use velu_core::internal::opaque::needs_tls_to_move;
-use velu_core::opaque::{Invitation, Realm, Stretch, Suite};
-use velu_device::MAX_SEND;
+use velu_core::opaque::{EnrolmentCode, Invitation, Realm, Stretch, Suite};
+use velu_core::{Error, Refusal};
 use velu_server::internal::suite_parser;
 
-use crate::client::{Account, Client, Options};
+use crate::client::{Account, Admission, Client};
+use crate::client_options::Options;
 use crate::report::Report;
-use crate::{output, password};
+use crate::{output, password, remote, ticket_file};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The account's name
     user: String,
-    /// The server, as HOST:PORT
-    #[arg(long, value_name = "ADDR")]
-    server: String,
+    #[command(flatten)]
+    remote: remote::Options,
     #[command(flatten)]
     client: Options,
     /// The service's name, as its server has it; only in the hybrid and compact suites
@@ -33,12 +32,6 @@ pub struct Arguments {
     /// The account's Argon2id preset; a device can open only `device`
     #[arg(long, value_name = "PRESET", default_value = "device")]
     argon2: Preset,
-    /// Connect over TLS, trusting the system's certificate authorities
-    #[arg(long)]
-    tls: bool,
-    /// Connect over TLS, trusting only the certificates in this PEM file
-    #[arg(long, value_name = "FILE")]
-    ca: Option<PathBuf>,
     /// Read the password from the first line of stdin, not from a hidden prompt
     #[arg(long)]
     password_stdin: bool,
@@ -51,18 +44,23 @@ pub struct Arguments {
 pub struct Register {
     #[command(flatten)]
     pub account: Arguments,
-    /// The code that `velu user invite` printed
+    /// The code that `velu user invite` printed; one that was made with --suite needs no TLS
     #[arg(long, value_name = "CODE", env = "VELU_INVITATION", hide_env_values = true)]
     invitation: Option<String>,
+    /// After "outcome unknown": log in first, and register only if that is refused
+    #[arg(long)]
+    settle: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Login {
     #[command(flatten)]
     pub account: Arguments,
-    /// Then send this through the encrypted channel, and print the service's reply
-    #[arg(long, value_name = "TEXT")]
-    send: Option<String>,
+    #[command(flatten)]
+    data: remote::Data,
+    /// Also get a ticket for `velu resume`, and write it to this file, in place of any older one
+    #[arg(long, value_name = "FILE")]
+    save_ticket: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -75,6 +73,9 @@ pub struct Passwd {
     /// Also move the account to this Argon2id preset
     #[arg(long, value_name = "PRESET", conflicts_with = "device")]
     new_argon2: Option<Preset>,
+    /// After "outcome unknown": log in with the new password first, and change it only if that is refused
+    #[arg(long)]
+    settle: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -105,18 +106,12 @@ impl Arguments {
     fn client(&self, new_suite: Option<Suite>) -> Result<Client> {
         NormalisedCredentials::normal_name(&self.user)?;
         let has_realm = self.client.suite()?.has_realm() || new_suite.is_some_and(Suite::has_realm);
-        ensure!(
-            has_realm || self.realm.unwrap_or_default() == Realm::default(),
-            velu_core::Error::NoRealm
-        );
+        ensure!(has_realm || self.realm.unwrap_or_default() == Realm::default(), Error::NoRealm);
         ensure!(
             self.client.device.is_none() || self.argon2 == Preset::Device,
             "a device has memory only for the Argon2id preset `device`"
         );
-        let trust = match &self.ca {
-            Some(path) => Some(Trust::from_pem(path)?),
-            None => self.tls.then(Trust::system).transpose()?,
-        };
+        let trust = self.remote.trust()?;
         let mut client = self.client.client(self.client.open_device()?)?;
         client.trust = trust;
         Ok(client)
@@ -148,7 +143,7 @@ impl Arguments {
         }
         thread::scope(|scope| {
             let preparing =
-                scope.spawn(|| client.prepare(&self.server, suite, self.password_stdin));
+                scope.spawn(|| client.prepare(&self.remote.server, suite, self.password_stdin));
             let typed = ask()?;
             // A failure here is met again by the login, which then reports it.
             let _ = preparing.join();
@@ -156,26 +151,61 @@ impl Arguments {
         })
     }
 
-    /// Says which option a refusal is about.
-    fn explained(&self, result: velu::Result<Report>, client: &Client) -> Result<Report> {
-        let Err(velu::Error::Protocol(velu_core::Error::Refused(refusal))) = &result else {
-            return Ok(result?);
+    /// Says which option a refusal is about. `suite` is that of the new record, or else the account's.
+    fn explained(&self, result: Result<Report>, suite: Suite, client: &Client) -> Result<Report> {
+        let (Some(Error::Refused(refusal)), old_suite) =
+            (protocol_error(&result), self.client.suite()?)
+        else {
+            return result;
         };
-        let suite = self.client.suite()?;
         match refusal {
-            Refusal::SuiteOff => output::note(format_args!("note: --suite is {suite}.")),
+            Refusal::SuiteOff if suite == old_suite => {
+                output::note(format_args!("note: --suite is {suite}."))
+            }
+            Refusal::SuiteOff => {
+                output::note(format_args!("note: the suites are {old_suite} and {suite}."))
+            }
             Refusal::EvaluatorOff => {
                 output::note(format_args!("note: --oprf is {}.", client.evaluator))
             }
             Refusal::OtherRealm => output::note("note: --realm must be the server's."),
             _ => {}
         }
-        Ok(result?)
+        result
+    }
+
+    /// Has the server store a record for `new`. With `settle` it first logs in, in case an earlier
+    /// try has done so.
+    fn store(
+        &self,
+        settle: bool,
+        (new, client): (&Account, &mut Client),
+        store: impl FnOnce(&mut Client) -> Result<Report>,
+    ) -> Result<Report> {
+        if settle {
+            let opened = client.login(&self.remote.server, new, None, false);
+            if protocol_error(&opened) != Some(Error::Denied) {
+                let report = self.explained(opened, new.suite, client)?;
+                output::note(
+                    "The new password opens the account, so there was nothing left to do.",
+                );
+                return Ok(report);
+            }
+        }
+        let result = store(client);
+        if let Some(Error::Denied | Error::Refused(Refusal::BadInvitation | Refusal::NameTaken)) =
+            protocol_error(&result).filter(|_| !settle)
+        {
+            output::note(
+                "note: if an earlier try was cut short, it may have worked; --settle logs in to find out.",
+            );
+        }
+        self.explained(result, new.suite, client)
     }
 
     /// Whether nobody on the way could read an upload.
     fn is_private(&self, client: &Client) -> Result<bool> {
-        Ok(client.trust.is_some() || Connection::is_local(&self.server)?)
+        Ok(client.trust.is_some() || Connection::is_local(&self.remote.server)?)
     }
 
     fn print(
@@ -187,55 +217,74 @@ impl Arguments {
     ) -> Result<()> {
         if self.json {
             return output::line(Value::from(
-                report.to_json((account.normalised.name(), account.suite), client.evaluator),
+                report.to_json((account.normalised.name(), account.suite), Some(client.evaluator)),
             ));
         }
         output::line(text)
     }
 }
 
-pub fn register(Register { account: arguments, invitation }: &Register) -> Result<()> {
-    let mut code = Invitation::zero();
-    if let Some(text) = invitation {
-        hex::decode_to_slice(text.trim(), code.expose_mut()).map_err(|_| {
-            anyhow!("an invitation is the 32 hex digits that `velu user invite` prints")
-        })?;
+fn protocol_error<T>(result: &Result<T>) -> Option<Error> {
+    match result.as_ref().err()?.downcast_ref()? {
+        velu::Error::Protocol(error) => Some(*error),
+        _ => None,
     }
-    let mut client = arguments.client(None)?;
-    ensure!(
-        arguments.is_private(&client)?,
-        "registering with another machine needs TLS, or anyone on the way could take the account; add --tls, or --ca FILE"
-    );
-    let account = arguments.ask("Password", true, arguments.client.suite_with_advice()?)?;
-    let report = client.register(&arguments.server, &account, &code);
-    let report = arguments.explained(report, &client)?;
-    arguments.print(
-        &report,
-        &account,
-        &client,
-        format!("Registered {}.", account.normalised.name()),
-    )
 }
 
-pub fn login(Login { account: arguments, send }: &Login) -> Result<()> {
-    let data = send.as_deref().map(str::as_bytes);
-    ensure!(
-        data.is_none_or(|data| data.len() <= MAX_SEND),
-        "--send takes at most {MAX_SEND} bytes"
-    );
-    let (mut client, suite) = (arguments.client(None)?, arguments.client.suite()?);
-    let account =
-        arguments.while_preparing(&mut client, || arguments.ask("Password", false, suite))?;
-    let report = client.retrying(|client| client.login(&arguments.server, &account, data));
-    let report = arguments.explained(report, &client)?;
-    let reply =
-        report.reply.as_ref().map(|reply| format!("  reply    {reply:?}\n")).unwrap_or_default();
-    let (user, session) = (account.normalised.name(), &report.session);
-    let text = format!("Logged in as {user}.\n  session  {session}\n{reply}{}", report.costs());
+/// No mistake makes one kind of code pass for the other, so an enrolment's never crosses the link.
+fn admission(code: Option<&str>) -> Result<Admission> {
+    let mut invitation = Invitation::zero();
+    match code.map(str::trim) {
+        Some(code) if hex::decode_to_slice(code, invitation.expose_mut()).is_err() => {
+            code.parse::<EnrolmentCode>().map(Admission::Enrolment).map_err(|error| {
+                anyhow!(
+                    "an invitation is the 32 hex digits that `velu user invite` prints, and {error}"
+                )
+            })
+        }
+        _ => Ok(Admission::Invitation(invitation)),
+    }
+}
+
+pub fn register(Register { account: arguments, invitation, settle }: &Register) -> Result<()> {
+    let admission = admission(invitation.as_deref())?;
+    let (suite, mut client) = if let Admission::Enrolment(code) = &admission {
+        let (suite, chosen) = (code.suite(), arguments.client.chosen_suite()?);
+        if let Some(other) = chosen.filter(|&chosen| chosen != suite) {
+            bail!("the invitation is for the {suite} suite, and not for {other}");
+        }
+        (suite, arguments.client(Some(suite))?)
+    } else {
+        let client = arguments.client(None)?;
+        ensure!(
+            arguments.is_private(&client)?,
+            "registering with another machine needs TLS, or anyone on the way could take the account; add --tls, or --ca FILE, or use a code from `velu user invite --suite`"
+        );
+        (arguments.client.suite_with_advice()?, client)
+    };
+    let account = arguments.ask("Password", true, suite)?;
+    let register =
+        |client: &mut Client| client.register(&arguments.remote.server, &account, &admission);
+    let report = arguments.store(*settle, (&account, &mut client), register)?;
+    let text = format!("Registered {}.", account.normalised.name());
     arguments.print(&report, &account, &client, text)
 }
 
-pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> Result<()> {
+pub fn login(Login { account: arguments, data, save_ticket }: &Login) -> Result<()> {
+    let data = data.bytes()?;
+    save_ticket.iter().try_for_each(|path| ticket_file::check_writable(path))?;
+    let (mut client, suite) = (arguments.client(None)?, arguments.client.suite()?);
+    let account =
+        arguments.while_preparing(&mut client, || arguments.ask("Password", false, suite))?;
+    let report = client.login(&arguments.remote.server, &account, data, save_ticket.is_some());
+    let report = arguments.explained(report, suite, &client)?;
+    save_ticket.iter().try_for_each(|path| ticket_file::write(path, &report.attachment))?;
+    let text =
+        format!("Logged in as {}.\n{}", account.normalised.name(), report.session_and_costs());
+    arguments.print(&report, &account, &client, text)
+}
+
+pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Passwd) -> Result<()> {
     let (mut client, suite) = (arguments.client(*new_suite)?, arguments.client.suite()?);
     let new_suite = new_suite.unwrap_or(suite);
     ensure!(
@@ -259,8 +308,8 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2 }: &Passwd) -> 
             "warning: the password is unchanged, so it stays only as safe as its past logins in {suite} were."
         ));
     }
-    let report = client.retrying(|client| client.change_password(&arguments.server, &old, &new));
-    let report = arguments.explained(report, &client)?;
+    let change = |client: &mut Client| client.change_password(&arguments.remote.server, &old, &new);
+    let report = arguments.store(*settle, (&new, &mut client), change)?;
     arguments.print(
         &report,
         &new,

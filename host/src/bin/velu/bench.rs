@@ -9,7 +9,7 @@ use velu_bench::{Peer, Report};
 use velu_lab::internal::bench::{self, Plan};
 use velu_net::internal::text;
 
-use crate::client::best_window;
+use crate::client_options::best_window;
 use crate::output;
 
 #[derive(clap::Args)]

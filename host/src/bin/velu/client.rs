@@ -1,89 +1,28 @@
 //! The client half of a command, in this process or in firmware.
 
-use std::env;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use velu::NormalisedCredentials;
 use velu::internal::password;
 use velu::link::{self, Connection, Transport, Trust};
-use velu_core::conversation::{self, FollowUp, Once};
-use velu_core::opaque::{Credentials, Invitation, Realm, Registration, Stretch, Suite};
-use velu_core::oprf::{Evaluator, Window};
+use velu_core::conversation::{self, FollowUp, Once, Resumption, Script, WithTicket};
+use velu_core::internal::opaque::code_bytes;
+use velu_core::opaque::{
+    Credentials, Enrolment, EnrolmentCode, Invitation, Realm, Registration, Stretch, Suite, Ticket,
+};
+use velu_core::oprf::Evaluator;
 use velu_core::{Context, Error, MAX_MESSAGE, Refusal};
 use velu_device::{Command, Cost};
 use velu_lab::Device;
+use zeroize::Zeroizing;
 
-use crate::output;
+use crate::failure::Throttled;
 use crate::report::Report;
 use crate::watched::Watched;
-use velu_server::internal::suite_parser;
 
 /// The request to prepare, the 20 keys and the 80 ciphertexts of a `hybrid` login.
 const PREPARING_MESSAGES: usize = 101;
-
-/// The options that say where and how the client runs.
-#[derive(clap::Args)]
-pub struct Options {
-    /// Run the client in firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
-    #[arg(long, value_name = "SPEC")]
-    pub device: Option<String>,
-    #[command(flatten)]
-    logs: crate::logs::Options,
-    /// How to evaluate the OPRF; `opus` picks the best window for the client
-    #[arg(long, default_value = "ot", value_parser = ["ot", "opus", "opus-1", "opus-2", "opus-4"])]
-    oprf: String,
-    /// The account's suite: hybrid is the safest, compact the smallest, and rfc9807 is not post-quantum [default: $VELU_SUITE, or default]
-    #[arg(long, value_parser = suite_parser())]
-    suite: Option<Suite>,
-}
-
-impl Options {
-    /// The suite that the flag names, or else the environment.
-    pub fn chosen_suite(&self) -> Result<Option<Suite>> {
-        let Some(name) =
-            env::var_os("VELU_SUITE").filter(|name| self.suite.is_none() && !name.is_empty())
-        else {
-            return Ok(self.suite);
-        };
-        let suite = name.to_str().and_then(|name| name.parse().ok());
-        suite.map(Some).with_context(|| {
-            format!("VELU_SUITE is {name:?}, which is no suite; see --suite in --help")
-        })
-    }
-
-    pub fn suite(&self) -> Result<Suite> {
-        Ok(self.chosen_suite()?.unwrap_or_default())
-    }
-
-    /// The suite for a new account.
-    pub fn suite_with_advice(&self) -> Result<Suite> {
-        if self.chosen_suite()?.is_none() {
-            output::note(
-                "note: this uses the `default` suite. A better one exists: `--suite hybrid` sends less, \
-                 and keeps the password safe even if CSIDH-512 falls.",
-            );
-        }
-        self.suite()
-    }
-
-    pub fn open_device(&self) -> Result<Option<Device>> {
-        self.logs.open(self.device.as_deref())
-    }
-
-    pub fn client(&self, device: Option<Device>) -> Result<Client> {
-        let evaluator = match &*self.oprf {
-            "opus" => Evaluator::Opus(best_window(device.is_some())),
-            name => name.parse()?,
-        };
-        Ok(Client { device, evaluator, trust: None, prepared: None, lost_preparation: false })
-    }
-}
-
-/// A device wants the fewest actions of its own; between hosts, the server's count as well.
-pub fn best_window(on_device: bool) -> Window {
-    if on_device { Window::Four } else { Window::Two }
-}
 
 /// Everything that opens an account.
 pub struct Account {
@@ -124,20 +63,39 @@ impl Account {
         (if self.suite.has_realm() { 8 } else { 4 }) + self.suite.prf_length().map_or(0, oprf)
     }
 
-    /// Logs in and does `follow_up`. Like a device, it answers with the session key's fingerprint
-    /// and then any reply.
+    /// Logs in and does what the script says. Gives the session key's fingerprint.
     fn log_in(
         &self,
         evaluator: Evaluator,
-        follow_up: FollowUp,
+        script: impl Script,
         server: &mut dyn Transport,
         cx: &mut Context,
-    ) -> velu::Result<Vec<u8>> {
-        let mut buffer = [0; MAX_MESSAGE];
-        let mut script = Once::new(follow_up, &mut buffer);
-        let client = conversation::Client::new(&self.credentials()?, evaluator, &mut script, cx);
-        let session_key = link::run(&mut client?, server, cx)?.logged_in.session_key;
-        Ok([&session_key.fingerprint(), script.reply()].concat())
+    ) -> velu::Result<[u8; 16]> {
+        let client = conversation::Client::new(&self.credentials()?, evaluator, script, cx);
+        Ok(link::run(&mut client?, server, cx)?.logged_in.session_key.fingerprint())
+    }
+}
+
+/// What lets a name register.
+pub enum Admission {
+    /// All zeros, if registration is open.
+    Invitation(Invitation),
+    Enrolment(EnrolmentCode),
+}
+
+/// An answer as a device gives it: a fingerprint, any attachment after its length, and a reply.
+fn answer(fingerprint: &[u8; 16], attachment: Option<&[u8]>, reply: &[u8]) -> Vec<u8> {
+    let length = attachment.map(|attachment| attachment.len() as u8);
+    [fingerprint, length.as_slice(), attachment.unwrap_or_default(), reply].concat()
+}
+
+/// Adds the wait that a server has named to its refusal.
+fn with_wait(error: velu::Error, link: &Watched) -> anyhow::Error {
+    match (&error, link.retry_after()) {
+        (velu::Error::Protocol(Error::Refused(Refusal::Throttled)), Some(wait)) => {
+            Throttled(wait).into()
+        }
+        _ => error.into(),
     }
 }
 
@@ -159,6 +117,10 @@ struct Prepared {
 }
 
 impl Client {
+    pub fn new(device: Option<Device>, evaluator: Evaluator) -> Self {
+        Self { device, evaluator, trust: None, prepared: None, lost_preparation: false }
+    }
+
     /// Whether a login starts with work that is worth doing before its password is known. A host
     /// does that work in milliseconds, so it saves the round trip instead.
     pub fn prepares(&self, suite: Suite) -> bool {
@@ -166,7 +128,7 @@ impl Client {
     }
 
     /// Does that work, if there is any and it is not done yet.
-    pub fn prepare(&mut self, server: &str, suite: Suite, shown: bool) -> velu::Result<()> {
+    pub fn prepare(&mut self, server: &str, suite: Suite, shown: bool) -> Result<()> {
         if !self.prepares(suite) || self.prepared.is_some() {
             return Ok(());
         }
@@ -175,7 +137,8 @@ impl Client {
             server.show("Preparing", PREPARING_MESSAGES);
         }
         if let Some(device) = &mut self.device {
-            let cost = device.relay(&Command::Prepare, &mut server as &mut dyn Transport)?.cost;
+            let answer = device.relay(&Command::Prepare, &mut server as &mut dyn Transport);
+            let cost = answer.map_err(|error| with_wait(error, &server))?.cost;
             self.prepared = Some(Prepared { server, cost, elapsed: start.elapsed() });
         }
         Ok(())
@@ -183,15 +146,13 @@ impl Client {
 
     /// Runs a login, and once more if its prepared OTs had expired or lost their connection while
     /// the user typed. The server had not answered then, so that gives a false one no second guess.
-    pub fn retrying<T>(
-        &mut self,
-        log_in: impl Fn(&mut Self) -> velu::Result<T>,
-    ) -> velu::Result<T> {
-        match log_in(self) {
-            Err(
+    fn retrying<T>(&mut self, log_in: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        let result = log_in(self);
+        match result.as_ref().err().and_then(anyhow::Error::downcast_ref) {
+            Some(
                 velu::Error::Io(_) | velu::Error::Protocol(Error::Refused(Refusal::NotPrepared)),
             ) if self.lost_preparation => log_in(self),
-            result => result,
+            _ => result,
         }
     }
 
@@ -207,7 +168,7 @@ impl Client {
         &mut self,
         server: &str,
         account: &'a Account,
-    ) -> velu::Result<velu_device::Account<'a>> {
+    ) -> Result<velu_device::Account<'a>> {
         self.prepare(server, account.suite, true)?;
         Ok(velu_device::Account {
             prepared: self.prepared.is_some(),
@@ -219,19 +180,27 @@ impl Client {
         &mut self,
         server: &str,
         account: &Account,
-        invitation: &Invitation,
-    ) -> velu::Result<Report> {
-        let evaluator = self.evaluator;
-        let command = Command::Register(account.for_device(evaluator), invitation.expose());
-        self.exchange(
-            ("Registering", account.messages(evaluator)),
-            server,
-            &command,
-            |server, cx| {
-                let registration = Registration::new(&account.credentials()?, evaluator, cx)?;
-                link::run(&mut registration.invited(invitation), server, cx).map(|_| Vec::new())
-            },
-        )
+        admission: &Admission,
+    ) -> Result<Report> {
+        let (evaluator, details) = (self.evaluator, account.for_device(self.evaluator));
+        let command = match admission {
+            Admission::Invitation(invitation) => Command::Register(details, invitation.expose()),
+            Admission::Enrolment(code) => Command::Enrol(details, code_bytes(code)),
+        };
+        let progress = ("Registering", account.messages(evaluator));
+        self.exchange(progress, server, &command, |server, cx| {
+            let credentials = &account.credentials()?;
+            match admission {
+                Admission::Invitation(invitation) => {
+                    let registration = Registration::new(credentials, evaluator, cx)?;
+                    link::run(&mut registration.invited(invitation), server, cx)?;
+                }
+                Admission::Enrolment(code) => {
+                    link::run(&mut Enrolment::new(credentials, code, evaluator, cx)?, server, cx)?;
+                }
+            }
+            Ok(Vec::new())
+        })
     }
 
     pub fn login(
@@ -239,17 +208,44 @@ impl Client {
         server: &str,
         account: &Account,
         data: Option<&[u8]>,
-    ) -> velu::Result<Report> {
-        let (evaluator, details) = (self.evaluator, self.prepared_for(server, account)?);
-        let command = data.map_or(Command::Login(details), |data| Command::Send(details, data));
-        self.exchange(
-            ("Logging in", account.messages(evaluator)),
-            server,
-            &command,
-            |server, cx| {
-                account.log_in(evaluator, data.map_or(FollowUp::End, FollowUp::Send), server, cx)
-            },
-        )
+        gets_ticket: bool,
+    ) -> Result<Report> {
+        self.retrying(|client| {
+            let (evaluator, details) = (client.evaluator, client.prepared_for(server, account)?);
+            let command = match data {
+                _ if gets_ticket => Command::GetTicket(details, data),
+                Some(data) => Command::Send(details, data),
+                None => Command::Login(details),
+            };
+            let progress = ("Logging in", account.messages(evaluator));
+            client.exchange(progress, server, &command, |server, cx| {
+                let mut buffer = [0; MAX_MESSAGE];
+                let once = Once::new(data.map_or(FollowUp::End, FollowUp::Send), &mut buffer);
+                let mut both = WithTicket::new(once);
+                let script: &mut dyn Script =
+                    if gets_ticket { &mut both } else { &mut both.script };
+                let fingerprint = account.log_in(evaluator, script, server, cx)?;
+                let ticket = both.ticket.as_ref().map(Ticket::to_bytes);
+                Ok(answer(
+                    &fingerprint,
+                    ticket.as_ref().map(|ticket| &ticket.expose()[..]),
+                    both.script.reply(),
+                ))
+            })
+        })
+    }
+
+    pub fn resume(&mut self, server: &str, ticket: &Ticket, data: Option<&[u8]>) -> Result<Report> {
+        let bytes = ticket.to_bytes();
+        let command = Command::Resume { ticket: bytes.expose(), asks_name: true, data };
+        self.exchange(("Resuming", 4), server, &command, |server, cx| {
+            let mut buffer = [0; MAX_MESSAGE];
+            let mut once = Once::new(data.map_or(FollowUp::End, FollowUp::Send), &mut buffer);
+            let resumed =
+                link::run(&mut Resumption::new(ticket, &mut once).asking_name(), server, cx)?;
+            let name = resumed.name().unwrap_or_default().as_bytes();
+            Ok(answer(&resumed.session_key.fingerprint(), Some(name), once.reply()))
+        })
     }
 
     pub fn change_password(
@@ -257,13 +253,16 @@ impl Client {
         server: &str,
         old: &Account,
         new: &Account,
-    ) -> velu::Result<Report> {
-        let evaluator = self.evaluator;
-        let command =
-            Command::ChangePassword(self.prepared_for(server, old)?, password(&new.normalised));
-        let messages = old.messages(evaluator) + new.messages(evaluator);
-        self.exchange(("Changing the password", messages), server, &command, |server, cx| {
-            old.log_in(evaluator, FollowUp::ChangePassword(&new.credentials()?), server, cx)
+    ) -> Result<Report> {
+        self.retrying(|client| {
+            let (evaluator, details) = (client.evaluator, client.prepared_for(server, old)?);
+            let command = Command::ChangePassword(details, password(&new.normalised));
+            let messages = old.messages(evaluator) + new.messages(evaluator);
+            client.exchange(("Changing the password", messages), server, &command, |server, cx| {
+                let credentials = new.credentials()?;
+                let script = Once::new(FollowUp::ChangePassword(&credentials), &mut []);
+                old.log_in(evaluator, script, server, cx).map(Vec::from)
+            })
         })
     }
 
@@ -274,7 +273,7 @@ impl Client {
         server: &str,
         command: &Command,
         in_process: impl FnOnce(&mut dyn Transport, &mut Context) -> velu::Result<Vec<u8>>,
-    ) -> velu::Result<Report> {
+    ) -> Result<Report> {
         let (start, was_prepared) = (Instant::now(), self.prepared.is_some());
         let Prepared { server: mut link, cost: before, elapsed } = match self.prepared.take() {
             Some(prepared) => prepared,
@@ -286,26 +285,42 @@ impl Client {
         };
         link.show(doing, messages - if was_prepared { PREPARING_MESSAGES } else { 0 });
         let (answer, cost) = match &mut self.device {
-            None => (in_process(&mut link, &mut velu::context()?)?, None),
+            None => {
+                let answer = in_process(&mut link, &mut velu::context()?);
+                (answer.map_err(|error| with_wait(error, &link))?, None)
+            }
             Some(device) => {
                 let answer = device.relay(command, &mut link as &mut dyn Transport);
                 self.lost_preparation = was_prepared && answer.is_err() && !link.has_evaluated();
-                let answer = answer?;
+                let answer = answer.map_err(|error| with_wait(error, &link))?;
                 let count = before.count.saturating_add(answer.cost.count);
                 let stack_bytes = before.stack_bytes.max(answer.cost.stack_bytes);
                 (answer.result, Some((device.unit(), Cost { count, stack_bytes })))
             }
         };
-        let (session, reply) = answer.split_at(answer.len().min(16));
+        let answer = Zeroizing::new(answer);
+        let (session, rest) = answer.split_at(answer.len().min(16));
+        let ((attachment, reply), has_reply) = match command {
+            Command::GetTicket(_, data) | Command::Resume { data, .. } => {
+                let split = rest
+                    .split_first()
+                    .and_then(|(&length, rest)| rest.split_at_checked(length.into()));
+                (split.context("the device's answer is cut short")?, data.is_some())
+            }
+            _ => ((&[][..], rest), matches!(command, Command::Send(..))),
+        };
+        let is_session = !matches!(
+            command,
+            Command::Register(..) | Command::Enrol(..) | Command::ChangePassword(..)
+        );
         Ok(Report {
             session: hex::encode(session),
-            reply: matches!(command, Command::Send(..))
-                .then(|| String::from_utf8_lossy(reply).into()),
+            reply: has_reply.then(|| String::from_utf8_lossy(reply).into()),
+            attachment: attachment.to_vec().into(),
             traffic: link.traffic(),
             cost,
             elapsed: elapsed + start.elapsed(),
-            bytes_after_password: matches!(command, Command::Login(_) | Command::Send(..))
-                .then(|| link.bytes_after_password()),
+            bytes_after_password: is_session.then(|| link.bytes_after_password()),
             preparation_count: before.count,
         })
     }

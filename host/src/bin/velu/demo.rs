@@ -5,7 +5,8 @@ use serde_json::Value;
 use velu_lab::Device;
 use velu_lab::internal::LocalServer;
 
-use crate::client::{Account, Options};
+use crate::client::Account;
+use crate::client_options::Options;
 use crate::output;
 
 const BOARD: &str = "qemu-m33";
@@ -44,12 +45,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         server.suite,
         over.unwrap_or_default()
     ));
-    let report = client.login(&server.address, &account, None)?;
+    let report = client.login(&server.address, &account, None, false)?;
     let at_server = hex::encode(server.next_session().context("the server reported no login")?);
     ensure!(at_server == report.session, "the two sides hold different session keys");
 
     if arguments.json {
-        let mut object = report.to_json((user, server.suite), client.evaluator);
+        let mut object = report.to_json((user, server.suite), Some(client.evaluator));
         object.insert("server_session".into(), at_server.into());
         object.insert("device".into(), client.device.as_ref().map(Device::board).into());
         return output::line(Value::from(object));

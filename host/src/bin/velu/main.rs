@@ -3,9 +3,11 @@
 mod account;
 mod bench;
 mod client;
+mod client_options;
 mod demo;
 mod dh;
 mod eval;
+mod failure;
 mod flash;
 mod group;
 mod listen;
@@ -13,8 +15,11 @@ mod logs;
 mod output;
 mod password;
 mod psi;
+mod remote;
 mod report;
+mod resume;
 mod secret_file;
+mod ticket_file;
 mod timing;
 mod watched;
 mod yao;
@@ -25,7 +30,7 @@ use clap::Parser;
 
 /// Post-quantum password login for microcontrollers.
 ///
-/// Exit status: 0 on success, 1 if a login is refused, 2 for anything else.
+/// Exit status: 0 on success, 1 if a login or a ticket is refused, 2 for anything else.
 #[derive(Parser)]
 #[command(name = "velu", version)]
 enum Command {
@@ -35,6 +40,8 @@ enum Command {
     Register(account::Register),
     /// Log in to a server
     Login(account::Login),
+    /// Open a session with a ticket, in place of the password
+    Resume(resume::Arguments),
     /// Change an account's password; --password-stdin reads the old and then the new
     Passwd(account::Passwd),
     #[command(flatten)]
@@ -67,6 +74,7 @@ fn main() -> ExitCode {
         Command::Demo(arguments) => (arguments.json, demo::run(&arguments)),
         Command::Register(arguments) => (arguments.account.json, account::register(&arguments)),
         Command::Login(arguments) => (arguments.account.json, account::login(&arguments)),
+        Command::Resume(arguments) => (arguments.json, resume::run(&arguments)),
         Command::Passwd(arguments) => (arguments.account.json, account::passwd(&arguments)),
         Command::Operator(command) => (command.json(), command.run()),
         Command::Bench(arguments) => (false, bench::run(&arguments)),
@@ -79,7 +87,5 @@ fn main() -> ExitCode {
         Command::Psi(command) => (command.json(), psi::run(&command)),
         Command::Yao(command) => (command.json(), yao::run(&command)),
     };
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    output::failure(&error, json);
-    ExitCode::from(if error.downcast_ref().is_some_and(velu::Error::is_denied) { 1 } else { 2 })
+    result.map_or_else(|error| failure::report(&error, json), |()| ExitCode::SUCCESS)
 }

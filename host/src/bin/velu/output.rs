@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use velu_device::{Cost, Unit};
-pub use velu_server::internal::output::{failure, line, note};
+pub use velu_server::internal::output::{failure_with, line, note};
 
 pub fn unit_name(unit: Unit) -> &'static str {
     match unit {

@@ -8,6 +8,7 @@ use velu::link::Traffic;
 use velu_core::opaque::Suite;
 use velu_core::oprf::Evaluator;
 use velu_device::{Cost, Unit};
+use zeroize::Zeroizing;
 
 use crate::output;
 
@@ -16,26 +17,29 @@ pub struct Report {
     pub session: String,
     /// The answer to what was sent through the channel.
     pub reply: Option<String>,
+    /// The ticket that a login has got, or the name that a resumption was told.
+    pub attachment: Zeroizing<Vec<u8>>,
     pub traffic: Traffic,
     pub cost: Option<(Unit, Cost)>,
     pub elapsed: Duration,
-    /// The bytes that are left once the OTs are prepared. Only a login has this.
+    /// The bytes that are left once the OTs are prepared. Only a session has this.
     pub bytes_after_password: Option<u64>,
     /// The part of a device's count that went into preparing them.
     pub preparation_count: u64,
 }
 
 impl Report {
+    /// A resumption has no evaluator.
     pub fn to_json(
         &self,
         (user, suite): (&str, Suite),
-        evaluator: Evaluator,
+        evaluator: Option<Evaluator>,
     ) -> Map<String, Value> {
         let mut object = Map::from_iter([("ok".into(), true.into())]);
         object.insert("user".into(), user.into());
         object.insert("suite".into(), suite.name().into());
         if suite.prf_length().is_some() {
-            object.insert("oprf".into(), evaluator.to_string().into());
+            object.insert("oprf".into(), evaluator.map(|evaluator| evaluator.to_string()).into());
         }
         object.extend(self.reply.clone().map(|reply| ("reply".into(), reply.into())));
         if !self.session.is_empty() {
@@ -53,6 +57,12 @@ impl Report {
             }));
         }
         object
+    }
+
+    /// The session, any reply and the costs, as indented lines for people.
+    pub fn session_and_costs(&self) -> String {
+        let reply = self.reply.as_ref().map(|reply| format!("  reply    {reply:?}\n"));
+        format!("  session  {}\n{}{}", self.session, reply.unwrap_or_default(), self.costs())
     }
 
     /// The costs, as indented lines for people.

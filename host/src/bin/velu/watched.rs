@@ -44,6 +44,10 @@ impl Watched {
         self.connection.traffic()
     }
 
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.connection.retry_after()
+    }
+
     /// The bytes in both directions that could not have been sent before the password was known.
     pub fn bytes_after_password(&self) -> u64 {
         let Traffic { bytes_sent, bytes_received, .. } = self.traffic();

@@ -82,7 +82,7 @@ impl<A: Accounts> Exchange<A> {
             Next::Expect(step) => State::Handshake { login, step },
             Next::Accept(key) if login.known => {
                 self.accounts.refund();
-                let session = Session { user: user.clone(), key, record: login.record };
+                let session = Session::logged_in(user.clone(), key, login.record);
                 State::Finish(Outcome::LoggedIn(session))
             }
             Next::Accept(_) => return Err(Error::Denied),

@@ -1,26 +1,29 @@
-//! The server's side of a registration, a login or a change of password.
+//! The server's side of a registration, an enrolment, a login or a change of password.
 
+mod enrolment;
 mod envelope;
 mod request;
 mod state;
+mod tickets;
 
 use std::mem;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use state::State;
 pub use state::{Exchange, Outcome};
 
 use super::{Accounts, Attempt, Session, Setup, Terms};
+use crate::channel::Channel;
 use crate::opaque::Transcript;
 use crate::opaque::suites::pake::server::End;
 use crate::oprf::Stock;
-use crate::wire::Kind;
-use crate::{Context, Error, Outbox, Party, Refusal, Step};
+use crate::wire::{Compose, Kind};
+use crate::{Context, Error, MAX_MESSAGE, Outbox, Party, Refusal, Secret, Step};
 
 impl<A: Accounts> Exchange<A> {
-    /// A registration or a login, whichever the client's first message asks for.
+    /// A registration, an enrolment or a login, whichever the client's first message asks for.
     pub fn new(setup: Arc<Setup>, accounts: A, stock: impl Stock) -> Self {
         let (transcript, state) = (Transcript::default(), State::ExpectRequest);
         Self {
@@ -29,6 +32,8 @@ impl<A: Accounts> Exchange<A> {
             accounts,
             stock: Arc::new(stock),
             owner: None,
+            sealed_invitation: None,
+            channel: None,
             attempt: None,
             charged: false,
             transcript,
@@ -48,15 +53,9 @@ impl<A: Accounts> Exchange<A> {
         matches!(self.state, State::Prepared(..))
     }
 
-    /// Makes this a change of the session's password. Its messages must go through that session's
-    /// channel, as [`PasswordChange`](super::PasswordChange) sees to.
-    pub(super) fn owned_by(self, session: &Session) -> Self {
-        Self { owner: Some((session.user.clone(), session.record.clone())), ..self }
-    }
-
-    /// Drops every secret, after an error in the channel around it.
-    pub(super) fn end(&mut self) {
-        self.state = State::Over;
+    /// Makes this a change of the session's password, whose messages go through its channel.
+    pub(crate) fn owned_by(self, session: &Session, channel: Channel) -> Self {
+        Self { owner: Some(session.duplicate()), channel: Some(channel), ..self }
     }
 
     /// What the client has asked for, once it has said.
@@ -105,44 +104,42 @@ impl<A: Accounts> Exchange<A> {
                     ControlFlow::Break(End::ExpectUpload) => (State::ExpectUpload, Step::Receive),
                     ControlFlow::Break(End::LoggedIn(key, record)) => {
                         let user = self.attempt.as_ref().ok_or(Error::OutOfTurn)?.user.clone();
-                        (State::Over, Step::Done(Outcome::LoggedIn(Session { user, key, record })))
+                        (
+                            State::Over,
+                            Step::Done(Outcome::LoggedIn(Session::logged_in(user, key, record))),
+                        )
                     }
                 }
             }
             State::Finish(outcome) => (State::Over, Step::Done(outcome)),
+            State::Fail(error) => return Err(error),
             State::Over => return Err(Error::OutOfTurn),
             waiting @ (State::ExpectRequest
+            | State::ExpectCiphertext(..)
             | State::Prepared(..)
             | State::ExpectUpload
             | State::Handshake { .. }) => (waiting, Step::Receive),
         })
     }
-}
 
-impl<A: Accounts> Party for Exchange<A> {
-    type Output = Outcome;
-
-    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Outcome>, Error> {
-        let state = mem::replace(&mut self.state, State::Over);
-        let (state, step) = self.advance(state, outbox, cx)?;
-        if let (Step::Send, Some(attempt)) = (&step, &self.attempt)
-            && !mem::replace(&mut self.charged, true)
-        {
-            let reserved = if attempt.suite.is_costly() { self.accounts.reserve() } else { Ok(()) };
-            let charged = reserved.and_then(|()| {
-                if attempt.suite.has_realm() {
-                    self.accounts.answer_budget().ok_or(Refusal::SuiteOff)?.charge_answer(attempt)
-                } else {
-                    self.accounts.charge(attempt)
-                }
-            });
-            charged.map_err(Error::Refused).inspect_err(|_| *outbox = Outbox::new())?;
+    /// Charges for the first answer to a request.
+    fn charge_once(&mut self) -> Result<(), Refusal> {
+        let Some(attempt) = &self.attempt else { return Ok(()) };
+        if mem::replace(&mut self.charged, true) {
+            return Ok(());
         }
-        self.state = state;
-        Ok(step)
+        if attempt.suite.is_costly() {
+            self.accounts.reserve()?;
+        }
+        if attempt.suite.has_realm() {
+            self.accounts.answer_budget().ok_or(Refusal::SuiteOff)?.charge_answer(attempt)
+        } else {
+            self.accounts.charge(attempt)
+        }
     }
 
-    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+    /// Takes a message that is not sealed, or has been opened.
+    pub(crate) fn take(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let state = mem::replace(&mut self.state, State::Over);
         // Not before: a client that stalls without an answer must hold nothing.
         if matches!(state, State::Evaluate { .. } | State::Pake(_))
@@ -152,6 +149,9 @@ impl<A: Accounts> Party for Exchange<A> {
         }
         self.state = match state {
             State::ExpectRequest => self.start(message, None, cx)?,
+            State::ExpectCiphertext(handshake, kem_key) => {
+                self.open_enrolment((&handshake, &kem_key), message)?
+            }
             State::Prepare(mut preparation) => {
                 self.transcript.receive(&mut preparation, message, cx)?;
                 State::Prepare(preparation)
@@ -182,8 +182,51 @@ impl<A: Accounts> Party for Exchange<A> {
             State::Handshake { login, step } => {
                 self.handshake_step(login, cx, |turn| step(message, turn))?
             }
-            State::Send { .. } | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
+            State::Send { .. } | State::Finish(_) | State::Fail(_) | State::Over => {
+                return Err(Error::OutOfTurn);
+            }
         };
         Ok(())
+    }
+}
+
+impl<A: Accounts> Party for Exchange<A> {
+    type Output = Outcome;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Outcome>, Error> {
+        let state = mem::replace(&mut self.state, State::Over);
+        let (state, step) = self.advance(state, outbox, cx)?;
+        // An enrolment's handshake answers no OPRF.
+        if matches!(step, Step::Send) && !matches!(state, State::ExpectCiphertext(..)) {
+            self.charge_once().map_err(Error::Refused).inspect_err(|_| *outbox = Outbox::new())?;
+            self.channel.iter_mut().try_for_each(|channel| channel.seal_message(outbox, cx))?;
+        }
+        self.state = state;
+        Ok(step)
+    }
+
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        let Some(channel) = self.channel.as_mut().filter(|_| !matches!(self.state, State::Over))
+        else {
+            return self.take(message, cx);
+        };
+        let mut buffer = Secret::<MAX_MESSAGE>::zero();
+        let opened = channel.open_message(message, buffer.expose_mut());
+        let opened = opened.inspect_err(|_| self.state = State::Over)?;
+        let is_upload = matches!(self.state, State::ExpectUpload);
+        match self.take(opened, cx) {
+            // Only a sealed refusal shows the client that its record was not stored.
+            Err(error) if is_upload => {
+                let mut message = Box::new(Outbox::new());
+                message.refuse_error(error, None);
+                self.state = State::Send { message, next: Box::new(State::Fail(error)) };
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        self.accounts.retry_after()
     }
 }

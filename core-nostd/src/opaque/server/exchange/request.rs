@@ -5,7 +5,7 @@ use super::state::{Exchange, Outcome, State};
 use crate::opaque::Suite;
 use crate::opaque::messages::read_request;
 use crate::opaque::server::record::Layout;
-use crate::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request};
+use crate::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request, Session};
 use crate::opaque::suites::pake::answers::{Answers, Preparation};
 use crate::opaque::suites::pake::request::{self, Method, check_realm};
 use crate::opaque::suites::pake::{self, server::Purpose};
@@ -17,12 +17,6 @@ use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Refusal};
 
 impl<A: Accounts> Exchange<A> {
-    fn check_offered(&mut self, suite: Suite) -> Result<(), Error> {
-        let is_limited = !suite.has_realm() || self.accounts.answer_budget().is_some();
-        let is_offered = is_limited && self.terms.suites.contains(&suite);
-        is_offered.then_some(()).ok_or(Error::Refused(Refusal::SuiteOff))
-    }
-
     fn start_preparation(&mut self, message: &[u8], cx: &mut Context) -> Result<State, Error> {
         let mut reader = Reader::open(message, Kind::Prepare)?;
         let (suite, session) = (Suite::from_code(reader.u8()?)?, reader.last()?);
@@ -44,13 +38,20 @@ impl<A: Accounts> Exchange<A> {
     ) -> Result<State, Error> {
         let (kind, request) = match (&self.owner, Kind::of(message)) {
             (Some(_), _) => (Kind::Register, Request::ChangePassword),
+            (None, _) if self.sealed_invitation.is_some() => (Kind::Register, Request::Enrol),
             (None, _) if prepared.is_some() => (Kind::Login, Request::Login),
+            (None, Some(Kind::Enrol)) => return self.start_enrolment(message, cx),
             (None, Some(Kind::Prepare)) => return self.start_preparation(message, cx),
             (None, Some(Kind::Register)) => (Kind::Register, Request::Register),
             (None, _) => (Kind::Login, Request::Login),
         };
         let (suite, user, mut rest) = read_request(message, kind)?;
         let invitation = if kind == Kind::Register { read_invitation(&mut rest)? } else { None };
+        // An enrolment's handshake has named the one account that it may make.
+        let is_invited = |named: &Attempt| named.user == user && named.suite == suite;
+        if request == Request::Enrol && !self.attempt.as_ref().is_some_and(is_invited) {
+            return Err(Error::Refused(Refusal::BadInvitation));
+        }
         self.attempt = Some(Attempt { request, user: user.into(), suite, invitation });
         self.check_offered(suite)?;
 
@@ -58,8 +59,12 @@ impl<A: Accounts> Exchange<A> {
         if !unicode_normalization::is_nfc(user) {
             return Err(Error::NotNormal);
         }
-        if self.owner.as_ref().is_some_and(|(owner, _)| owner != user) {
-            return Err(Error::Denied);
+        match &self.owner {
+            Some(owner) if owner.user != user => return Err(Error::Denied),
+            Some(owner) if owner.ticket().is_some() => {
+                return Err(Error::Refused(Refusal::NeedsLogin));
+            }
+            Some(_) | None => {}
         }
         self.accounts
             .admit(self.attempt.as_ref().ok_or(Error::OutOfTurn)?)
@@ -79,7 +84,9 @@ impl<A: Accounts> Exchange<A> {
             }
             _ if prepared.is_some() => Err(Error::Refused(Refusal::NotPrepared)),
             // A registration evaluates the same key as a login, so it must not run for a taken name.
-            (Request::Register, Some(_)) => Err(Error::Refused(Refusal::NameTaken)),
+            (Request::Register | Request::Enrol, Some(_)) => {
+                Err(Error::Refused(Refusal::NameTaken))
+            }
             _ if suite.has_realm() => {
                 check_realm(&mut rest, &self.terms.realm)?;
                 let keys =
@@ -120,11 +127,15 @@ impl<A: Accounts> Exchange<A> {
         };
 
         let record = Record { suite, seed, upload: upload.into() };
-        let outcome = if let Some((user, old)) = &self.owner {
+        let outcome = if let Some(Session { user, record: old, .. }) = &self.owner {
             let replaced = self.accounts.replace(user, old, &record).map_err(Error::Refused)?;
             replaced.then_some(Outcome::PasswordChanged).ok_or(Error::Denied)?
         } else {
-            self.accounts.create(attempt, &record).map_err(Error::Refused)?;
+            let created = match &self.sealed_invitation {
+                Some(invitation) => self.accounts.enrol(&attempt.user, invitation, &record),
+                None => self.accounts.create(attempt, &record),
+            };
+            created.map_err(Error::Refused)?;
             match self.accounts.answer_budget().filter(|_| suite.has_realm()) {
                 Some(budget) => budget.refund_answer(),
                 None => self.accounts.refund(),

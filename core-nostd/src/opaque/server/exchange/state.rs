@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::Outbox;
-use crate::opaque::Transcript;
+use crate::channel::Channel;
+use crate::noise::Handshake;
 use crate::opaque::server::half::{FirstStep, LaterStep};
-use crate::opaque::server::{Attempt, Record, Session, Setup, Terms};
+use crate::opaque::server::{Accounts, Attempt, Record, Session, Setup, Terms};
 use crate::opaque::suites::pake::{self, answers::Preparation};
+use crate::opaque::{Suite, Transcript};
 use crate::oprf::{self, Stock};
 use crate::ot::feistel;
+use crate::{Error, Outbox, Refusal, xwing};
 
 /// The result of a successful exchange.
 #[derive(Debug)]
@@ -21,9 +23,11 @@ pub enum Outcome {
     LoggedIn(Session),
     /// The account's record has been replaced.
     PasswordChanged,
+    /// The client holds a ticket. Only a [`conversation`](crate::conversation) gives this.
+    Resumed(Session),
 }
 
-/// The server's side of one registration or login. It cannot be copied or rewound, so each password guess needs a new one.
+/// The server's side of one registration, enrolment or login. It cannot be copied or rewound, so each password guess needs a new one.
 ///
 /// After an error, send the client a refusal with the error's [`refusal_code`](crate::Error::refusal_code), as
 /// `velu::link::refusal` makes.
@@ -32,8 +36,12 @@ pub struct Exchange<A> {
     pub(super) terms: Arc<Terms>,
     pub(super) accounts: A,
     pub(super) stock: Arc<dyn Stock>,
-    /// In a change of password, the account that has been opened.
-    pub(super) owner: Option<(String, Record)>,
+    /// In a change of password, the session that asks for it.
+    pub(super) owner: Option<Session>,
+    /// In an enrolment, the invitation whose code the client has shown that it holds.
+    pub(super) sealed_invitation: Option<Vec<u8>>,
+    /// In either, what every further message goes through.
+    pub(super) channel: Option<Channel>,
     pub(super) attempt: Option<Attempt>,
     pub(super) charged: bool,
     pub(super) transcript: Transcript,
@@ -42,6 +50,7 @@ pub struct Exchange<A> {
 
 pub(super) enum State {
     ExpectRequest,
+    ExpectCiphertext(Box<Handshake>, xwing::SecretKey),
     Prepare(Preparation),
     /// The OTs wait for their login, since that time.
     Prepared(feistel::Sender, Instant),
@@ -62,7 +71,17 @@ pub(super) enum State {
         step: LaterStep,
     },
     Finish(Outcome),
+    /// A sealed refusal of this error has been sent.
+    Fail(Error),
     Over,
+}
+
+impl<A: Accounts> Exchange<A> {
+    pub(super) fn check_offered(&mut self, suite: Suite) -> Result<(), Error> {
+        let is_limited = !suite.has_realm() || self.accounts.answer_budget().is_some();
+        let is_offered = is_limited && self.terms.suites.contains(&suite);
+        is_offered.then_some(()).ok_or(Error::Refused(Refusal::SuiteOff))
+    }
 }
 
 pub(super) struct Login {
