@@ -1,19 +1,28 @@
 # shellcheck shell=bash
-# A real `velu serve` on loopback, for the checks that log in to one. Sourced after lib.sh.
+# A real `velu serve`, for the scripts that log in to one. Sourced after lib.sh.
 
-# Sets SERVER to its address and SCRATCH to a temporary folder, where `events` is its output.
-# Both go when the script ends, as does any process that it adds to `helper_pids`.
-start_server() {
-    build_host
+# Sets SCRATCH to a temporary folder. It goes when the script ends, as does any process in `helper_pids`.
+make_scratch() {
     SCRATCH=$(mktemp -d)
-    : >"$SCRATCH/events"
-    "$TARGET_DIR/debug/velu" serve --listen 127.0.0.1:0 --data "$SCRATCH/data" --open-registration \
-        >"$SCRATCH/events" &
-    helper_pids=($!)
+    helper_pids=()
     trap 'kill "${helper_pids[@]}" 2>/dev/null; wait; rm -rf "$SCRATCH"' EXIT
+}
+
+# listen OPTION...: starts a server that is built, and sets SERVER to its address. Its output is `events`.
+listen() {
+    : >"$SCRATCH/events"
+    "$TARGET_DIR/debug/velu" serve --data "$SCRATCH/data" "$@" >"$SCRATCH/events" &
+    helper_pids+=($!)
     await_event '"listening"'
     # shellcheck disable=SC2034  # for the caller
     SERVER=$(sed -n 's/.*"address":"\([^"]*\)".*/\1/p' "$SCRATCH/events")
+}
+
+# All of that, on loopback and with open registration.
+start_server() {
+    build_host
+    make_scratch
+    listen --listen 127.0.0.1:0 --open-registration
 }
 
 # await_event TEXT: waits until the server has reported an event that contains the text.

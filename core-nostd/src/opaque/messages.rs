@@ -33,6 +33,7 @@ macro_rules! message {
             $(#[doc = concat!("Its `", stringify!($field), "`.")] pub $field: &'a $type,)+
         }
 
+        #[allow(dead_code, reason = "a client only writes a message, or only reads it")]
         impl<'a> $name<'a> {
             /// Leaves the message in the outbox.
             pub fn write(&self, outbox: &mut $crate::Outbox) {

@@ -60,6 +60,8 @@ enum velu_status
   VELU_STATUS_BAD_INVITATION = 19,
   // The registration did not come over TLS, or from the server's own machine.
   VELU_STATUS_NEEDS_TLS = 20,
+  // A registration failed after its record was sent, so the account may exist. Log in to find out.
+  VELU_STATUS_OUTCOME_UNKNOWN = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

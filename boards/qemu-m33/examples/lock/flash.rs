@@ -3,12 +3,13 @@
 //! It has no clock, so a budget does not recover with time. A login clears the counts,
 //! and so does a new registration, which takes the button on the inside of the door.
 
-use semihosting::fs::{self, File};
-use semihosting::io::{self, ErrorKind, Read, Write};
+use semihosting::io;
+use velu_board_support::emulated::example::Page;
 use velu_firmware::velu_core::opaque::Invitation;
 use velu_firmware::velu_core::opaque::compact::{RECORD_BYTES, Storage};
 use velu_firmware::velu_core::{Context, Refusal, Secret};
 
+const PAGE: Page = Page { file: c"lock.flash", spare: c"lock.flash.new" };
 const MAX_GUESSES: u8 = 5;
 const MAX_ANSWERS: u8 = 100;
 const OWNER: &str = "owner";
@@ -27,11 +28,8 @@ impl Flash {
     /// The first boot makes the seed.
     pub fn load(button: bool, cx: &mut Context) -> io::Result<Self> {
         let mut flash = Self { page: Secret::zero(), button };
-        match File::open(c"lock.flash") {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                cx.fill(&mut flash.page.expose_mut()[..32])
-            }
-            file => file?.read_exact(flash.page.expose_mut())?,
+        if !PAGE.read(flash.page.expose_mut())? {
+            cx.fill(&mut flash.page.expose_mut()[..32]);
         }
         Ok(flash)
     }
@@ -40,14 +38,9 @@ impl Flash {
         core::array::from_fn(|i| self.page.expose()[i]).into()
     }
 
-    /// A cut in the power leaves the old page or the new one. Real flash needs two pages for that,
-    /// and a log for the counts, which change four times in a login.
+    /// Real flash needs a log for the counts, which change four times in a login.
     fn save(&self) -> Result<(), Refusal> {
-        let written =
-            File::create(c"lock.flash.new").and_then(|mut file| file.write_all(self.page.expose()));
-        written
-            .and_then(|()| fs::rename(c"lock.flash.new", c"lock.flash"))
-            .or(Err(Refusal::Unavailable))
+        PAGE.write(self.page.expose()).or(Err(Refusal::Unavailable))
     }
 
     /// The count is stored before the lock answers, so pulling its battery saves no guess.

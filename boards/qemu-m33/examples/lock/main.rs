@@ -10,13 +10,13 @@
 mod door;
 mod flash;
 
-use embedded_io::{ErrorKind, ErrorType, Read, Write};
-use semihosting::io::{self, Read as _, Write as _};
-use semihosting::{eprintln, fs};
+use embedded_io::ErrorKind;
+use semihosting::eprintln;
+use velu_board_support::emulated::example::{Radio, button, entropy};
 use velu_firmware::Error;
 use velu_firmware::velu_core::opaque::Realm;
 use velu_firmware::velu_core::opaque::compact::{Outcome, Server};
-use velu_firmware::velu_core::{self, Context, Refusal, Secret};
+use velu_firmware::velu_core::{self, Context, Refusal};
 
 use crate::door::Door;
 use crate::flash::Flash;
@@ -33,43 +33,13 @@ fn main() -> ! {
 fn serve() -> Result<(), Error<ErrorKind>> {
     let broken = |_| Error::Protocol(velu_core::Error::Refused(Refusal::Unavailable));
     let cx = &mut Context::from_seed(&entropy().map_err(broken)?);
-    let mut flash = Flash::load(fs::remove_file(c"button").is_ok(), cx).map_err(broken)?;
-    let radio = &mut Radio(io::stdin().map_err(broken)?, io::stdout().map_err(broken)?);
+    let mut flash = Flash::load(button(), cx).map_err(broken)?;
+    let radio = &mut Radio::open().map_err(broken)?;
     let (seed, buffers) = (flash.seed(), velu_board_support::buffers());
 
     let mut server = Server::new(&seed, Realm::new("lock")?, &mut flash);
     match velu_firmware::run(&mut server, radio, buffers, cx)? {
         Outcome::LoggedIn(key) => velu_firmware::resume(&mut Door::new(&key), radio, buffers, cx),
         _ => Ok(()),
-    }
-}
-
-/// A real lock has a hardware generator.
-fn entropy() -> io::Result<Secret<32>> {
-    let mut seed = Secret::zero();
-    fs::File::open(c"/dev/urandom")?.read_exact(seed.expose_mut())?;
-    Ok(seed)
-}
-
-/// The link to the phone. It keeps nothing back, so it needs no flush at the end.
-struct Radio(io::Stdin, io::Stdout);
-
-impl ErrorType for Radio {
-    type Error = ErrorKind;
-}
-
-impl Read for Radio {
-    fn read(&mut self, bytes: &mut [u8]) -> Result<usize, ErrorKind> {
-        self.0.read(bytes).or(Err(ErrorKind::ConnectionReset))
-    }
-}
-
-impl Write for Radio {
-    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
-        self.1.write(bytes).or(Err(ErrorKind::BrokenPipe))
-    }
-
-    fn flush(&mut self) -> Result<(), ErrorKind> {
-        Ok(())
     }
 }

@@ -5,6 +5,7 @@
 //! - `log=PATH`: the host's file that defmt's frames are written to. Without it they are dropped.
 //! - `uart`: talk over the board's UART, not over QEMU's standard input and output.
 
+pub mod example;
 mod logger;
 #[cfg(target_arch = "arm")]
 pub mod mps2;
