@@ -163,7 +163,7 @@ build_host() { cargo build -q --locked --workspace --all-targets "$@"; }
 # Builds what `cargo test` needs. Whatever cannot be had, the tests that need it report as skipped.
 prepare_tests() {
     need_rust
-    need openssl:openssl
+    need openssl:openssl python3:python3
     need_qemu || [ $? -eq "$SKIPPED" ]
     have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
         install_packages postgresql || [ $? -eq "$SKIPPED" ]

@@ -17,7 +17,9 @@ fn copy_of(fixture: &str) -> tempfile::TempDir {
 fn a_data_folder_of_format_1_opens() {
     let folder = copy_of("data-1");
     let served = Served::start(folder.path(), &[]);
-    served.log_in(&[]);
+    let ticket = &format!("{}/ticket", folder.path().display());
+    served.log_in(&["--save-ticket", ticket]);
+    served.resume(ticket, &[]).json();
     // These were made after a rotation.
     for suite in ["default", "rfc9807", "rfc9807-curve25519"] {
         served.client("login", suite, "secret", &["--suite", suite, "--argon2", "standard"]).json();
@@ -36,6 +38,19 @@ fn sealed_records_of_format_1_open() {
     for suite in ["hybrid", "compact"] {
         served.client("login", suite, "secret", &["--suite", suite, "--realm", "example"]).json();
     }
+}
+
+/// Alice's ticket is from before a rotation, and bob's invitation from after it. Both last until 2126.
+#[test]
+fn a_ticket_and_an_enrolment_s_code_of_format_1_open() {
+    let (folder, fixture) = (copy_of("data-2"), repository().join("tests/fixtures/data-2"));
+    let served = Served::start(folder.path(), &["--realm", "example"]);
+    let ticket = fixture.join("ticket-of-alice");
+    assert_eq!(served.resume(ticket.to_str().unwrap(), &[]).json()["user"], "alice");
+    let code = fs::read_to_string(fixture.join("invitation-of-bob")).unwrap();
+    served
+        .client("register", "bob", "secret", &["--invitation", &code, "--realm", "example"])
+        .json();
 }
 
 #[test]

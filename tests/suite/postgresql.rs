@@ -188,11 +188,11 @@ fn servers_share_accounts_guesses_and_seeds() {
     assert!(Served::start(&b, &options).opens("carol"));
     operate(&["user", "remove", "carol"]).text();
 
-    cluster.sql("UPDATE velu_schema SET version = 2 WHERE part = 'accounts'");
+    cluster.sql("UPDATE velu_schema SET version = 3 WHERE part = 'accounts'");
     refuses_to_serve(&a, &options, "later version");
     assert_eq!(
         cluster.sql("SELECT max(version), (SELECT count(*) FROM velu_accounts) FROM velu_schema"),
-        "2|3"
+        "3|3"
     );
 
     // A migration that fails half way leaves nothing.
@@ -203,4 +203,57 @@ fn servers_share_accounts_guesses_and_seeds() {
             .sql("SELECT count(*) FROM pg_tables WHERE tablename IN ('velu_schema', 'velu_seeds')"),
         "0"
     );
+}
+
+#[test]
+fn the_released_schema_migrates_and_servers_share_tickets_and_enrolments() {
+    let Some(cluster) = Cluster::start() else { return };
+    let (url, folder) = (cluster.url(), tempfile::tempdir().unwrap());
+    let (data, options) = (folder.path(), ["--database", &url]);
+    let operate = |arguments: &[&str]| admin(data, &[arguments, &options].concat());
+    let fixtures = repository().join("tests/fixtures");
+    copy_seed(&fixtures.join("data-1"), data);
+    cluster.sql(&fs::read_to_string(fixtures.join("postgresql-1.sql")).unwrap());
+
+    let [first, second] = [(); 2].map(|()| Served::start(data, &options));
+    assert_eq!(cluster.sql("SELECT version FROM velu_schema WHERE part = 'accounts'"), "2");
+    let file = &format!("{}/ticket", data.display());
+    first.log_in(&["--save-ticket", file]);
+    let invitation = fs::read_to_string(fixtures.join("data-1/invitation-of-bob")).unwrap();
+    second
+        .client("register", "bob", "secret", &[&QUICK[..], &["--invitation", &invitation]].concat())
+        .json();
+
+    let list = data.join("names");
+    let invite_all = |names: String| {
+        fs::write(&list, names).unwrap();
+        operate(&[
+            "user",
+            "invite",
+            "--from",
+            list.to_str().unwrap(),
+            "--suite",
+            "compact",
+            "--json",
+        ])
+    };
+    let invited = invite_all((0..10_000).map(|number| format!("n{number}\n")).collect()).json();
+    invite_all("n0\nalice".into()).fails(2, "is taken");
+    for number in 0..3 {
+        let code = invited["invitations"][number]["invitation"].as_str().unwrap();
+        crate::enrolment::race([&first, &second], &format!("n{number}"), code);
+    }
+
+    let tickets =
+        [(); 17].map(|()| get_ticket(&mut first.connect(), &quick("bob", "secret")).unwrap());
+    cluster.control("restart").text();
+    let second = Served::start(data, &options);
+    assert_eq!(second.resume(file, &[]).json()["user"], "alice");
+    assert!(!second.resumes(&tickets[0]) && second.resumes(&tickets[1]));
+    assert_eq!(operate(&["user", "tickets"]).text().lines().count(), 1 + 3 + 16);
+    operate(&["user", "revoke", "bob", "--ticket", &hex::encode(tickets[1].id())]).text();
+    assert!(!second.resumes(&tickets[1]) && second.resumes(&tickets[2]));
+    second.client("passwd", "bob", "secret\nnew", &QUICK).json();
+    assert!(!second.resumes(&tickets[2]));
+    assert_eq!(operate(&["user", "tickets", "bob"]).text(), "");
 }

@@ -47,7 +47,8 @@ impl Flash {
     }
 
     pub fn task(&self) -> Task {
-        [Task::Store, Task::Settle, Task::LogIn, Task::Resume][usize::from(self.0.expose()[TASK] % 4)]
+        [Task::Store, Task::Settle, Task::LogIn, Task::Resume]
+            [usize::from(self.0.expose()[TASK] % 4)]
     }
 
     pub fn set_task(&mut self, task: Task) {

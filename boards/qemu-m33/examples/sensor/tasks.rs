@@ -109,7 +109,8 @@ impl Sensor<'_> {
             self.flash.set_ticket(ticket);
             self.flash.set_task(Task::Resume);
             *self.flash.attempts() = 0;
-        } else if let (Task::Settle, Err(Failure::Velu(Protocol(Error::Denied)))) = (task, &result) {
+        } else if let (Task::Settle, Err(Failure::Velu(Protocol(Error::Denied)))) = (task, &result)
+        {
             self.flash.set_task(Task::Store);
         }
         self.flash.save()?;
@@ -120,7 +121,8 @@ impl Sensor<'_> {
 
     fn store_password(&mut self) -> Result<(), Failure> {
         self.begin_attempt(Task::Settle)?;
-        let result = if self.flash.password().is_some() { self.change_password() } else { self.enrol() };
+        let result =
+            if self.flash.password().is_some() { self.change_password() } else { self.enrol() };
         match result {
             Ok(()) => {
                 self.flash.adopt_new_password();
