@@ -5,6 +5,7 @@
 
 pub mod agreement;
 mod choices;
+mod handshakes;
 pub mod pake;
 pub mod planted;
 mod secrets;
@@ -26,7 +27,7 @@ use velu_core::{Context, Error, Outbox, Step};
 pub type Case = fn(&mut Secrets) -> Digest;
 
 /// Every case, by name.
-pub const CASES: [(&str, Case); 13] = [
+pub const CASES: [(&str, Case); 15] = [
     ("key sampling", key_sampling),
     ("action of a key", key_action),
     ("reduction and action of an element", element_action),
@@ -40,6 +41,8 @@ pub const CASES: [(&str, Case); 13] = [
     ("refused hybrid login", pake::refused_hybrid_login),
     ("refused compact login", pake::refused_compact_login),
     ("a device's server, refusing a guess", pake::refusing_server),
+    ("refused resumption", handshakes::resumption),
+    ("refused enrolment", handshakes::enrolment),
 ];
 
 fn key_sampling(secrets: &mut Secrets) -> Digest {

@@ -28,7 +28,7 @@ fn credentials(suite: Suite, secrets: &mut Secrets) -> Credentials {
         .expect("within the limits")
 }
 
-fn run<P: Party>(mut client: P, server: &str, cx: &mut Context) -> P::Output {
+pub fn run<P: Party>(mut client: P, server: &str, cx: &mut Context) -> P::Output {
     let mut stream = TcpStream::connect(server).expect("the server is running");
     let mut bytes = std::io::BufReader::new(stream.try_clone().expect("a second handle")).bytes();
     let (mut outbox, mut encoder, mut decoder) = (Outbox::new(), Encoder::new(), Decoder::new());

@@ -1,9 +1,11 @@
 //! Runs every case under Valgrind's Memcheck, which reports a branch or an address that depends
 //! on undefined bytes. Here the undefined bytes are the secrets.
 //!
-//! The argument is the address of a `velu serve --open-registration`.
+//! The arguments are the address of a `velu serve --open-registration`, and its enrolment code
+//! for the name `device`.
 
 mod account;
+mod device;
 mod lock;
 mod primitives;
 
@@ -19,6 +21,7 @@ use velu_core::oprf::{Evaluator, Window};
 
 fn main() {
     let server = env::args().nth(1).expect("the server's address is the first argument");
+    let code = env::args().nth(2).and_then(|code| code.parse().ok()).expect("a code is the second");
     assert_eq!(velu_asm::backend(), Backend::Assembly);
     for (name, case) in CASES {
         check(name, case);
@@ -40,6 +43,7 @@ fn main() {
     check("hybrid login over OPUS", |secrets| {
         account::log_in(&server, Suite::Hybrid, Evaluator::Opus(Window::Four), secrets)
     });
+    check("enrolment, a ticket and a resumption", |secrets| device::life(&server, &code, secrets));
     check("compact, with both sides' secrets", lock::register_and_log_in);
     assert_eq!(velu_asm::backend(), Backend::Assembly);
 
