@@ -1,107 +1,31 @@
 //! `velu serve` under load, on Linux: `scripts/load`. It prints Markdown, and takes some minutes
 //! and 2 GB of disk.
 
-use std::io::{BufRead, BufReader, Write};
+mod resumptions;
+mod served;
+
+use std::io::Write;
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use velu::link::{self, Connection, Transport};
+use velu::link::{Connection, Transport};
 use velu::store::Store;
 use velu_bench::Peer;
-use velu_core::opaque::{Credentials, Login, Registration, Suite};
+use velu_core::opaque::{Credentials, Login, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::{Outbox, Party};
 use velu_sql::{Database, Parameter};
 
+use crate::served::{Served, name};
+
 /// The accounts that log in. The others hold copies of a record, which no password opens.
 const USERS: usize = 32;
-/// How often the peer is timed for each suite.
-const ROUNDS: u32 = 300;
-
-fn name(account: usize) -> String {
-    format!("user-{account:07}")
-}
 
 fn user(client: usize) -> String {
     name(client % USERS * 3001)
-}
-
-struct Served {
-    child: Child,
-    address: String,
-}
-
-impl Served {
-    fn start(data: &Path) -> Result<Self> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_velu"));
-        command
-            .args(["serve", "--listen", "127.0.0.1:0", "--open-registration", "--data"])
-            .arg(data);
-        command.args(["--account-guesses", "100000", "--address-guesses", "100000"]);
-        let mut child = command.stdout(Stdio::piped()).spawn()?;
-        let mut lines = BufReader::new(child.stdout.take().context("a pipe")?).lines();
-        let first: serde_json::Value = serde_json::from_str(&lines.next().context("no event")??)?;
-        thread::spawn(|| lines.count());
-        Ok(Self { child, address: first["address"].as_str().context("no address")?.into() })
-    }
-
-    fn proc(&self, file: &str) -> Result<String> {
-        Ok(fs::read_to_string(format!("/proc/{}/{file}", self.child.id()))?)
-    }
-
-    /// Its processor time once it is idle, so that refilling the pool is counted.
-    fn settled_seconds(&self) -> Result<f64> {
-        let mut before = -1.0;
-        loop {
-            let stat = self.proc("stat")?;
-            let ticks = stat.split(' ').skip(13).take(2).map(str::parse::<f64>);
-            let now = ticks.sum::<Result<f64, _>>()? / 100.0;
-            if std::mem::replace(&mut before, now) == now {
-                return Ok(now);
-            }
-            thread::sleep(Duration::from_millis(400));
-        }
-    }
-
-    fn peak_mebibytes(&self) -> Result<u64> {
-        let status = self.proc("status")?;
-        let field = status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next());
-        Ok(field.context("no VmHWM")?.parse::<u64>()? / 1024)
-    }
-
-    fn register(&self, suite: Suite, user: &str) -> velu::Result<()> {
-        let (cx, credentials) =
-            (&mut velu::context()?, Credentials::for_suite(suite, user, b"secret")?);
-        let registration = &mut Registration::new(&credentials, Evaluator::Ot, cx)?;
-        link::run(registration, &mut Connection::open(&self.address)?, cx).map(drop)
-    }
-
-    fn log_in(&self, suite: Suite, user: &str, password: &str) -> velu::Result<()> {
-        let (cx, credentials) =
-            (&mut velu::context()?, Credentials::for_suite(suite, user, password.as_bytes())?);
-        let login = &mut Login::new(&credentials, Evaluator::Ot, cx)?;
-        link::run(login, &mut Connection::open(&self.address)?, cx).map(drop)
-    }
-
-    /// In milliseconds, and paced so that the pool keeps up.
-    fn time(&self, user: &str, password: &str) -> f64 {
-        thread::sleep(Duration::from_millis(30));
-        let start = Instant::now();
-        let result = self.log_in(Suite::Default, user, password);
-        assert!(result.as_ref().err().is_none_or(velu::Error::is_denied), "{result:?}");
-        start.elapsed().as_secs_f64() * 1e3
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
 }
 
 /// The three quartiles.
@@ -194,7 +118,7 @@ fn latencies(data: &Path) -> Result<()> {
     Ok(())
 }
 
-/// One login at a time, with the peer timed between them, so that both meet the same machine.
+/// One login at a time.
 fn suites(data: &Path, peer: &mut Peer) -> Result<()> {
     println!(
         "\n| Suite, over `ot` | Server's processor time for a login, ms | Over {} |",
@@ -204,13 +128,8 @@ fn suites(data: &Path, peer: &mut Peer) -> Result<()> {
     let served = Served::start(data)?;
     for (suite, each) in [(Suite::Hybrid, 1), (Suite::Compact, 10), (Suite::Default, 1)] {
         served.register(suite, suite.name())?;
-        let (before, mut exchanges) = (served.settled_seconds()?, Vec::new());
-        for _ in 0..ROUNDS {
-            (0..each).try_for_each(|_| served.log_in(suite, suite.name(), "secret"))?;
-            exchanges.push(peer.time()?);
-        }
-        let seconds = (served.settled_seconds()? - before) / f64::from(ROUNDS * each);
-        let ratio = seconds * 1e9 * f64::from(ROUNDS) / exchanges.iter().sum::<f64>();
+        let (seconds, ratio) =
+            served.cost(each, peer, || served.log_in(suite, suite.name(), "secret"))?;
         println!("| `{suite}` | {:.1} | {ratio:.3} |", seconds * 1e3);
     }
     Ok(())
@@ -225,6 +144,9 @@ fn main() -> Result<()> {
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
     let mut peer = Peer::start(&env::var_os("VELU_PEER").context("run this by scripts/load")?)?;
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    if env::args().any(|argument| argument == "resume") {
+        return resumptions::table(&mut peer);
+    }
     register_users(folder.path())?;
 
     println!(
@@ -239,5 +161,6 @@ fn main() -> Result<()> {
             .try_for_each(|clients| crowd(folder.path(), accounts, clients, &mut peer))?;
     }
     latencies(folder.path())?;
-    suites(folder.path(), &mut peer)
+    suites(folder.path(), &mut peer)?;
+    resumptions::table(&mut peer)
 }
