@@ -7,12 +7,15 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::{Arc, LazyLock};
 
-use velu_core::conversation::{self, Application, FollowUp, Once};
+use velu_core::conversation::{self, Application, FollowUp, Once, Resumption, WithTicket};
 use velu_core::opaque::compact::{self, RECORD_BYTES, Storage};
 use velu_core::opaque::server::{
-    Accounts, AnswerBudget, Attempt, Exchange, Record, Session, Setup,
+    Accounts, AnswerBudget, Attempt, Exchange, Record, Session, Setup, StoredTicket,
 };
-use velu_core::opaque::{Credentials, Invitation, Login, Preparation, Realm, Registration, Suite};
+use velu_core::opaque::{
+    Credentials, Enrolment, EnrolmentCode, Invitation, Login, Preparation, Realm, Registration,
+    Suite, Ticket,
+};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::{Context, Error, MAX_MESSAGE, Outbox, Party, Refusal, Step};
 
@@ -24,17 +27,37 @@ static RECORDS: LazyLock<[Vec<u8>; 4]> = LazyLock::new(|| {
         let (store, cx) = (Store::default(), &mut Context::from_seed(&[1; 32].into()));
         let client = Registration::new(&credentials(suite), Evaluator::Ot, cx).unwrap();
         Link::new(conversation::Server::new(&store), &[]).run(client, cx).unwrap();
-        store.0.take()
+        store.record.take()
     })
 });
+
+/// A ticket of the `compact` account, as each side keeps it.
+static TICKET: LazyLock<(Ticket, StoredTicket)> = LazyLock::new(|| {
+    let store = Store { record: RECORDS[0].clone().into(), ..Store::default() };
+    let ticket =
+        get_ticket(&credentials(SUITES[0]), &mut Link::new(conversation::Server::new(&store), &[]));
+    (ticket.unwrap(), store.ticket.take().unwrap())
+});
+
+fn get_ticket(credentials: &Credentials, link: &mut Link<impl Party>) -> Option<Ticket> {
+    let cx = &mut Context::from_seed(&[2; 32].into());
+    let mut script = WithTicket::new(Once::new(FollowUp::End, &mut []));
+    link.run(conversation::Client::new(credentials, Evaluator::Ot, &mut script, cx).unwrap(), cx);
+    script.ticket
+}
 
 fn credentials(suite: Suite) -> Credentials {
     Credentials::for_suite(suite, "a", b"b").unwrap()
 }
 
-/// The one account's record, which is empty until it has one.
+/// What is kept of the one account.
 #[derive(Default)]
-struct Store(RefCell<Vec<u8>>);
+struct Store {
+    /// Empty until it has one.
+    record: RefCell<Vec<u8>>,
+    invitation: Option<Vec<u8>>,
+    ticket: RefCell<Option<StoredTicket>>,
+}
 
 impl Accounts for &Store {
     fn admit(&mut self, _: &Attempt) -> Result<(), Refusal> {
@@ -42,16 +65,16 @@ impl Accounts for &Store {
     }
 
     fn find(&mut self, _: &str) -> Result<Option<Record>, Refusal> {
-        Ok(Record::from_bytes(&self.0.borrow()))
+        Ok(Record::from_bytes(&self.record.borrow()))
     }
 
     fn create(&mut self, _: &Attempt, record: &Record) -> Result<(), Refusal> {
-        assert!(self.0.replace(record.to_bytes().to_vec()).is_empty());
+        assert!(self.record.replace(record.to_bytes().to_vec()).is_empty());
         Ok(())
     }
 
     fn replace(&mut self, _: &str, _: &Record, new: &Record) -> Result<bool, Refusal> {
-        Ok(!self.0.replace(new.to_bytes().to_vec()).is_empty())
+        Ok(!self.record.replace(new.to_bytes().to_vec()).is_empty())
     }
 
     fn charge(&mut self, _: &Attempt) -> Result<(), Refusal> {
@@ -62,6 +85,24 @@ impl Accounts for &Store {
 
     fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
         Some(self)
+    }
+
+    fn find_invitation(&mut self, _: &str) -> Result<Option<Vec<u8>>, Refusal> {
+        Ok(self.invitation.clone())
+    }
+
+    fn enrol(&mut self, user: &str, _: &[u8], record: &Record) -> Result<(), Refusal> {
+        assert!(user == "a" && self.record.replace(record.to_bytes().to_vec()).is_empty());
+        Ok(())
+    }
+
+    fn store_ticket(&mut self, ticket: &StoredTicket, _: &Record) -> Result<bool, Refusal> {
+        assert!(self.ticket.replace(Some(ticket.clone())).is_none(), "a second ticket");
+        Ok(true)
+    }
+
+    fn find_ticket(&mut self, _: &[u8; 16]) -> Result<Option<StoredTicket>, Refusal> {
+        Ok(self.ticket.borrow().clone())
     }
 }
 
@@ -87,15 +128,15 @@ impl Application for &Store {
 
 impl Storage for Store {
     fn find(&mut self, _: &str) -> Result<Option<&[u8; RECORD_BYTES]>, Refusal> {
-        Ok(self.0.get_mut().first_chunk())
+        Ok(self.record.get_mut().first_chunk())
     }
 
     fn admit_registration(&mut self, _: &str, _: Option<&Invitation>) -> Result<(), Refusal> {
-        self.0.get_mut().is_empty().then_some(()).ok_or(Refusal::NameTaken)
+        self.record.get_mut().is_empty().then_some(()).ok_or(Refusal::NameTaken)
     }
 
     fn store(&mut self, _: &str, record: &[u8; RECORD_BYTES]) -> Result<(), Refusal> {
-        self.0.replace(record.into());
+        self.record.replace(record.into());
         Ok(())
     }
 
@@ -165,10 +206,15 @@ impl<'a, S: Party> Link<'a, S> {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, edits)) = data.split_first() else { return };
-    let (index, what, edits) = (usize::from(choice % 4), choice / 4 % 8, edits.as_chunks().0);
+    let (index, what, edits) = (usize::from(choice % 4), choice / 4 % 11, edits.as_chunks().0);
     let (credentials, cx) = (credentials(SUITES[index]), &mut Context::from_seed(&[0; 32].into()));
-    let before = if matches!(what, 0 | 1) { Vec::new() } else { RECORDS[index].clone() };
-    let mut store = Store(before.clone().into());
+    let before = if matches!(what, 0 | 1 | 8) { Vec::new() } else { RECORDS[index].clone() };
+    let code = EnrolmentCode::random(SUITES[index], cx).ok();
+    let mut store = Store {
+        record: before.clone().into(),
+        invitation: code.as_ref().map(|code| SETUP.seal_invitation("a", code, cx).unwrap()),
+        ticket: (what == 10).then(|| TICKET.1.clone()).into(),
+    };
     let registration = Registration::new(&credentials, Evaluator::Ot, cx).unwrap();
     let login = Login::new(&credentials, Evaluator::Ot, cx).unwrap();
     let (seed, mut buffer) = (SEED.into(), [0; 8]);
@@ -204,11 +250,22 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 let login = Login::new(&credentials, Evaluator::Opus(Window::One), cx).unwrap();
                 Link::new(conversation::Server::new(&store), &edits).run(login, cx).is_some()
             }
+            8 => code.is_some_and(|code| {
+                let enrolment = Enrolment::new(&credentials, &code, Evaluator::Ot, cx).unwrap();
+                link.run(enrolment, cx).is_some()
+            }),
+            9 => get_ticket(&credentials, &mut link).is_some(),
+            10 => {
+                let script = Once::new(FollowUp::Send(b"data"), &mut buffer);
+                let resumed = link.run(Resumption::new(&TICKET.0, script).asking_name(), cx);
+                assert!(index == 0 || resumed.is_none(), "a ticket opened beside another record");
+                resumed.is_some()
+            }
             _ => link.run(login, cx).is_some(),
         };
     }
     assert!(
-        matches!(what, 0 | 1 | 4) || *store.0.borrow() == before,
+        matches!(what, 0 | 1 | 4 | 8) || *store.record.borrow() == before,
         "a login touched the account"
     );
 });
