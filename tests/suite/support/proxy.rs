@@ -22,10 +22,13 @@ pub fn is_receipt(message: &[u8]) -> bool {
     message == [Kind::Registered as u8] || (message[0], message.len()) == (Kind::Sealed as u8, 30)
 }
 
+/// Each message, after whether the client sent it.
+type Recording = Vec<(bool, Vec<u8>)>;
+
 pub struct Proxy {
     pub address: String,
     /// Each message, and whether a client sent it.
-    recording: Arc<Mutex<Vec<(bool, Vec<u8>)>>>,
+    recording: Arc<Mutex<Recording>>,
 }
 
 impl Proxy {

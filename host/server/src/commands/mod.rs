@@ -20,7 +20,7 @@ mod user;
 #[command(about = None, long_about = None)]
 pub enum Command {
     /// Run the login server
-    Serve(serve::Arguments),
+    Serve(Box<serve::Arguments>),
     /// Invite, list, remove and unlock a server's users, and list or revoke their tickets
     #[command(subcommand)]
     User(user::Command),

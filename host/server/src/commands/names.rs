@@ -15,40 +15,80 @@ const MAX_NAMES: usize = 100_000;
 const MAX_BYTES: u64 = 64 << 20;
 /// What a spreadsheet's column of names is likely to be headed with.
 const HEADERS: [&str; 7] = ["user", "users", "username", "usernames", "user name", "name", "names"];
+const SEPARATORS: [char; 2] = [',', ';'];
 
 /// The names, in order and once each, in Unicode's normal form C.
 pub fn read(path: &Path) -> Result<Vec<String>> {
     let text =
         text::read(path, MAX_BYTES).with_context(|| format!("cannot read {}", path.display()))?;
-    parse(&text).with_context(|| format!("cannot use {}, and nobody was invited", path.display()))
+    let list = parse(&text)
+        .with_context(|| format!("cannot use {}, and nobody was invited", path.display()))?;
+    list.notes.iter().for_each(|note| output::note(format_args!("note: {note}.")));
+    Ok(list.names)
 }
 
-fn parse(text: &str) -> Result<Vec<String>> {
-    let (mut names, mut seen, mut repeats) = (Vec::new(), HashSet::new(), 0);
+#[derive(Debug, Default)]
+struct List {
+    names: Vec<String>,
+    /// What may not be as the operator meant it.
+    notes: Vec<String>,
+}
+
+/// The lines that hold something, with their numbers, and without what a spreadsheet adds to one
+/// column: Excel's line `sep=`, and the separators of empty columns.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
-    for (index, (number, line)) in lines.filter(|(_, line)| !line.is_empty()).enumerate() {
+    let is_hint = |line: &str| line.strip_prefix("sep=").is_some_and(|rest| rest.len() <= 1);
+    let lines =
+        lines.filter(move |&(number, line)| !(line.is_empty() || number == 1 && is_hint(line)));
+    let is_padded = lines.clone().all(|(_, line)| line.ends_with(SEPARATORS));
+    lines.map(move |(number, line)| {
+        (number, if is_padded { line.trim_end_matches(SEPARATORS).trim_end() } else { line })
+    })
+}
+
+fn parse(text: &str) -> Result<List> {
+    let (mut list, mut seen) = (List::default(), HashSet::new());
+    let (mut repeats, mut late_header, mut separated) = (0, None, None);
+    for (number, line) in lines(text) {
         let Some(name) = parse_line(line).with_context(|| format!("line {number}"))? else {
             continue;
         };
-        let is_header = |field: &str| index == 0 && HEADERS.contains(&field.trim());
-        if is_header(&name.to_lowercase()) {
-            output::note(format_args!("note: line {number}, {name:?}, was taken as a header."));
-        } else if name.to_lowercase().split([',', ';']).any(is_header) {
-            bail!("line {number} heads more than one column; give one name on each line");
-        } else if seen.insert(name.clone()) {
-            names.push(name);
+        let is_header =
+            name.to_lowercase().split(SEPARATORS).any(|it| HEADERS.contains(&it.trim()));
+        if is_header && list.names.is_empty() && list.notes.is_empty() {
+            ensure!(
+                !name.contains(SEPARATORS),
+                "line {number} heads more than one column; give one name on each line"
+            );
+            list.notes.push(format!("line {number}, {name:?}, was taken as a header"));
+            continue;
+        }
+        late_header = late_header.or(is_header.then_some(number));
+        separated =
+            separated.or((!line.starts_with('"') && line.contains(SEPARATORS)).then_some(number));
+        if seen.insert(name.clone()) {
+            list.names.push(name);
         } else {
             repeats += 1;
         }
-        ensure!(names.len() <= MAX_NAMES, "it has more than {MAX_NAMES} names; split it");
+        ensure!(list.names.len() <= MAX_NAMES, "it has more than {MAX_NAMES} names; split it");
     }
-    ensure!(!names.is_empty(), "it has no names");
-    if repeats > 0 {
-        output::note(format_args!(
-            "note: a name that is repeated gets one invitation. Lines passed over: {repeats}."
-        ));
-    }
-    Ok(names)
+    ensure!(!list.names.is_empty(), "it has no names");
+    list.notes.extend(late_header.map(|number| {
+        format!(
+            "line {number} looks like a header, but it and the lines above it were taken as names"
+        )
+    }));
+    list.notes.extend(separated.map(|number| {
+        format!(
+            "line {number} has a comma or a semicolon, but each line was taken whole as one name"
+        )
+    }));
+    list.notes.extend((repeats > 0).then(|| {
+        format!("a name that is repeated gets one invitation. Lines passed over: {repeats}")
+    }));
+    Ok(list)
 }
 
 /// A line is one name, which a spreadsheet may have put in quotes.
@@ -88,10 +128,17 @@ fn a_list_gives_the_same_names_however_it_was_saved() {
         "zo\u{eb}\nSmith, J\na \"b\"\n",
         "\r\n  zoe\u{308}\t\r\n\r\nSmith, J\u{a0}\r\nzo\u{eb}\r\na \"b\"",
         "User\r\"zo\u{eb}\"\r\"\"\r\"Smith, J\"\r\"a \"\"b\"\"\"\r",
+        "sep=;\nname;;\nzo\u{eb};;\n;;\nSmith, J;;\n\"a \"\"b\"\"\";;\n",
     ] {
-        assert_eq!(parse(text).unwrap(), ["zo\u{eb}", "Smith, J", "a \"b\""], "{text:?}");
+        assert_eq!(parse(text).unwrap().names, ["zo\u{eb}", "Smith, J", "a \"b\""], "{text:?}");
     }
-    assert_eq!(parse("a\nuser").unwrap(), ["a", "user"]);
+    for (text, names, phrase) in [
+        ("Report\n\nuser\na", &["Report", "user", "a"][..], "line 3 looks like a header"),
+        ("\"a,1\"\nb,", &["a,1", "b,"], "line 2 has a comma"),
+    ] {
+        let list = parse(text).unwrap();
+        assert!(list.names == names && matches!(&list.notes[..], [note] if note.contains(phrase)));
+    }
     for (text, phrase) in [
         ("a\r\n\r\nzo\u{fffd}", "line 3: it is not UTF-8"),
         ("a\tb", "line 1: a user name must be"),
