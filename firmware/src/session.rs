@@ -13,7 +13,7 @@ type Data = zeroize::Zeroizing<heapless::Vec<u8, { velu_device::MAX_SEND }>>;
 
 /// The script of a command's conversation.
 pub(crate) struct Session {
-    /// `Some` if it first asks for a ticket, which is kept here.
+    /// `Some` if it asks for a ticket, which is kept here. That comes last, since a failure would lose it.
     #[cfg(feature = "tickets")]
     pub ticket: Option<Option<Ticket>>,
     action: Action,
@@ -68,11 +68,13 @@ impl Session {
 #[cfg(feature = "channel")]
 impl Script for Session {
     fn follow_up(&mut self) -> FollowUp<'_> {
-        #[cfg(feature = "tickets")]
-        if let Some(None) = self.ticket {
-            return FollowUp::GetTicket;
-        }
         match &self.action {
+            #[cfg(feature = "tickets")]
+            Action::Empty | Action::Send { replied: true, .. }
+                if matches!(self.ticket, Some(None)) =>
+            {
+                FollowUp::GetTicket
+            }
             Action::Empty | Action::Send { replied: true, .. } => FollowUp::End,
             Action::Send { data, replied: false } => FollowUp::Send(data),
             Action::ChangePassword(new) => FollowUp::ChangePassword(new),
@@ -91,7 +93,8 @@ impl Script for Session {
         let Action::Send { data, replied } = &mut self.action else { return Err(Error::OutOfTurn) };
         *replied = true;
         data.clear();
-        data.extend_from_slice(reply).or(Err(Error::TooLong("sealed message")))
+        data.extend_from_slice(reply)
+            .or(Err(Error::TooLong("reply, of which a command keeps 1,024 bytes,")))
     }
 
     #[cfg(feature = "tickets")]

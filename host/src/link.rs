@@ -70,6 +70,10 @@ impl velu_net::Transport for dyn Transport + '_ {
     fn receive(&mut self) -> Result<Vec<u8>> {
         Transport::receive(self)
     }
+
+    fn is_rejection(&self, error: &Error) -> bool {
+        matches!(error, Error::Rejected(_))
+    }
 }
 
 /// Runs a party to its end.

@@ -4,6 +4,7 @@ Usage: moody_backend.py [CERTIFICATE KEY]. It prints its port.
 """
 
 import json
+import os
 import ssl
 import sys
 import time
@@ -39,7 +40,7 @@ class Moody(BaseHTTPRequestHandler):
             self.answer(200, b"half", 8)
             self.close_connection = True
         elif body == b"nonsense":
-            self.wfile.write(b"220 this is no HTTP\r\n\r\n")
+            os.write(self.connection.fileno(), b"220 this is neither HTTP nor TLS\r\n\r\n")
         else:
             self.answer({b"error": 500, b"redirect": 302}.get(body, 200), body, len(body))
 

@@ -79,8 +79,16 @@ fn the_backend_gets_the_bytes_the_name_and_an_exported_key() {
 fn a_backend_that_fails_gets_a_clear_error_and_the_server_goes_on() {
     let backend = Backend::start(&[]);
     let url = format!("http://velu:hunter2@127.0.0.1:{}/", backend.1);
-    let (served, folder) =
-        Served::enrolled(&["--forward", &url, "--forward-timeout", "2", "--forward-limit", "100"]);
+    let (served, folder) = Served::enrolled(&[
+        "--forward",
+        &url,
+        "--forward-timeout",
+        "2",
+        "--forward-limit",
+        "100",
+        "--max-tickets",
+        "1",
+    ]);
     let (ticket, file) = (served.ticket(), &format!("{}/ticket", folder.path().display()));
     for (data, refusal) in [
         (&b"silence"[..], Refusal::BackendSlow),
@@ -121,7 +129,14 @@ fn a_backend_that_fails_gets_a_clear_error_and_the_server_goes_on() {
     }
     drop(backend);
     served.resume(file, &["--send", "21.5"]).fails(2, "backend cannot be reached");
-    assert!(served.resumes(&ticket));
+
+    // A login whose data fails gets no ticket, which would end the one in the file.
+    let devices = boards().iter().take(1).map(|board| vec!["--device", board.name]);
+    for device in [vec![]].into_iter().chain(devices) {
+        let options = [&COMPACT[..], &["--send", "21.5", "--save-ticket", file], &device].concat();
+        served.client("login", "alice", "secret", &options).fails(2, "backend cannot be reached");
+        served.resume(file, &[]).json();
+    }
 }
 
 #[test]
@@ -133,6 +148,7 @@ fn https_needs_a_certificate_that_is_trusted() {
     let forward = ["--forward", &format!("https://localhost:{}/", backend.1)];
     let trusting = |file| Served::start(data, &[&forward[..], &["--forward-ca", file]].concat());
     assert_eq!(send(&trusting(&identity[0]), &ticket, b"21.5").unwrap().0, b"21.5");
+    assert_refused(send(&trusting(&identity[0]), &ticket, b"nonsense"), Refusal::BackendFailed);
     let wary = trusting(&other);
     assert_refused(send(&wary, &ticket, b"21.5"), Refusal::BackendDown);
     assert_says(&wary.event_of("forward")["error"], "certificate");

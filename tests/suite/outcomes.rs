@@ -35,6 +35,9 @@ fn assert_unknown(run: Run) {
 /// Anyone on the link can put this in a sealed receipt's place.
 const RECEIPT_FORGED: Fate =
     |message| Some(if is_receipt(message) { vec![Kind::Refusal as u8, 1] } else { message.into() });
+/// And this, which a host does not pass on as a message.
+const REJECTION_FORGED: Fate =
+    |message| Some(if is_receipt(message) { b"\x01\x02no".into() } else { message.into() });
 
 #[test]
 fn an_unknown_outcome_is_reported_and_settled_whichever_it_was() {
@@ -45,6 +48,7 @@ fn an_unknown_outcome_is_reported_and_settled_whichever_it_was() {
         for (name, fate, arrived) in [
             ("lost", RECEIPT_LOST, true),
             ("forged", RECEIPT_FORGED, true),
+            ("rejected", REJECTION_FORGED, true),
             ("unsent", UPLOAD_LOST, false),
         ] {
             let (user, proxy) = (&*format!("{name}-{number}"), Proxy::start(&served.address, fate));
@@ -98,11 +102,21 @@ fn a_registration_is_in_doubt_only_after_its_upload() {
     through(&served.address, &[&command[..], &["--settle"]].concat(), "secret").json();
     let code = admin(folder.path(), &["user", "invite", "bob"]);
     let command = ["register", "bob", "--invitation", code.text()];
-    assert_unknown(through(
-        &Proxy::start(&served.address, RECEIPT_LOST).address,
-        &command,
-        "secret",
-    ));
+    let altered = Proxy::start(&served.address, |message| {
+        let mut message = message.to_vec();
+        let is_upload = Kind::of(&message) == Some(Kind::Upload);
+        *message.last_mut()? ^= u8::from(is_upload);
+        Some(message)
+    });
+    let devices = boards().iter().take(1).map(|board| vec!["--device", board.name]);
+    for device in [vec![]].into_iter().chain(devices) {
+        let refused = through(&altered.address, &[&command[..], &device].concat(), "secret");
+        refused.fails(2, "altered on the link");
+        assert!(!refused.stdout.contains("outcome"));
+    }
+    let lost = through(&Proxy::start(&served.address, RECEIPT_LOST).address, &command, "secret");
+    lost.fails(2, "closed the link");
+    assert_unknown(lost);
 }
 
 /// Boots the example sensor for one connection, and gives what it says.
@@ -136,6 +150,13 @@ fn the_example_sensor_settles_by_itself() {
         fs::write(folder.join("button"), "").unwrap();
     }
 
+    // An outage spends its attempts, and they come back.
+    let outage = Proxy::start(&served.address, |_| None);
+    (0..20).for_each(|_| assert_says(wake(folder, &outage.address), "closed"));
+    (0..5).for_each(|_| assert!(!wake(folder, &served.address).contains("changed")));
+    assert_says(wake(folder, &served.address), "changed its password");
+
+    fs::write(folder.join("button"), "").unwrap();
     let strict =
         Served::start(&data, &["--realm", "sensors.example.com", "--address-guesses", "1"]);
     strict.client("login", "nobody", "wrong", &QUICK);
@@ -165,13 +186,15 @@ fn the_wait_is_long_enough_and_reaches_every_transport() {
     // Each guess takes two seconds to recover, once a first server has spent more than the hour's.
     let (strict, folder) = Served::enrolled(&["--account-guesses", "1"]);
     let served = Served::start(folder.path(), &["--account-guesses", "1800"]);
-    strict.client("login", "alice", "wrong", &COMPACT).fails(1, "wrong");
-    let mut server = served.connect();
-    if let Err(error) = get_ticket(&mut server, &compact("alice", "secret")) {
-        assert_refused::<()>(Err(error), Refusal::Throttled);
-        std::thread::sleep(Connection::retry_after(&server).unwrap());
-        served.ticket();
-    }
+    // On a busy machine the guess may have recovered already.
+    let throttled = (0..20).find_map(|_| {
+        admin(folder.path(), &["user", "unlock", "alice"]).text();
+        strict.client("login", "alice", "wrong", &COMPACT).fails(1, "wrong");
+        let mut server = served.connect();
+        get_ticket(&mut server, &compact("alice", "secret")).is_err().then_some(server)
+    });
+    std::thread::sleep(Connection::retry_after(&throttled.unwrap()).unwrap());
+    served.ticket();
 
     let mut settings = Settings::default();
     settings.account_guesses = 1;

@@ -79,6 +79,7 @@ fn a_ticket_outlives_a_crash_and_a_rotation_at_any_server_but_is_in_no_backup() 
         get_ticket(&mut off.connect(), &compact("alice", "secret")),
         Refusal::TicketsOff,
     );
+    assert_eq!(off.event_of("ticket")["user"], "alice");
 
     let (backup, code) = (data.join("backup"), invite(data, "bob", &[]));
     admin(data, &["backup", backup.to_str().unwrap()]).text();
@@ -131,7 +132,10 @@ fn a_ticket_ends_with_its_lifetime_and_with_its_password() {
     served.resume(file, &[]).json();
     assert_eq!(admin(folder.path(), &["user", "tickets"]).text().lines().count(), 1);
 
-    served.client("passwd", "alice", "secret\nsecret", &COMPACT).json();
+    // With the same password, a login could not show that the change was made.
+    served
+        .client("passwd", "alice", "secret\nsecret", &[&COMPACT[..], &["--settle"]].concat())
+        .json();
     served.resume(file, &[]).fails(1, "log in again");
     for board in boards().iter().take(1) {
         served.resume(file, &["--device", board.name]).fails(1, "log in again");
@@ -169,8 +173,11 @@ fn a_damaged_ticket_is_refused_and_no_other_file_is_replaced() {
             &[&COMPACT[..], &["--save-ticket", file]].concat(),
         )
     };
-    save(file).fails(2, "left as it is");
-    assert_eq!(fs::read(file).unwrap(), b"my notes");
+    for notes in ["my notes", "Vtable notes"] {
+        fs::write(file, notes).unwrap();
+        save(file).fails(2, "left as it is");
+        assert_eq!(fs::read_to_string(file).unwrap(), notes);
+    }
     save("/nonexistent/ticket").fails(2, "cannot write");
 
     // A login that fails keeps the old ticket.

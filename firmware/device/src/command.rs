@@ -51,7 +51,7 @@ pub enum Command<'a> {
     ChangePassword(Account<'a>, &'a [u8]),
     /// Enrols with the random part of a code, and answers with nothing.
     Enrol(Account<'a>, &'a [u8; 24]),
-    /// Logs in, gets a ticket and sends any data. Answers with the fingerprint, the ticket after its
+    /// Logs in, sends any data and gets a ticket. Answers with the fingerprint, the ticket after its
     /// length, and the reply.
     GetTicket(Account<'a>, Option<&'a [u8]>),
     /// Resumes and sends any data. Answers with the fingerprint, the name after its length, and the reply.

@@ -172,7 +172,7 @@ impl Device {
     fn execute<E: From<Error> + From<velu_core::Error>>(
         &mut self,
         command: &Command,
-        server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
+        mut server: Option<&mut (impl Transport<Error = E> + ?Sized)>,
     ) -> Result<Answer, E> {
         if !self.in_step {
             self.greet()?;
@@ -184,7 +184,14 @@ impl Device {
         command.write(&mut outbox);
         self.send(outbox.message())?;
         let mut awaits_receipt = false;
-        let last = match self.relay_to_end(server, &mut awaits_receipt) {
+        let last = match self.relay_to_end(server.as_deref_mut(), &mut awaits_receipt) {
+            // Only a registration's answer needs no seal to be believed.
+            Err(error)
+                if matches!(command, Command::Register(..))
+                    && server.is_some_and(|server| server.is_rejection(&error)) =>
+            {
+                return Err(error);
+            }
             Err(_) if awaits_receipt => return Err(velu_core::Error::OutcomeUnknown.into()),
             last => Zeroizing::new(last?),
         };

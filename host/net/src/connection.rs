@@ -134,4 +134,8 @@ impl Transport for Connection {
         let message = self.next_message(timeouts::MESSAGE);
         screen(message.map_err(|fault| fault.about(self.peer, timeouts::MESSAGE))?)
     }
+
+    fn is_rejection(&self, error: &Error) -> bool {
+        matches!(error, Error::Rejected(_))
+    }
 }

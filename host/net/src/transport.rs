@@ -1,6 +1,7 @@
 //! Driving a party.
 
-use velu_core::{Context, Outbox, Party, Step};
+use velu_core::wire::Kind;
+use velu_core::{Context, Outbox, Party, Refusal, Step};
 
 /// A reliable, ordered carrier of whole messages.
 pub trait Transport {
@@ -11,6 +12,11 @@ pub trait Transport {
     fn send(&mut self, message: &[u8]) -> Result<(), Self::Error>;
     /// Waits for the next message.
     fn receive(&mut self) -> Result<Vec<u8>, Self::Error>;
+
+    /// Whether an error of [`receive`](Self::receive) stands for the server's refusal of a bad message.
+    fn is_rejection(&self, _error: &Self::Error) -> bool {
+        false
+    }
 }
 
 /// Runs a party to its end. A failure after it has sent a new record, and before it has heard whether
@@ -35,7 +41,14 @@ fn drive<P: Party, T: Transport + ?Sized>(
     loop {
         match party.next(&mut outbox, cx)? {
             Step::Send => transport.send(outbox.message())?,
-            Step::Receive => party.receive(&transport.receive()?, cx)?,
+            Step::Receive => match transport.receive() {
+                // The party judges whether that settles its outcome. The error has the server's words.
+                Err(error) if party.outcome_is_unknown() && transport.is_rejection(&error) => {
+                    let _ = party.receive(&[Kind::Refusal as u8, Refusal::BadMessage as u8], cx);
+                    return Err(error);
+                }
+                message => party.receive(&message?, cx)?,
+            },
             Step::Done(output) => return Ok(output),
         }
     }

@@ -55,7 +55,7 @@ impl Flash {
         self.0.expose_mut()[TASK] = task as u8;
     }
 
-    /// How often a password has been used since one last succeeded.
+    /// How often a password has been used since one last succeeded, and beyond the limit the wakes of rest.
     pub fn attempts(&mut self) -> &mut u8 {
         &mut self.0.expose_mut()[ATTEMPTS]
     }

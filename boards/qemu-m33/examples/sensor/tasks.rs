@@ -16,6 +16,8 @@ const REALM: &str = "sensors.example.com";
 const READING: &[u8] = b"21.5";
 /// A false server tests one password in each attempt, and nobody else counts those.
 const MAX_ATTEMPTS: u8 = 20;
+/// After that, the wakes between two attempts. An outage spends attempts too, so they must come back.
+const REST: u8 = 5;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -23,8 +25,8 @@ pub enum Failure {
     Velu(#[from] velu_firmware::Error<ErrorKind>),
     #[error("the hardware failed: {0}")]
     Hardware(#[from] io::Error),
-    #[error("it has made too many attempts, and waits for its button")]
-    GaveUp,
+    #[error("it has made too many attempts, and rests")]
+    Resting,
 }
 
 impl From<Error> for Failure {
@@ -46,10 +48,16 @@ pub struct Sensor<'a> {
 impl Sensor<'_> {
     pub fn work(&mut self) -> Result<(), Failure> {
         let (task, may_try) = (self.flash.task(), *self.flash.attempts() < MAX_ATTEMPTS);
+        if !may_try {
+            let attempts = self.flash.attempts();
+            *attempts =
+                if *attempts < MAX_ATTEMPTS + REST - 1 { *attempts + 1 } else { MAX_ATTEMPTS - 1 };
+            self.flash.save()?;
+        }
         let result = match (task, self.flash.ticket()) {
             // Even a ticket that was refused may be good, since anyone can forge a refusal.
             (_, Some(ticket)) if task == Task::Resume || !may_try => self.resume(&ticket),
-            _ if !may_try => Err(Failure::GaveUp),
+            _ if !may_try => Err(Failure::Resting),
             (Task::Store, _) => self.store_password(),
             (Task::Settle | Task::LogIn | Task::Resume, _) => self.log_in(),
         };

@@ -20,6 +20,8 @@ pub enum Request {
     Enrol,
     /// To open a session with a ticket.
     Resume,
+    /// To get a ticket for the account that it has opened.
+    Ticket,
 }
 
 /// A client's first message. Until the exchange succeeds, it is only a claim.

@@ -1,6 +1,6 @@
 //! `serve --forward`: each message of a session is posted to an HTTP service, whose answer is the reply.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -111,14 +111,14 @@ impl Backend {
             let key = session.session_key().export::<32>(label, &[]);
             request = request.header("Velu-Key", &*Zeroizing::new(hex::encode(key.expose())));
         }
-        let response = request.send(data).map_err(|error| failure(&error))?;
+        let response = request.send(data).map_err(|error| failure(&error, false))?;
         if !response.status().is_success() {
             let cause = format!("the backend answered with HTTP status {}", response.status());
             return Err(Failure { refusal: Refusal::BackendFailed, cause });
         }
         let mut reply = Vec::new();
         let read = response.into_body().into_reader().take(self.limit + 1).read_to_end(&mut reply);
-        if read.map_err(|error| failure(&error.into()))? as u64 > self.limit {
+        if read.map_err(|error| failure(&error.into(), true))? as u64 > self.limit {
             let cause = format!("the backend's reply is longer than {} bytes", self.limit);
             return Err(Failure { refusal: Refusal::BackendTooLong, cause });
         }
@@ -126,19 +126,28 @@ impl Backend {
     }
 }
 
-fn failure(error: &ureq::Error) -> Failure {
-    use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+/// Whether a connection failed at a point where the backend may have had the request.
+fn broke_off(error: &io::Error) -> bool {
+    use io::ErrorKind::{
+        BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, TimedOut, UnexpectedEof,
+    };
 
-    use ureq::Error::{Io, LargeResponseHeader, Protocol, Timeout};
+    let tls = error.get_ref().and_then(|cause| cause.downcast_ref());
+    matches!(
+        error.kind(),
+        BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | TimedOut | UnexpectedEof
+    ) && !matches!(tls, Some(rustls::Error::InvalidCertificate(_)))
+}
+
+fn failure(error: &ureq::Error, has_answered: bool) -> Failure {
+    use ureq::Error::{ConnectionFailed, HostNotFound, Io, LargeResponseHeader, Timeout};
 
     let refusal = match error {
         Timeout(_) => Refusal::BackendSlow,
         LargeResponseHeader(..) => Refusal::BackendTooLong,
-        Protocol(_) => Refusal::BackendFailed,
-        Io(cause) if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => {
-            Refusal::BackendFailed
-        }
-        _ => Refusal::BackendDown,
+        ConnectionFailed | HostNotFound => Refusal::BackendDown,
+        Io(cause) if !has_answered && !broke_off(cause) => Refusal::BackendDown,
+        _ => Refusal::BackendFailed,
     };
     Failure { refusal, cause: format!("the request to the backend failed: {error}") }
 }

@@ -14,6 +14,7 @@ pub fn kind(event: Event) -> &'static str {
         Some(Request::Register | Request::Enrol) => "register",
         Some(Request::ChangePassword) => "passwd",
         Some(Request::Resume) => "resume",
+        Some(Request::Ticket) => "ticket",
         Some(_) => "login",
         None => "error",
     }

@@ -14,7 +14,20 @@ use super::output;
 const MAX_NAMES: usize = 100_000;
 const MAX_BYTES: u64 = 64 << 20;
 /// What a spreadsheet's column of names is likely to be headed with.
-const HEADERS: [&str; 7] = ["user", "users", "username", "usernames", "user name", "name", "names"];
+const HEADERS: [&str; 12] = [
+    "user",
+    "users",
+    "username",
+    "usernames",
+    "user name",
+    "name",
+    "names",
+    "device",
+    "devices",
+    "serial",
+    "id",
+    "email",
+];
 const SEPARATORS: [char; 2] = [',', ';'];
 
 /// The names, in order and once each, in Unicode's normal form C.

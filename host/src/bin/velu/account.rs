@@ -303,13 +303,17 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Pas
         Ok((old, new))
     })?;
     new.stretch = new_argon2.map_or(old.stretch, Into::into);
-    if new_suite != suite && normal_password(&old.normalised) == normal_password(&new.normalised) {
+    let keeps_password = normal_password(&old.normalised) == normal_password(&new.normalised);
+    if new_suite != suite && keeps_password {
         output::note(format_args!(
             "warning: the password is unchanged, so it stays only as safe as its past logins in {suite} were."
         ));
     }
     let change = |client: &mut Client| client.change_password(&arguments.remote.server, &old, &new);
-    let report = arguments.store(*settle, (&new, &mut client), change)?;
+    // No login tells two records of the same credentials apart, and storing another does no harm.
+    let keeps_preset = new_argon2.is_none_or(|preset| preset == arguments.argon2);
+    let is_same = keeps_password && keeps_preset && new_suite == suite;
+    let report = arguments.store(*settle && !is_same, (&new, &mut client), change)?;
     arguments.print(
         &report,
         &new,

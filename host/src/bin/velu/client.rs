@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use velu::NormalisedCredentials;
 use velu::internal::password;
 use velu::link::{self, Connection, Transport, Trust};
-use velu_core::conversation::{self, FollowUp, Once, Resumption, Script, WithTicket};
+use velu_core::conversation::{self, FollowUp, Once, Resumption, Script};
 use velu_core::internal::opaque::code_bytes;
 use velu_core::opaque::{
     Credentials, Enrolment, EnrolmentCode, Invitation, Realm, Registration, Stretch, Suite, Ticket,
@@ -19,6 +19,7 @@ use zeroize::Zeroizing;
 
 use crate::failure::Throttled;
 use crate::report::Report;
+use crate::ticket_last::TicketLast;
 use crate::watched::Watched;
 
 /// The request to prepare, the 20 keys and the 80 ciphertexts of a `hybrid` login.
@@ -89,11 +90,14 @@ fn answer(fingerprint: &[u8; 16], attachment: Option<&[u8]>, reply: &[u8]) -> Ve
     [fingerprint, length.as_slice(), attachment.unwrap_or_default(), reply].concat()
 }
 
-/// Adds the wait that a server has named to its refusal.
-fn with_wait(error: velu::Error, link: &Watched) -> anyhow::Error {
-    match (&error, link.retry_after()) {
-        (velu::Error::Protocol(Error::Refused(Refusal::Throttled)), Some(wait)) => {
+/// Adds what the link knows to an error: the wait that a server has named, or what came in a receipt's place.
+fn explained(error: velu::Error, link: &Watched) -> anyhow::Error {
+    match (&error, link.retry_after(), link.failure()) {
+        (velu::Error::Protocol(Error::Refused(Refusal::Throttled)), Some(wait), _) => {
             Throttled(wait).into()
+        }
+        (velu::Error::Protocol(Error::OutcomeUnknown), _, Some(cause)) => {
+            anyhow::Error::msg(cause.to_owned()).context(error)
         }
         _ => error.into(),
     }
@@ -138,7 +142,7 @@ impl Client {
         }
         if let Some(device) = &mut self.device {
             let answer = device.relay(&Command::Prepare, &mut server as &mut dyn Transport);
-            let cost = answer.map_err(|error| with_wait(error, &server))?.cost;
+            let cost = answer.map_err(|error| explained(error, &server))?.cost;
             self.prepared = Some(Prepared { server, cost, elapsed: start.elapsed() });
         }
         Ok(())
@@ -221,16 +225,11 @@ impl Client {
             client.exchange(progress, server, &command, |server, cx| {
                 let mut buffer = [0; MAX_MESSAGE];
                 let once = Once::new(data.map_or(FollowUp::End, FollowUp::Send), &mut buffer);
-                let mut both = WithTicket::new(once);
-                let script: &mut dyn Script =
-                    if gets_ticket { &mut both } else { &mut both.script };
-                let fingerprint = account.log_in(evaluator, script, server, cx)?;
-                let ticket = both.ticket.as_ref().map(Ticket::to_bytes);
-                Ok(answer(
-                    &fingerprint,
-                    ticket.as_ref().map(|ticket| &ticket.expose()[..]),
-                    both.script.reply(),
-                ))
+                let mut script = TicketLast { once, gets_ticket, ticket: None };
+                let fingerprint = account.log_in(evaluator, &mut script, server, cx)?;
+                let ticket = script.ticket.as_ref().map(Ticket::to_bytes);
+                let ticket = ticket.as_ref().map(|ticket| &ticket.expose()[..]);
+                Ok(answer(&fingerprint, ticket, script.once.reply()))
             })
         })
     }
@@ -287,12 +286,12 @@ impl Client {
         let (answer, cost) = match &mut self.device {
             None => {
                 let answer = in_process(&mut link, &mut velu::context()?);
-                (answer.map_err(|error| with_wait(error, &link))?, None)
+                (answer.map_err(|error| explained(error, &link))?, None)
             }
             Some(device) => {
                 let answer = device.relay(command, &mut link as &mut dyn Transport);
                 self.lost_preparation = was_prepared && answer.is_err() && !link.has_evaluated();
-                let answer = answer.map_err(|error| with_wait(error, &link))?;
+                let answer = answer.map_err(|error| explained(error, &link))?;
                 let count = before.count.saturating_add(answer.cost.count);
                 let stack_bytes = before.stack_bytes.max(answer.cost.stack_bytes);
                 (answer.result, Some((device.unit(), Cost { count, stack_bytes })))

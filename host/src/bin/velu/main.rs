@@ -20,6 +20,7 @@ mod report;
 mod resume;
 mod secret_file;
 mod ticket_file;
+mod ticket_last;
 mod timing;
 mod watched;
 mod yao;

@@ -30,8 +30,12 @@ pub fn check_writable(path: &Path) -> Result<()> {
         result => return result.with_context(failed),
     }
     let old = path.is_file().then(|| read_start(path)).transpose().with_context(failed)?;
-    let is_ticket =
-        |old: &[u8]| old.is_empty() || Ticket::from_bytes(old).err() != Some(TicketFault::Absent);
+    // A damaged one may go, but not a text that happens to start as a ticket does.
+    let is_ticket = |old: &[u8]| match Ticket::from_bytes(old) {
+        Err(TicketFault::Absent) => old.is_empty(),
+        Err(TicketFault::Version(format)) if format >= b'\t' => false,
+        _ => old.len() <= Ticket::MAX_BYTES,
+    };
     if !old.is_some_and(|old| is_ticket(&old)) {
         bail!(
             "{} exists and is not a ticket, so it was left as it is; choose another name",

@@ -13,6 +13,7 @@ pub struct Watched {
     /// The bytes, frames and all, that have gone into preparing OTs.
     preparing: u64,
     evaluated: bool,
+    failure: Option<String>,
     /// For each direction. Those messages are among its first, and a frame's length depends on its number.
     encoders: Box<[Encoder; 2]>,
 }
@@ -24,6 +25,7 @@ impl Watched {
             bar: ProgressBar::hidden(),
             preparing: 0,
             evaluated: false,
+            failure: None,
             encoders: Box::default(),
         }
     }
@@ -46,6 +48,11 @@ impl Watched {
 
     pub fn retry_after(&self) -> Option<Duration> {
         self.connection.retry_after()
+    }
+
+    /// The error or the refusal that came in place of the last message.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
     }
 
     /// The bytes in both directions that could not have been sent before the password was known.
@@ -78,6 +85,13 @@ impl Transport for Watched {
     }
 
     fn receive(&mut self) -> velu::Result<Vec<u8>> {
-        self.connection.receive().inspect(|message| self.note(1, message))
+        let received = self.connection.receive();
+        self.failure = match received.as_deref() {
+            Ok(&[kind, code, ..]) if kind == Kind::Refusal as u8 => {
+                Some(velu_core::Error::from_refusal(code).to_string())
+            }
+            other => other.err().map(ToString::to_string),
+        };
+        received.inspect(|message| self.note(1, message))
     }
 }

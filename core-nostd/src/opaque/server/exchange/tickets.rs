@@ -44,6 +44,8 @@ impl<A: Accounts> Exchange<A> {
         outbox: &mut Outbox,
         cx: &mut Context,
     ) -> Result<(), Error> {
+        let (user, suite) = (session.user.clone(), session.record.suite);
+        self.attempt = Some(Attempt { request: Request::Ticket, user, suite, invitation: None });
         let public_key = TicketRequest::read(request)?.public_key;
         contributory(x25519(&Secret::zero(), public_key))?;
         let lifetime = self.terms.ticket_lifetime.min(Terms::MAX_TICKET_LIFETIME);
