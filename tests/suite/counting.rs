@@ -271,7 +271,8 @@ fn an_abandoned_open_registration_counts_against_its_name() {
         for _ in 0..budget {
             assert_says(
                 register(suite, "bob", [0; 16], &mut Cut(connect(&service), answered)).unwrap_err(),
-                "cut",
+                // In these two suites, the message that is cut is the upload.
+                if matches!(suite, Suite::Rfc9807 | Suite::Compact) { "unknown" } else { "cut" },
             );
         }
         assert_says(

@@ -133,7 +133,9 @@ fn a_session_changes_only_its_own_password_and_only_if_nobody_else_has() {
     assert!(change(session("alice"), "bob", "mine", &mut |_| {}).unwrap_err().is_denied());
     let mut count = 0..;
     let spoil_upload = &mut |message: &mut Vec<u8>| message[9] ^= u8::from(count.next() == Some(2));
-    assert_says(change(session("alice"), "alice", "half", spoil_upload).unwrap_err(), "altered");
+    // The server's refusal of it is not sealed, so the client cannot rely on that.
+    assert_says(change(session("alice"), "alice", "half", spoil_upload).unwrap_err(), "unknown");
+    assert!((0..2).any(|_| served.event_of("passwd")["error"].to_string().contains("altered")));
     assert!(served.opens("alice") && served.opens("bob"));
 
     let [first, second, removed] = ["alice", "alice", "bob"].map(session);
