@@ -271,6 +271,9 @@ pub enum Refusal {
     /// That service reported an error, or broke off its reply.
     #[error("its backend answered with an error")]
     BackendFailed = 21,
+    /// The account has had too many failed logins in a row.
+    #[error("the account is locked; ask its operator to unlock it")]
+    Locked = 22,
 }
 
 impl Error {
@@ -335,6 +338,7 @@ impl Error {
             BackendSlow,
             BackendTooLong,
             BackendFailed,
+            Locked,
         ];
         Self::Refused(
             known.into_iter().find(|&refusal| refusal as u8 == code).unwrap_or(Unavailable),

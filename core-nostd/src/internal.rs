@@ -2,6 +2,7 @@
 //! crate's version exactly, so anything here may change in any release.
 
 pub use crate::secret::field;
+pub use crate::wire::frame::Numbered;
 pub use crate::wire::message::Compose;
 
 pub mod chs {
@@ -237,4 +238,16 @@ pub fn is_followed(message: &[u8]) -> bool {
 /// The error for a message of this kind that is too short or too long.
 pub fn wrong_length(kind: impl Into<u8>) -> crate::Error {
     crate::Error::length(kind.into())
+}
+
+/// Starts the threads that spread a server's work over the cores, unless they are running. Rayon tries
+/// that only once, so a server must not leave it to a moment when the system has none to give.
+#[cfg(feature = "server")]
+pub fn start_threads() -> std::io::Result<()> {
+    match rayon::ThreadPoolBuilder::new().build_global() {
+        Err(error) if core::error::Error::source(&error).is_some() => {
+            Err(std::io::Error::other(error))
+        }
+        _ => Ok(()),
+    }
 }

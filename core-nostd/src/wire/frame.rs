@@ -201,3 +201,33 @@ impl Default for Decoder {
         Self::new()
     }
 }
+
+/// An end of a link that can be dropped between two frames, and made again from its count.
+pub trait Numbered {
+    /// One whose next frame has this number.
+    fn starting_at(number: u16) -> Self;
+    /// The number of its next frame.
+    fn next_number(&self) -> u16;
+}
+
+impl Numbered for Encoder {
+    fn starting_at(sequence: u16) -> Self {
+        Self { frame: [0; MAX_FRAME], sequence }
+    }
+
+    fn next_number(&self) -> u16 {
+        self.sequence
+    }
+}
+
+impl Numbered for Decoder {
+    fn starting_at(sequence: u16) -> Self {
+        let mut decoder = Self::new();
+        decoder.sequence = sequence;
+        decoder
+    }
+
+    fn next_number(&self) -> u16 {
+        self.sequence
+    }
+}

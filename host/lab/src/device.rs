@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 use crate::emulator::{EmulatedBoard, Emulator};
 use crate::{DeviceFault, Error, Result, logs, serial};
 
-/// How long a device may compute between two messages.
+/// A device may compute between two messages for as many of these as a server allows.
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// How often, and how long each time, a greeting is tried. A device may be finishing old work.
 const GREETINGS: u32 = 15;
@@ -178,8 +178,8 @@ impl Device {
             self.greet()?;
         }
         self.in_step = false;
-        self.timeout =
-            TIMEOUT * command.account().map_or(1, |account| account.suite.timeout_factor());
+        let factor = command.account().map_or(1, |account| account.suite.timeout_factor());
+        self.timeout = TIMEOUT * factor.max(velu_net::internal::COMPUTING);
         let mut outbox = Outbox::new();
         command.write(&mut outbox);
         self.send(outbox.message())?;

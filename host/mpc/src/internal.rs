@@ -8,7 +8,7 @@ pub use velu_seal::time_inside;
 
 use crate::Routine;
 pub use crate::lockstep::run_through;
-use crate::oprf::{self, Method, ecnr};
+use crate::oprf::{self, Allowance, Method, ecnr};
 pub use crate::routine::{Driver, Link};
 
 /// Makes a party of a protocol that is written as straight-line code.
@@ -23,13 +23,17 @@ pub fn routine<'a, T>(
 pub async fn serve_oprf(
     method: Method,
     key: &Key,
-    limit: usize,
+    allowance: Allowance<'_>,
     link: &mut Link,
 ) -> Result<usize, Error> {
-    oprf::serve(method, key, limit, link).await
+    oprf::serve(method, key, allowance, link).await
 }
 
 /// The protocol of [`ecnr::server`], as a part of another.
-pub async fn serve_ecnr(key: &ecnr::Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
-    ecnr::serve(key, limit, link).await
+pub async fn serve_ecnr(
+    key: &ecnr::Key,
+    allowance: Allowance<'_>,
+    link: &mut Link,
+) -> Result<usize, Error> {
+    ecnr::serve(key, allowance, link).await
 }

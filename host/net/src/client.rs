@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 /// An IPv4 address, or an IPv6 /64, all of which one machine usually has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Client {
     network: IpAddr,
     is_local: bool,
@@ -18,6 +18,12 @@ impl Client {
             address => address,
         };
         Self { network, is_local: address.is_loopback() }
+    }
+
+    /// The same client, but never taken to be on this machine.
+    #[must_use]
+    pub fn remote(self) -> Self {
+        Self { is_local: false, ..self }
     }
 
     /// The four bytes of an IPv4 address, or the eight of a /64. Databases hold hashes of these.

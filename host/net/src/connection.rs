@@ -8,7 +8,8 @@ use velu_core::wire::retry_after;
 
 use crate::framed::{Fault, Framed, Stream};
 use crate::refusal::{reason, screen};
-use crate::{Error, Peer, Result, Transport, Trust, refusal, timeouts};
+use crate::timeouts::{self, Backlog};
+use crate::{Error, Peer, Result, Transport, Trust, refusal};
 
 /// What has crossed a connection, frames and all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,13 +23,15 @@ pub struct Traffic {
     pub round_trips: u64,
 }
 
-/// Either end of a connection between a client and a server.
+/// Either end of a connection between a client and a server. It waits 60 s for a message, from when
+/// a link of 800 bytes a second would have carried all that it has sent.
 pub struct Connection {
     framed: Box<Framed<dyn Stream>>,
     peer: Peer,
     round_trips: u64,
     sent_last: bool,
     retry_after: Option<Duration>,
+    backlog: Backlog,
 }
 
 impl Connection {
@@ -60,6 +63,7 @@ impl Connection {
             round_trips: 0,
             sent_last: false,
             retry_after: None,
+            backlog: Backlog::new(timeouts::MESSAGE),
         }
     }
 
@@ -79,6 +83,7 @@ impl Connection {
 
     fn next_message(&mut self, timeout: Duration) -> Result<Vec<u8>, Fault> {
         let message = self.framed.receive(Instant::now() + timeout)?;
+        self.backlog.clear();
         self.retry_after = retry_after(&message);
         Ok(message)
     }
@@ -123,16 +128,21 @@ impl Transport for Connection {
 
     fn send(&mut self, message: &[u8]) -> Result<()> {
         self.sent_last = true;
-        let Err(fault) = self.framed.send(message) else { return Ok(()) };
+        let (limit, before) = (self.backlog.and(timeouts::MESSAGE), self.framed.bytes_sent);
+        // Some systems refuse this once the peer has gone, which the write then shows.
+        let _ = self.framed.stream.set_send_timeout(limit);
+        let sent = self.framed.send(message);
+        self.backlog.add((self.framed.bytes_sent - before) as usize);
+        let Err(fault) = sent else { return Ok(()) };
         // A server that hung up has usually said why.
         let last = self.next_message(timeouts::REFUSAL);
-        Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, timeouts::MESSAGE)))
+        Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, limit)))
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
         self.round_trips += u64::from(std::mem::take(&mut self.sent_last));
-        let message = self.next_message(timeouts::MESSAGE);
-        screen(message.map_err(|fault| fault.about(self.peer, timeouts::MESSAGE))?)
+        let limit = self.backlog.and(timeouts::MESSAGE);
+        screen(self.next_message(limit).map_err(|fault| fault.about(self.peer, limit))?)
     }
 
     fn is_rejection(&self, error: &Error) -> bool {

@@ -70,6 +70,16 @@ pub enum Error {
         /// How long it had.
         timeout: Duration,
     },
+    /// The server needed this connection's place for a client that held fewer. The peer is told
+    /// [`Refusal::Busy`].
+    #[error("evicted to make room for another client, since this address held the most")]
+    Evicted,
+    /// The client opened with something else, which this names.
+    #[error("the bytes received are not a Velu frame, but {0}")]
+    OtherProtocol(&'static str),
+    /// A connection from a proxy did not say whom it is for.
+    #[error("a --trusted-proxy sent no sound PROXY header; in HAProxy, add `send-proxy-v2`")]
+    NoProxyHeader,
     /// The peer hung up.
     #[error("{0} closed the link before the exchange was over")]
     Closed(Peer),
@@ -153,10 +163,13 @@ impl Error {
             Self::Connect { .. }
             | Self::Socket(_)
             | Self::TimedOut { .. }
+            | Self::Evicted
             | Self::Closed(_)
             | Self::Link { .. }
             | Self::Thread(_) => true,
             Self::Rejected(_)
+            | Self::OtherProtocol(_)
+            | Self::NoProxyHeader
             | Self::NoCertificate
             | Self::TlsSetup(_)
             | Self::Pem { .. }

@@ -1,11 +1,11 @@
 //! Files that only their owner can read, which appear whole or not at all, even after a power cut.
 
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use crate::draft::{Draft, folder};
 
 /// Makes a folder, and any above it that are missing, with mode 0700.
 pub fn create_folder(path: &Path) -> io::Result<()> {
@@ -22,20 +22,16 @@ pub fn check_vacant(path: &Path) -> io::Result<()> {
 
 /// The same for [`overwrite`].
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    // This error names no temporary file.
-    folder(path).metadata()?;
-    NamedTempFile::new_in(folder(path)).map(drop)
+    Draft::beside(path).map(drop)
 }
 
 /// Writes `parts` to a new file with mode 0600. One that exists is left as it is, with the error
 /// `AlreadyExists`.
 pub fn create(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let file = draft(path, parts)?;
-    file.as_file().sync_all()?;
-    let created = file.persist_noclobber(path).map(drop);
+    let created = write(path, parts, None)?.link_to(path);
     // Whoever loses a race goes on to rely on the winner's file, so it syncs too.
     File::open(folder(path))?.sync_all()?;
-    Ok(created?)
+    created
 }
 
 /// Like [`create`], but a file that exists is no error.
@@ -54,34 +50,27 @@ pub fn overwrite(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
 /// Writes `parts` in place of a file, which keeps its owner and mode: root may be rotating the seed
 /// of a server that runs as someone else. A link, as to a mounted secret, stays a link.
 pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    install(&path.canonicalize()?, parts, Some(path.metadata()?))
+    install(&path.canonicalize()?, parts, Some(fs::metadata(path)?))
 }
 
 fn install(path: &Path, parts: &[&[u8]], old: Option<Metadata>) -> io::Result<()> {
-    let file = draft(path, parts)?;
-    if let Some(old) = old {
-        fchown(&file, Some(old.uid()), Some(old.gid()))?;
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path)?;
+    write(path, parts, old)?.rename_to(path)?;
     File::open(folder(path))?.sync_all()
 }
 
-/// A temporary file beside `path`, which a rename can put in its place.
-fn draft(path: &Path, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(folder(path))?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    Ok(file)
-}
-
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+fn write(path: &Path, parts: &[&[u8]], old: Option<Metadata>) -> io::Result<Draft> {
+    let mut draft = Draft::beside(path)?;
+    parts.iter().try_for_each(|part| draft.file.write_all(part))?;
+    if let Some(old) = old {
+        fchown(&draft.file, Some(old.uid()), Some(old.gid()))?;
+        draft.file.set_permissions(old.permissions())?;
+    }
+    draft.file.sync_all().map(|()| draft)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::fs::{self, Permissions};
+    use std::fs::Permissions;
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;

@@ -2,11 +2,12 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::ops::Range;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
+use velu_core::internal::Numbered;
 use velu_core::wire::{Decoder, Encoder, FrameError, MAX_FRAME};
+use zeroize::Zeroizing;
 
 use crate::{Error, Peer};
 
@@ -14,6 +15,11 @@ use crate::{Error, Peer};
 pub trait Stream: Read + Write + Send {
     /// Limits the wait of each later read.
     fn set_timeout(&mut self, timeout: Duration) -> io::Result<()>;
+
+    /// Limits the wait of each later write, where a link can be slow.
+    fn set_send_timeout(&mut self, _timeout: Duration) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Tells the other end that nothing more will come, where there is a way to.
     fn stop_writing(&mut self) -> io::Result<()> {
@@ -24,6 +30,10 @@ pub trait Stream: Read + Write + Send {
 impl Stream for TcpStream {
     fn set_timeout(&mut self, timeout: Duration) -> io::Result<()> {
         self.set_read_timeout(Some(timeout))
+    }
+
+    fn set_send_timeout(&mut self, timeout: Duration) -> io::Result<()> {
+        self.set_write_timeout(Some(timeout))
     }
 
     fn stop_writing(&mut self) -> io::Result<()> {
@@ -73,50 +83,51 @@ impl Fault {
     }
 }
 
-/// Both directions of a link's frames, without I/O.
+/// Both directions of a link's frames, without I/O. Between two messages it holds no buffer, which
+/// is what makes an idle session small.
+#[derive(Default)]
 pub(crate) struct Frames {
-    encoder: Encoder,
-    decoder: Decoder,
-    chunk: [u8; MAX_FRAME],
-    unread: Range<usize>,
-}
-
-impl Default for Frames {
-    fn default() -> Self {
-        let (encoder, decoder) = Default::default();
-        Self { encoder, decoder, chunk: [0; MAX_FRAME], unread: 0..0 }
-    }
+    sent: u16,
+    received: u16,
+    /// While part of a frame has arrived.
+    decoder: Option<Box<Decoder>>,
+    unread: Vec<u8>,
 }
 
 impl Frames {
-    pub fn encode(&mut self, message: &[u8]) -> Result<&[u8], Fault> {
-        self.encoder.encode(message).map_err(Fault::Frame)
+    pub fn encode(&mut self, message: &[u8]) -> Result<Zeroizing<Vec<u8>>, Fault> {
+        let mut encoder = Encoder::starting_at(self.sent);
+        let frame = encoder.encode(message).map_err(Fault::Frame)?.to_vec();
+        self.sent = encoder.next_number();
+        Ok(frame.into())
     }
 
-    /// The next message, or `None` if the [`buffer`](Self::buffer) must be filled again.
+    /// The next message, or `None` if more bytes are needed.
     pub fn decode(&mut self) -> Option<Result<Vec<u8>, Fault>> {
-        let mut input = &self.chunk[self.unread.clone()];
-        let outcome = self.decoder.feed(&mut input);
-        self.unread.start = self.unread.end - input.len();
-        Some(outcome?.map(|()| self.decoder.message().to_vec()).map_err(Fault::Frame))
+        let mut input = Some(&self.unread[..]).filter(|unread| !unread.is_empty())?;
+        let new = || Box::new(Decoder::starting_at(self.received));
+        let mut decoder = self.decoder.take().unwrap_or_else(new);
+        let outcome = decoder.feed(&mut input).map(|fed| fed.map(|()| decoder.message().to_vec()));
+        (self.unread, self.received) = (input.to_vec(), decoder.next_number());
+        self.decoder = decoder.is_mid_frame().then_some(decoder);
+        Some(outcome?.map_err(Fault::Frame))
     }
 
-    /// Where the stream's next bytes go, in place of any that are unread.
-    pub fn buffer(&mut self) -> &mut [u8] {
-        self.unread = 0..0;
-        &mut self.chunk
+    /// What has been read, and not yet decoded.
+    pub fn unread(&self) -> &[u8] {
+        &self.unread
     }
 
-    /// Takes the result of a read into the buffer.
-    pub fn filled(&mut self, length: usize) -> Result<(), Fault> {
-        self.unread = 0..length;
-        if length == 0 { Err(Fault::Closed) } else { Ok(()) }
+    /// Takes the bytes of one read, in place of any that are unread.
+    pub fn fill(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.unread = bytes.into();
+        if bytes.is_empty() { Err(Fault::Closed) } else { Ok(()) }
     }
 
     /// What a failed read means for the message that was awaited.
     pub fn interrupted_by(&self, fault: Fault) -> Fault {
         match fault {
-            Fault::Closed if self.decoder.is_mid_frame() => Fault::Frame(FrameError::Truncated),
+            Fault::Closed if self.decoder.is_some() => Fault::Frame(FrameError::Truncated),
             fault => fault,
         }
     }
@@ -132,7 +143,7 @@ pub struct Framed<S: ?Sized> {
 }
 
 impl<S: Stream + ?Sized> Framed<S> {
-    /// It is boxed because it holds three frames.
+    /// It is boxed, so that the stream's type need not be known.
     pub fn new(stream: Box<S>) -> Box<Self> {
         Box::new(Self { frames: Frames::default(), bytes_sent: 0, bytes_received: 0, stream })
     }
@@ -141,7 +152,7 @@ impl<S: Stream + ?Sized> Framed<S> {
     pub fn send(&mut self, message: &[u8]) -> Result<(), Fault> {
         let frame = self.frames.encode(message)?;
         self.bytes_sent += frame.len() as u64;
-        Ok(self.stream.write_all(frame)?)
+        Ok(self.stream.write_all(&frame)?)
     }
 
     /// The next message. A peer that trickles bytes gets no more time for that.
@@ -161,11 +172,12 @@ impl<S: Stream + ?Sized> Framed<S> {
             return Err(Fault::TimedOut);
         }
         self.stream.set_timeout(left)?;
-        let length = match self.stream.read(self.frames.buffer()) {
+        let mut chunk = [0; MAX_FRAME];
+        let length = match self.stream.read(&mut chunk) {
             Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
             result => result?,
         };
         self.bytes_received += length as u64;
-        self.frames.filled(length)
+        self.frames.fill(&chunk[..length])
     }
 }

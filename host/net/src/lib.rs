@@ -6,12 +6,14 @@
 
 // From the bottom up; each module uses only those before it.
 mod client;
+mod draft;
 mod error;
-mod file;
+mod network;
 mod random;
 mod text;
 mod timeouts;
 
+mod file;
 mod framed;
 mod refusal;
 mod transport;
@@ -27,6 +29,7 @@ pub use connection::{Connection, Traffic};
 pub use error::{Error, Peer, Result};
 pub use handles::{Handle, Handles, Progress};
 pub use loopback::Loopback;
+pub use network::{Network, NetworkError};
 pub use random::context;
 pub use refusal::{refusal, refusal_with_wait};
 pub use tls::{Identity, Security, Trust};
@@ -37,12 +40,14 @@ pub use transport::{Transport, run};
 pub mod internal {
     pub use crate::client::Client;
     pub use crate::framed::{Fault, Framed, Stream};
-    pub use crate::listener::control::take_place;
+    pub use crate::listener::internal::*;
     pub use crate::refusal::{printable, rejection};
+    pub use crate::timeouts::COMPUTING;
     pub use crate::tls::trusted_certificates;
 
     /// Private files that appear whole or not at all.
     pub mod file {
+        pub use crate::draft::remove_drafts;
         pub use crate::file::{
             check_vacant, check_writable, create, create_folder, create_if_missing, overwrite,
             replace,

@@ -19,6 +19,7 @@ pub fn refusal(error: &Error) -> Vec<u8> {
 pub fn refusal_with_wait(error: &Error, wait: Option<Duration>) -> Vec<u8> {
     match error {
         Error::Protocol(cause) => Outbox::new().refuse_error(*cause, wait).message().to_vec(),
+        Error::Evicted => refusal(&Refusal::Busy.into()),
         _ => rejection(error),
     }
 }

@@ -2,13 +2,16 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
+use rustls::CertificateError::ExpiredContext;
+use rustls::client::verify_server_cert_signed_by_trust_anchor;
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
@@ -36,7 +39,18 @@ pub struct Trust(Arc<ClientConfig>);
 
 /// A server's certificate chain and private key.
 #[derive(Clone)]
-pub struct Identity(Arc<ServerConfig>);
+pub struct Identity(Arc<Files>);
+
+struct Files {
+    /// The chain's and the key's.
+    paths: [PathBuf; 2],
+    served: Mutex<Served>,
+}
+
+struct Served {
+    chain: Vec<CertificateDer<'static>>,
+    config: Arc<ServerConfig>,
+}
 
 fn provider() -> Arc<CryptoProvider> {
     let kx_groups = vec![aws_lc_rs::kx_group::X25519MLKEM768];
@@ -110,28 +124,72 @@ impl Trust {
     }
 }
 
-impl Identity {
-    /// From two PEM files. The server's own certificate comes first in its chain.
-    pub fn from_pem(chain: &Path, key: &Path) -> Result<Self> {
-        let certificates = read_pem(chain, "certificate")?;
+impl Served {
+    fn new(chain: Vec<CertificateDer<'static>>, paths: &[PathBuf; 2]) -> Result<Self> {
+        let [chain_path, key] = paths;
         let private_key = read_pem::<PrivateKeyDer>(key, "unencrypted private key")?.swap_remove(0);
         let config = ServerConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .and_then(|builder| {
-                builder.with_no_client_auth().with_single_cert(certificates, private_key)
+                builder.with_no_client_auth().with_single_cert(chain.clone(), private_key)
             });
         let mut config = config.map_err(|error| {
-            unusable(key, format_args!("it is not a key for {} ({error})", chain.display()))
+            unusable(key, format_args!("it is not a key for {} ({error})", chain_path.display()))
         })?;
         config.send_tls13_tickets = 0;
-        Ok(Self(Arc::new(config)))
+        Ok(Self { chain, config: Arc::new(config) })
+    }
+}
+
+impl Identity {
+    /// From two PEM files. The server's own certificate comes first in its chain.
+    pub fn from_pem(chain: &Path, key: &Path) -> Result<Self> {
+        let paths = [chain.into(), key.into()];
+        let served = Served::new(read_pem(chain, "certificate")?, &paths)?.into();
+        Ok(Self(Arc::new(Files { paths, served })))
+    }
+
+    /// Reads the files again, for this and its clones, and tells whether they hold a new chain.
+    /// After an error the old one stays in use.
+    pub fn reload(&self) -> Result<bool> {
+        let chain = read_pem(&self.0.paths[0], "certificate")?;
+        if chain == self.served().chain {
+            return Ok(false);
+        }
+        let renewed = Served::new(chain, &self.0.paths)?;
+        *self.served() = renewed;
+        Ok(true)
+    }
+
+    /// When the server's own certificate ends, unless it never does.
+    pub fn expires(&self) -> Option<SystemTime> {
+        // rustls gives a certificate's last second only in the error for a later one.
+        let end_of_9999 = UnixTime::since_unix_epoch(Duration::from_secs(253_402_300_799));
+        let (served, nobody) = (self.served(), RootCertStore::empty());
+        let certificate = ParsedCertificate::try_from(&served.chain[0]).ok()?;
+        match verify_server_cert_signed_by_trust_anchor(
+            &certificate,
+            &nobody,
+            &[],
+            end_of_9999,
+            &[],
+        ) {
+            Err(rustls::Error::InvalidCertificate(ExpiredContext { not_after, .. })) => {
+                Some(SystemTime::UNIX_EPOCH + Duration::from_secs(not_after.as_secs()))
+            }
+            _ => None,
+        }
+    }
+
+    fn served(&self) -> MutexGuard<'_, Served> {
+        self.0.served.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) async fn accept(
         &self,
         socket: tokio::net::TcpStream,
     ) -> Result<TlsStream<tokio::net::TcpStream>> {
-        let handshake = TlsAcceptor::from(self.0.clone()).accept(socket);
+        let handshake = TlsAcceptor::from(self.served().config.clone()).accept(socket);
         let stream = tokio::time::timeout(timeouts::HANDSHAKE, handshake).await;
         stream.unwrap_or(Err(ErrorKind::TimedOut.into())).map_err(Error::TlsWithClient)
     }
@@ -172,6 +230,10 @@ impl Stream for StreamOwned<ClientConnection, Timed> {
     fn set_timeout(&mut self, timeout: Duration) -> io::Result<()> {
         self.sock.deadline = Instant::now() + timeout;
         Ok(())
+    }
+
+    fn set_send_timeout(&mut self, timeout: Duration) -> io::Result<()> {
+        self.sock.socket.set_send_timeout(timeout)
     }
 
     fn stop_writing(&mut self) -> io::Result<()> {

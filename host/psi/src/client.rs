@@ -7,13 +7,14 @@ use velu_mpc::Routine;
 use velu_mpc::internal::routine;
 use velu_mpc::oprf::{self, ecnr};
 
-use crate::edition::{Change, Snapshot, Version};
+use crate::edition::{Change, Snapshot, Version, stated_buckets};
 use crate::filter::{BUCKET_BYTES, Filter, MAX_BUCKETS};
 use crate::message::Kind as Message;
 use crate::oprf::{VERSION, input, tag};
 use crate::{Item, Kind, Oprf};
 
 const BAD_FILTER: Error = aborted("the server's filter is malformed");
+const CHANGED_FILTER: Error = aborted("the server's filter was changed on its way; ask again");
 
 /// What a server says when it is greeted.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +43,7 @@ pub fn greet(oprf: Oprf, cx: &mut Context) -> Routine<'static, Terms> {
 }
 
 /// Gets the server's filter, or only what has changed since `cached`. Also gives how many bytes of
-/// filter or changes that took.
+/// filter or changes that took. A copy that is not what the server has is replaced.
 pub fn fetch(
     mut cached: Option<Snapshot>,
     cx: &mut Context,
@@ -68,7 +69,13 @@ pub fn fetch(
             let snapshot = match is_whole {
                 0 => cached.take().ok_or(BAD_FILTER)?.updated(version, bytes.as_chunks().0),
                 _ => {
-                    Some(Snapshot { version, filter: Filter::from_bytes(bytes).ok_or(BAD_FILTER)? })
+                    let whole =
+                        Snapshot { version, filter: Filter::from_bytes(bytes).ok_or(BAD_FILTER)? };
+                    // A random name may have the mark, but hardly the right size as well.
+                    if stated_buckets(&version) == Some(count) && !whole.is_proved() {
+                        return Err(CHANGED_FILTER);
+                    }
+                    Some(whole)
                 }
             };
             if let Some(snapshot) = snapshot {

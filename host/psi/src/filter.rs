@@ -2,6 +2,8 @@
 //!
 //! A look-up compares eight fingerprints of 56 bits, so it is wrong less than once in 2^52.
 
+use velu_core::internal::hash::Xof;
+
 /// What the filter holds of a PRF output: eight bytes that choose a bucket, and a fingerprint.
 pub type Tag = [u8; 8 + size_of::<Fingerprint>()];
 
@@ -28,16 +30,51 @@ fn number([a, b, c, d, e, f, g]: Fingerprint) -> u64 {
     u64::from_le_bytes([a, b, c, d, e, f, g, 0])
 }
 
+/// The buckets that so many tags fill to at most 90%.
+pub fn size_for(tags: usize) -> usize {
+    tags * 10 / 36 + 4
+}
+
 impl Filter {
     /// A filter of `tags` that is at most 90% full, or larger if they do not fit. Its layout shows
     /// the order of the tags, so they should be sorted.
     pub fn of(tags: &[Tag]) -> Option<Self> {
-        let sizes =
-            std::iter::successors(Some(tags.len() * 10 / 36 + 4), |size| Some(size + size / 4));
+        let sizes = std::iter::successors(Some(size_for(tags.len())), |size| Some(size + size / 4));
         sizes
             .take_while(|&size| size <= MAX_BUCKETS)
             .take(16)
-            .find_map(|size| tags.iter().try_fold(Self(vec![0; size * BUCKET_BYTES]), Self::with))
+            .find_map(|size| Self::sized(tags, size))
+    }
+
+    /// The same, but it keeps the `buckets` that clients have, if the tags fit them and fill half as
+    /// much as they might.
+    pub fn keeping(buckets: usize, tags: &[Tag]) -> Option<Self> {
+        let is_apt = (1..=MAX_BUCKETS.min(2 * size_for(tags.len()))).contains(&buckets);
+        is_apt.then(|| Self::sized(tags, buckets)).flatten().or_else(|| Self::of(tags))
+    }
+
+    fn sized(tags: &[Tag], buckets: usize) -> Option<Self> {
+        tags.iter().try_fold(Self(vec![0; buckets * BUCKET_BYTES]), Self::with)
+    }
+
+    /// A hash of what it holds, whichever of its two buckets each fingerprint is in: of the lower
+    /// bucket's number, in four bytes big-endian, and the fingerprint, for all of them in order.
+    pub fn digest<const N: usize>(&self) -> [u8; N] {
+        let slots = self.0.as_chunks().0.iter().enumerate().filter(|(_, slot)| **slot != EMPTY);
+        let homes = slots.map(|(slot, &held)| ((slot / 4).min(self.other(slot / 4, held)), held));
+        let mut hash = Xof::<168>::with_rate("velu psi filter 1");
+        // In parts, so that it takes little memory.
+        let size = self.buckets().div_ceil(4);
+        for start in (0..self.buckets()).step_by(size) {
+            let entry = |(home, [a, b, c, d, e, f, g]): (usize, Fingerprint)| {
+                u128::from(u64::from_be_bytes([0, a, b, c, d, e, f, g])) | (home as u128) << 56
+            };
+            let part = homes.clone().filter(|(home, _)| (start..start + size).contains(home));
+            let mut entries: Vec<_> = part.map(entry).collect();
+            entries.sort_unstable();
+            hash = entries.iter().fold(hash, |hash, entry| hash.and(&entry.to_be_bytes()[5..]));
+        }
+        *hash.finish().expose()
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
@@ -130,6 +167,21 @@ mod tests {
         (1..).zip(&mut crowd).for_each(|(i, tag)| tag[8] = 6 * i);
         let filter = Filter::of(&crowd).unwrap();
         assert!(filter.buckets() > 6 && crowd.iter().all(|tag| filter.contains_vartime(tag)));
+    }
+
+    #[test]
+    fn the_digest_depends_on_what_is_held_and_not_on_where() {
+        let mut all = tags(1000, 1);
+        let filter = Filter::of(&all).unwrap();
+        all.reverse();
+        let reordered = Filter::of(&all).unwrap();
+        assert!(filter != reordered && filter.digest::<10>() == reordered.digest());
+        let (mut flipped, mut moved) = (filter.clone(), filter.clone());
+        flipped.0[700] ^= 1;
+        moved.0.rotate_left(BUCKET_BYTES);
+        for other in [flipped, moved, reordered.without(&all[0]).unwrap()] {
+            assert_ne!(filter.digest::<10>(), other.digest());
+        }
     }
 
     #[test]

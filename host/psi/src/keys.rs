@@ -6,7 +6,7 @@ use std::path::Path;
 use velu_core::internal::hash::Xof;
 use velu_core::{Context, Secret, prf};
 use velu_mpc::oprf::{self, ecnr};
-use velu_net::internal::{file, text};
+use velu_net::internal::{Client, file, text};
 use zeroize::Zeroizing;
 
 use crate::filter::Tag;
@@ -70,6 +70,11 @@ impl Keys {
             .and(item.canonical().as_bytes())
             .finish()
             .expose()
+    }
+
+    /// A name for a client, which shows nothing of its address without the key.
+    pub fn client_id(&self, client: Client) -> Id {
+        *Xof::new("velu psi client 1").and(self.0.expose()).and(&client.octets()).finish().expose()
     }
 
     /// Computes each item's tag, on every core.

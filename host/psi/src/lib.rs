@@ -29,6 +29,7 @@ mod oprf;
 
 mod keys;
 mod message;
+
 mod quota;
 mod store;
 
@@ -53,8 +54,9 @@ pub use store::{MAX_SET, Progress, Shard, Store};
 /// What Velu's other crates share. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::edition::version;
     pub use crate::listener::{Responder, limits};
-    pub use crate::server::service_of_random_tags;
+    pub use crate::server::{quota_fault, service_of_random_tags};
 }
 
 #[cfg(test)]

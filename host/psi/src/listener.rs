@@ -1,16 +1,21 @@
 //! A service on `velu-net`'s listener: one query on each connection.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
 
 use velu_core::Refusal;
 use velu_mpc::internal::Driver;
+use velu_net::internal::seat;
 use velu_net::listener::{Handler, Incoming, Limits, block_in_place};
+use velu_net::refusal_with_wait;
 
 use crate::{Served, Service};
 
 /// A step of a query takes a core about 3 s, and its client waits for 60. Further clients are told
 /// that the server is busy.
 const CONNECTIONS_PER_CORE: usize = 16;
+const FIRST_BYTE: Duration = Duration::from_secs(60);
 
 /// The limits of a listener that answers queries.
 pub fn limits() -> Limits {
@@ -23,28 +28,44 @@ pub fn limits() -> Limits {
 /// Answers a listener's connections.
 pub struct Responder<R> {
     /// The published set.
-    pub service: Service,
+    pub service: Arc<Service>,
     /// Hears how each connection ended.
     pub report: R,
 }
 
 impl<R: Fn(SocketAddr, velu_net::Result<Served>) + Send + Sync + 'static> Handler for Responder<R> {
     async fn serve(&self, incoming: Incoming) {
-        let (peer, mut connection) = (incoming.peer(), incoming.plain());
+        let (peer, meter) = (incoming.peer(), seat(&incoming).meter);
+        let report = |result| block_in_place(|| (self.report)(peer, result));
+        let mut connection = match incoming.plain_or_tls(None, FIRST_BYTE).await {
+            Ok(Some(connection)) => connection,
+            // A connection that says nothing, such as a health check, leaves no line.
+            Ok(None) => return,
+            Err(error) => return report(Err(error)),
+        };
+        let wait = meter.overdraft();
         let answer = async {
-            let cx = &mut velu_net::context()?;
-            let protocol = |mut link| async move { self.service.serve(peer.ip(), &mut link).await };
+            if wait.is_some() {
+                return Err(Refusal::Throttled.into());
+            }
+            let (cx, paid) = (&mut velu_net::context()?, || meter.forgive());
+            let protocol =
+                |mut link| async move { self.service.serve(peer.ip(), &mut link, paid).await };
             connection.run(&mut Driver::new(cx, protocol), cx).await
         };
         let result = answer.await;
         if let Err(error) = &result {
-            connection.refuse(error).await;
+            connection.close_with(&refusal_with_wait(error, wait)).await;
         }
-        block_in_place(|| (self.report)(peer, result));
+        report(result);
     }
 
     fn turned_away(&self, peer: SocketAddr) {
-        (self.report)(peer, Err(Refusal::Busy.into()));
+        self.rejected(peer, Refusal::Busy.into());
+    }
+
+    fn rejected(&self, peer: SocketAddr, error: velu_net::Error) {
+        (self.report)(peer, Err(error));
     }
 }
 
@@ -64,7 +85,7 @@ mod tests {
     fn start(limits: Limits) -> (String, Control, mpsc::Receiver<velu_net::Result<Served>>) {
         let listener = Listener::bind("127.0.0.1:0", limits).unwrap();
         let (address, control) = (listener.address().to_string(), listener.control());
-        let service = service_of_random_tags(4, Policy::default(), &mut seeded(1)).unwrap();
+        let service = service_of_random_tags(4, Policy::default(), &mut seeded(1)).unwrap().into();
         let (sender, results) = mpsc::channel();
         let report = move |_, result| drop(sender.send(result));
         thread::spawn(|| listener.run(Responder { service, report }));
@@ -84,7 +105,7 @@ mod tests {
         );
         assert_eq!(held.iter().map(Vec::len).collect::<Vec<_>>(), [most / 4, 0, most / 4, 0]);
 
-        // This machine may have all the rest, and no more.
+        // This machine may have all the rest, and then takes nobody's.
         let (cx, mut admitted) = (&mut seeded(2), Connection::open(&address).unwrap());
         run(&mut client::greet(Oprf::Ot, cx), &mut admitted, cx).unwrap();
         held.push(take_all("127.0.0.1"));

@@ -1,7 +1,7 @@
 //! The server's side of a query.
 
 use std::net::IpAddr;
-use std::time::Instant;
+use std::path::PathBuf;
 
 use velu_core::internal::aborted;
 use velu_core::wire::Reader;
@@ -15,8 +15,10 @@ use crate::filter::Filter;
 use crate::keys::Keys;
 use crate::message::Kind as Message;
 use crate::oprf::VERSION;
-use crate::quota::Quota;
+use crate::quota::{Quota, now};
 use crate::{Item, Kind, Oprf, Prf, Store};
+
+const TOO_MANY: Error = aborted("the client asked about more items than it may");
 
 /// What a server offers.
 #[derive(Clone, Debug)]
@@ -26,7 +28,7 @@ pub struct Policy {
     pub kind: Kind,
     /// The OPRFs on offer: by default `ot` and `opus`, to which no attack by a cheating or quantum client is known.
     pub oprfs: Vec<Oprf>,
-    /// How many items one client may ask about in a day.
+    /// How many items one client may ask about in a day. An item counts once it is answered.
     pub max_items: u32,
 }
 
@@ -71,15 +73,20 @@ impl Service {
         store: &mut Store,
         items: &[Item],
         policy: Policy,
-        cx: &mut Context,
+        _cx: &mut Context,
     ) -> crate::Result<Self> {
-        let editions = policy.prfs().map(|prf| Ok((prf, store.publish(prf, items, cx)?)));
+        let editions = policy.prfs().map(|prf| Ok((prf, store.publish(prf, items)?)));
         let editions = editions.collect::<crate::Result<_>>()?;
-        Ok(Self::of(&store.keys, editions, policy))
+        Ok(Self::of(&store.keys, editions, policy, Some(store.allowances_file())))
     }
 
-    fn of(keys: &Keys, editions: Vec<(Prf, Edition)>, policy: Policy) -> Self {
-        let quota = Quota::new(policy.max_items as usize);
+    fn of(
+        keys: &Keys,
+        editions: Vec<(Prf, Edition)>,
+        policy: Policy,
+        allowances: Option<PathBuf>,
+    ) -> Self {
+        let quota = Quota::new(policy.max_items as usize, keys.clone(), allowances);
         Self {
             name: keys.fingerprint(),
             isogeny: keys.isogeny(),
@@ -92,12 +99,18 @@ impl Service {
 
     /// The party that answers one query from the client at `address`. It listens first.
     pub fn answer(&self, address: IpAddr, cx: &mut Context) -> Routine<'_, Served> {
-        routine(cx, async move |link| self.serve(address, link).await)
+        routine(cx, async move |link| self.serve(address, link, || ()).await)
     }
 
-    pub(crate) async fn serve(&self, address: IpAddr, link: &mut Link) -> Result<Served, Error> {
+    /// It calls `paid` whenever the client is about to get answers.
+    pub(crate) async fn serve(
+        &self,
+        address: IpAddr,
+        link: &mut Link,
+        paid: impl Fn() + Sync,
+    ) -> Result<Served, Error> {
         let (oprf, edition) = self.admit(&link.receive().await)?;
-        let allowance = self.quota.spend(address, 0, Instant::now()).unwrap_or(0) as u32;
+        let allowance = self.quota.spend(address, 0, now()).unwrap_or(0) as u32;
         let kind = [self.policy.kind as u8];
         link.send(Message::PsiTerms, &[&kind, &allowance.to_le_bytes(), &self.name]).await;
 
@@ -111,15 +124,16 @@ impl Service {
         }
         let items =
             u32::from_le_bytes(*Reader::open(&message, Message::PsiQuery)?.last()?) as usize;
-        if items > oprf.max_items() || self.quota.spend(address, items, Instant::now()).is_none() {
-            return Err(aborted("the client asked about more items than it may"));
+        if items > oprf.max_items().min(self.quota.spend(address, 0, now()).unwrap_or(0)) {
+            return Err(TOO_MANY);
         }
+        let pay = |items| self.quota.spend(address, items, now()).map(|_| paid()).ok_or(TOO_MANY);
         link.send(Message::Receipt, &[]).await;
         let items = match oprf.method() {
             Some(method) => {
-                velu_mpc::internal::serve_oprf(method, &self.isogeny, items, link).await?
+                velu_mpc::internal::serve_oprf(method, &self.isogeny, (items, &pay), link).await?
             }
-            None => velu_mpc::internal::serve_ecnr(&self.ecnr, items, link).await?,
+            None => velu_mpc::internal::serve_ecnr(&self.ecnr, (items, &pay), link).await?,
         };
         Ok(Served { oprf, items })
     }
@@ -141,13 +155,18 @@ impl Service {
     }
 }
 
+/// Why allowances are counted in memory, if they are.
+pub fn quota_fault(service: &Service) -> Option<String> {
+    service.quota.fault()
+}
+
 /// A service for benchmarks, whose filters have `count` random tags and cost no set-up.
 pub fn service_of_random_tags(count: usize, policy: Policy, cx: &mut Context) -> Option<Service> {
     let filter = Filter::of(&(0..count).map(|_| cx.nonce()).collect::<Vec<_>>())?;
-    let current = Snapshot { version: cx.nonce(), filter };
+    let current = Snapshot::of(filter);
     let edition =
         |prf| (prf, Edition { current: current.clone(), changes: Vec::new(), earlier: Vec::new() });
-    Some(Service::of(&Keys::random(cx), policy.prfs().map(edition).collect(), policy))
+    Some(Service::of(&Keys::random(cx), policy.prfs().map(edition).collect(), policy, None))
 }
 
 async fn send_filter(edition: &Edition, fetch: &[u8], link: &mut Link) -> Result<(), Error> {

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use velu_core::conversation::{self, Application, Phase};
 use velu_core::opaque::server::{Attempt, Exchange, Outcome, Request, Session};
+use velu_core::wire::Kind;
 use velu_core::{Outbox, Party, Refusal, Step};
+use velu_net::internal::{COMPUTING, Seat, seat};
 use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming, block_in_place};
 use velu_net::{Security, refusal_with_wait};
 
@@ -15,6 +17,9 @@ use crate::{Error, Event, ExchangeAccounts, Result, Service};
 
 const FIRST_MESSAGE_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_TIMEOUT: Duration = Duration::from_secs(86_400);
+/// What a failed exchange costs beyond the work that is timed: its socket, its log line, and a share
+/// of the curves that were made for it in advance.
+const OVERHEAD: Duration = Duration::from_millis(10);
 
 pub(crate) type OnData = dyn Fn(&Session, &[u8]) -> Result<Vec<u8>, Refusal> + Send + Sync;
 
@@ -31,6 +36,7 @@ struct Connection<'a> {
     logins: &'a Logins,
     peer: SocketAddr,
     accepted: Instant,
+    seat: Seat,
     security: Security,
     /// Why no exchange could be made. The client is told only [`Refusal::Unavailable`].
     failure: Option<Error>,
@@ -40,22 +46,28 @@ type Conversation<'a> = conversation::Server<Connection<'a>>;
 
 impl Handler for Logins {
     async fn serve(&self, incoming: Incoming) {
-        let mut connection = Connection::new(self, incoming.peer(), incoming.accepted());
+        let (peer, accepted, seat) = (incoming.peer(), incoming.accepted(), seat(&incoming));
         let identity = self.service.policy.settings.tls.as_ref();
         match incoming.plain_or_tls(identity, self.first_timeout()).await {
             Ok(Some(link)) => {
-                connection.security = link.security();
+                let security = link.security();
+                let connection =
+                    Connection { logins: self, peer, accepted, seat, security, failure: None };
                 // Boxed, so that a silent connection takes little memory.
                 Box::pin(self.serve_messages(Conversation::new(connection), link)).await;
             }
             // A connection that says nothing, such as a health check, leaves no event.
             Ok(None) => {}
-            Err(error) => connection.report(None, Err(&error.into())),
+            Err(error) => self.report((peer, accepted), None, Err(&error.into())),
         }
     }
 
     fn turned_away(&self, peer: SocketAddr) {
-        Connection::new(self, peer, Instant::now()).report(None, Err(&Refusal::Busy.into()));
+        self.rejected(peer, Refusal::Busy.into());
+    }
+
+    fn rejected(&self, peer: SocketAddr, error: velu_net::Error) {
+        self.report((peer, Instant::now()), None, Err(&error.into()));
     }
 }
 
@@ -68,23 +80,28 @@ impl Logins {
         self.idle_timeout().min(FIRST_MESSAGE_TIMEOUT)
     }
 
+    fn report(
+        &self,
+        (peer, accepted): (SocketAddr, Instant),
+        attempt: Option<&Attempt>,
+        result: Result<&Outcome, &Error>,
+    ) {
+        let elapsed = accepted.elapsed();
+        block_in_place(|| (self.report)(Event { peer, attempt, result, elapsed }));
+    }
+
     async fn serve_messages(&self, mut party: Conversation<'_>, mut link: AsyncConnection) {
         let mut in_progress = None;
         let Err(error) = self.drive(&mut party, &mut link, &mut in_progress).await else { return };
-        let (connection, exchange) = (party.application(), party.exchange());
-        let hidden = exchange.and_then(|exchange| exchange.accounts().failure());
-        let cause = hidden.or(connection.failure.as_ref()).unwrap_or(&error);
-        connection.report(exchange.and_then(Exchange::attempt), Err(cause));
-        let wait =
-            (error.refusal() == Some(Refusal::Throttled)).then(|| party.retry_after()).flatten();
+        let wait = report_failure(&party, &error);
         // The client may take seconds to leave, and holds no place meanwhile.
         drop((party, in_progress));
         let told = match error {
             Error::Protocol(error) => error.into(),
             Error::Net(error) => error,
-            _ => Refusal::Unavailable.into(),
+            _ => error.refusal().unwrap_or(Refusal::Unavailable).into(),
         };
-        link.close_with(&refusal_with_wait(&told, wait)).await;
+        Box::pin(link.close_with(&refusal_with_wait(&told, wait))).await;
     }
 
     /// Runs the conversation until it is done, or is idle with a client that has left.
@@ -94,44 +111,68 @@ impl Logins {
         link: &mut AsyncConnection,
         in_progress: &mut Option<InProgress>,
     ) -> Result<()> {
+        link.set_pace(self.idle_timeout());
         link.set_timeout(self.first_timeout());
         let mut message = link.receive().await?;
+        // A resumption costs little, and must not suffer for its neighbours.
+        let is_exempt = Kind::of(&message) == Some(Kind::Resume);
+        if let Some(wait) = party.application().seat.meter.overdraft().filter(|_| !is_exempt) {
+            return Err(Error::WorkSpent(wait));
+        }
         link.set_timeout(self.idle_timeout());
-        let (cx, mut outbox) = (&mut velu_net::context()?, Outbox::new());
         loop {
             in_progress.get_or_insert_with(|| self.listener.begin_exchange());
-            party.receive(&message, cx)?;
-            settle_charges(party).await?;
-            let was_data = party.exchange().is_none();
-            loop {
-                match party.next(&mut outbox, cx)? {
-                    Step::Send => self.send(party, link, outbox.message()).await?,
-                    Step::Receive => break,
-                    Step::Done(_) => return Ok(()),
+            // Boxed, so that a session that waits has no buffers.
+            let next = match Box::pin(self.answer(party, link, message)).await? {
+                Answered::Done => None,
+                _ if party.phase() == Phase::Prepared => {
+                    *in_progress = None;
+                    self.await_login(link).await?
                 }
+                _ if party.phase() != Phase::Idle => Some(link.receive().await?),
+                answered => {
+                    *in_progress = None;
+                    party.application().seat.meter.forgive();
+                    if answered == Answered::Data && self.listener.is_stopping() {
+                        return Ok(());
+                    }
+                    link.set_timeout(self.idle_timeout());
+                    link.receive_unless_over().await?
+                }
+            };
+            let Some(next) = next else { return Ok(()) };
+            message = next;
+        }
+    }
+
+    /// Takes one message, and sends all that follows from it.
+    async fn answer(
+        &self,
+        party: &mut Conversation<'_>,
+        link: &mut AsyncConnection,
+        message: Vec<u8>,
+    ) -> Result<Answered> {
+        let (cx, mut outbox) = (&mut velu_net::context()?, Outbox::new());
+        party.receive(&message, cx)?;
+        settle_charges(party, link).await?;
+        let answered = if party.exchange().is_none() { Answered::Data } else { Answered::Exchange };
+        // An OPUS client computes its first curves after it has named its evaluator.
+        if Kind::of(&message) == Some(Kind::OprfStart) {
+            link.set_timeout(self.idle_timeout() * COMPUTING);
+        }
+        loop {
+            match party.next(&mut outbox, cx)? {
+                Step::Send => self.send(party, link, outbox.message()).await?,
+                Step::Receive => return Ok(answered),
+                Step::Done(_) => return Ok(Answered::Done),
             }
-            if party.phase() == Phase::Prepared {
-                *in_progress = None;
-                let Some(request) = self.await_login(link).await? else { return Ok(()) };
-                message = request;
-                continue;
-            }
-            if party.phase() != Phase::Idle {
-                message = link.receive().await?;
-                continue;
-            }
-            *in_progress = None;
-            if was_data && self.listener.is_stopping() {
-                return Ok(());
-            }
-            link.set_timeout(self.idle_timeout());
-            let Some(sealed) = link.receive_unless_over().await? else { return Ok(()) };
-            message = sealed;
         }
     }
 
     /// Waits for the login that is to use prepared OTs, unless the client leaves.
     async fn await_login(&self, link: &mut AsyncConnection) -> Result<Option<Vec<u8>>> {
+        // The OTs expire by the clock, however much is still on its way.
+        link.set_pace(self.idle_timeout());
         link.set_timeout(self.service.policy.terms.prepared_timeout.min(MAX_IDLE_TIMEOUT));
         let request = link.receive().await;
         link.set_timeout(self.idle_timeout());
@@ -142,40 +183,63 @@ impl Logins {
         }
     }
 
-    /// An exchange's first answer leaves only once it has been paid for, and only
-    /// then does a slow suite get its longer timeout.
+    /// An exchange's first answer leaves only once it has been paid for, and only then does its
+    /// client get the time to compute.
     async fn send(
         &self,
         party: &mut Conversation<'_>,
         link: &mut AsyncConnection,
         message: &[u8],
     ) -> Result<()> {
-        settle_charges(party).await?;
-        let attempt = party.exchange().and_then(Exchange::attempt);
-        if let Some(attempt) = attempt.filter(|attempt| attempt.request != Request::Resume) {
-            link.set_timeout(self.idle_timeout() * attempt.suite.timeout_factor());
-        }
+        settle_charges(party, link).await?;
+        let factor = match party.exchange().map(Exchange::attempt) {
+            None | Some(Some(Attempt { request: Request::Resume, .. })) => 1,
+            Some(None) => COMPUTING,
+            Some(Some(attempt)) => attempt.suite.timeout_factor().max(COMPUTING),
+        };
+        link.set_timeout(self.idle_timeout() * factor);
         Ok(link.send(message).await?)
     }
 }
 
+/// Reports and charges a failure, and tells how long a throttled client should wait.
+fn report_failure(party: &Conversation<'_>, error: &Error) -> Option<Duration> {
+    let (connection, exchange) = (party.application(), party.exchange());
+    let attempt = exchange.and_then(Exchange::attempt);
+    let is_resumption = attempt.is_some_and(|attempt| attempt.request == Request::Resume);
+    if exchange.is_some() && !is_resumption && error.refusal().is_none() {
+        connection.seat.meter.add(OVERHEAD);
+    }
+    let hidden = exchange.and_then(|exchange| exchange.accounts().failure());
+    connection.report(attempt, Err(hidden.or(connection.failure.as_ref()).unwrap_or(error)));
+    match *error {
+        Error::WorkSpent(wait) => Some(wait),
+        _ if error.refusal() == Some(Refusal::Throttled) => party.retry_after(),
+        _ => None,
+    }
+}
+
+/// What a message has been part of.
+#[derive(PartialEq)]
+enum Answered {
+    Data,
+    Exchange,
+    /// The last exchange of its connection.
+    Done,
+}
+
 /// Waits, without a thread, until the exchange has paid what it owes.
-async fn settle_charges(party: &mut Conversation<'_>) -> Result<()> {
+async fn settle_charges(party: &mut Conversation<'_>, link: &mut AsyncConnection) -> Result<()> {
     let charge = |exchange: &Exchange<ExchangeAccounts>| exchange.accounts().poll_charge();
     while party.exchange().map(charge).transpose()? == Some(Poll::Pending) {
-        tokio::time::sleep(RETRY).await;
+        link.pause(RETRY).await?;
     }
     Ok(())
 }
 
-impl<'a> Connection<'a> {
-    fn new(logins: &'a Logins, peer: SocketAddr, accepted: Instant) -> Self {
-        Self { logins, peer, accepted, security: Security::Plain, failure: None }
-    }
-
+impl Connection<'_> {
     fn report(&self, attempt: Option<&Attempt>, result: Result<&Outcome, &Error>) {
-        let (peer, elapsed) = (self.peer, self.accepted.elapsed());
-        block_in_place(|| (self.logins.report)(Event { peer, attempt, result, elapsed }));
+        self.logins.report((self.peer, self.accepted), attempt, result);
     }
 }
 
@@ -183,16 +247,18 @@ impl Application for Connection<'_> {
     type Accounts = ExchangeAccounts;
 
     fn exchange(&mut self, _: Option<&Session>) -> Result<Exchange<Self::Accounts>, Refusal> {
-        let (service, peer) = (&self.logins.service, self.peer.ip());
-        service.exchange_with(peer, self.security, ExchangeAccounts::deferring_charge).map_err(
-            |error| {
-                self.failure = Some(error);
-                Refusal::Unavailable
-            },
-        )
+        let (service, holder) =
+            (&self.logins.service, (self.seat.client, self.seat.eviction.clone()));
+        let exchange =
+            service.exchange_for(holder, self.security, ExchangeAccounts::deferring_charge);
+        exchange.map_err(|error| {
+            self.failure = Some(error);
+            Refusal::Unavailable
+        })
     }
 
     fn succeeded(&mut self, exchange: &Exchange<Self::Accounts>, outcome: &Outcome) {
+        self.seat.meter.forgive();
         self.report(exchange.attempt(), Ok(outcome));
     }
 

@@ -35,6 +35,6 @@ impl Control {
 
     /// How many of those count towards [`Settings::max_opus`](crate::Settings::max_opus).
     pub fn opus_exchanges(&self) -> usize {
-        self.service.policy.opus_clients().len()
+        self.service.policy.opus_places.taken()
     }
 }

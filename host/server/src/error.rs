@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use velu_core::Refusal;
 
@@ -108,6 +109,15 @@ pub enum Error {
     /// These names cannot be invited, because they have accounts.
     #[error("nobody was invited, since {}", describe_taken(.0))]
     NamesTaken(Vec<String>),
+    /// The store is what a backup or a restore left when it was cut short.
+    #[error(
+        "this store was never finished: a backup or a restore into it was cut short, or is still running. Run that again, or start afresh in a new folder or database"
+    )]
+    UnfinishedCopy,
+    /// The client's address has spent [`Settings::address_work`](crate::Settings::address_work), and
+    /// must wait this long. It is told [`Refusal::Throttled`].
+    #[error("throttled, since too much of the work for this address has led to nothing")]
+    WorkSpent(Duration),
 }
 
 fn describe_taken(names: &[String]) -> String {
@@ -138,6 +148,7 @@ impl Error {
             Self::Protocol(error) => velu_net::Error::from(*error).is_retryable(),
             Self::Net(error) => error.is_retryable(),
             Self::Database(error) => error.is_retryable(),
+            Self::WorkSpent(_) => true,
             Self::CreateFolder { cause, .. }
             | Self::ReadSeedFile { cause, .. }
             | Self::WriteSeedFile { cause, .. } => matches!(
@@ -159,6 +170,7 @@ impl Error {
             | Self::TargetHasAccounts(_)
             | Self::TargetHasOtherSeed(_)
             | Self::RotatedDuringCopy
+            | Self::UnfinishedCopy
             | Self::NamesTaken(_) => false,
         }
     }
@@ -167,6 +179,8 @@ impl Error {
     pub fn refusal(&self) -> Option<Refusal> {
         match self {
             Self::Protocol(velu_core::Error::Refused(refusal)) => Some(*refusal),
+            Self::Net(velu_net::Error::Evicted) => Some(Refusal::Busy),
+            Self::WorkSpent(_) => Some(Refusal::Throttled),
             _ => None,
         }
     }

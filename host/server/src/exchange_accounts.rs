@@ -1,6 +1,5 @@
 //! A store and its policy, as one exchange sees them.
 
-use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::thread;
@@ -11,11 +10,11 @@ use velu_core::opaque::server::{
     Accounts, AnswerBudget, Attempt, Record, Request, Setup, StoredTicket,
 };
 use velu_net::Security;
-use velu_net::internal::Client;
+use velu_net::internal::{Client, Eviction, Place};
 use velu_sql::ErrorKind;
 
-use crate::policy::{OpusPlace, Policy};
-use crate::store::{Budget, Counted};
+use crate::policy::Policy;
+use crate::store::{Budget, Counted, Scope};
 use crate::throttle::{Guess, RETRY};
 use crate::{Error, Result};
 
@@ -24,6 +23,7 @@ pub struct ExchangeAccounts {
     policy: Arc<Policy>,
     setup: Arc<Setup>,
     client: Client,
+    eviction: Arc<Eviction>,
     /// Whether it may register: its link is local or authenticated.
     trusted: bool,
     /// One for each thing that is [`Counted`]. Locked only because an exchange lends its accounts immutably.
@@ -31,7 +31,7 @@ pub struct ExchangeAccounts {
     /// The budgets in which it was admitted or refused.
     screened: Vec<Budget>,
     charge_deferred: bool,
-    opus_place: Option<OpusPlace>,
+    opus_place: Option<Place>,
     failure: Option<Error>,
 }
 
@@ -39,14 +39,14 @@ impl ExchangeAccounts {
     pub(crate) fn new(
         policy: Arc<Policy>,
         setup: Arc<Setup>,
-        peer: IpAddr,
+        (client, eviction): (Client, Arc<Eviction>),
         security: Security,
     ) -> Self {
-        let client = Client::of(peer);
         Self {
             policy,
             setup,
             client,
+            eviction,
             trusted: security == Security::Authenticated || client.is_local(),
             counts: Default::default(),
             screened: Vec::new(),
@@ -124,12 +124,18 @@ impl ExchangeAccounts {
             let per_hour = self.per_hour(counted, self.policy.settings.account_guesses);
             budgets.push(Budget::account(&self.setup, counted, &attempt.user, per_hour));
         }
+        if (counted, attempt.request) == (Counted::Guesses, Request::Login) {
+            let limit = self.policy.settings.max_failures;
+            budgets.extend(limit.map(|limit| Budget::failures(&self.setup, &attempt.user, limit)));
+        }
         budgets
     }
 
     fn check(&mut self, budgets: Vec<Budget>) -> Result<()> {
         let Policy { throttle, store, .. } = &*self.policy;
         self.screened = budgets;
+        // A lock is told first, since no wait will lift it.
+        self.screened.sort_by_key(|budget| budget.scope != Scope::Failures);
         self.screened.iter().try_for_each(|budget| throttle.check(&store.guesses, budget))
     }
 
@@ -144,7 +150,9 @@ impl ExchangeAccounts {
     }
 
     fn pay(&mut self, counted: Counted, attempt: &Attempt) -> Result<(), Refusal> {
-        self.count(counted).owe(self.budgets(counted, attempt));
+        // These suites count a guess only as they test it.
+        let is_lasting = counted == Counted::Answers || !attempt.suite.has_realm();
+        self.count(counted).owe(self.budgets(counted, attempt), is_lasting);
         while !self.charge_deferred && self.hide(self.poll_charge())?.is_pending() {
             thread::sleep(RETRY);
         }
@@ -174,12 +182,17 @@ impl Accounts for ExchangeAccounts {
         self.hide_commit(self.policy.store.replace(user, old, new))
     }
 
-    /// Another machine may hold only a quarter of the places, so that it cannot shut others out.
+    /// Another machine may hold only a quarter of the places, and when all are taken a newcomer gets
+    /// one from the address that holds most.
     fn reserve(&mut self) -> Result<(), Refusal> {
         if self.opus_place.is_none() {
-            self.opus_place = Some(self.policy.take_opus_place(self.client)?);
+            let limit = self.policy.settings.max_opus;
+            let places = (limit, self.client.share(limit));
+            self.opus_place =
+                self.policy.opus_places.take(self.client, places, self.eviction.clone());
         }
-        Ok(())
+        let has_place = self.opus_place.is_some() && !self.eviction.has_happened();
+        has_place.then_some(()).ok_or(Refusal::Busy)
     }
 
     fn charge(&mut self, attempt: &Attempt) -> Result<(), Refusal> {
@@ -187,7 +200,7 @@ impl Accounts for ExchangeAccounts {
     }
 
     fn refund(&mut self) {
-        self.policy.throttle.refund(&mut self.count(Counted::Guesses));
+        self.policy.throttle.acquit(&mut self.count(Counted::Guesses));
     }
 
     fn answer_budget(&mut self) -> Option<&mut dyn AnswerBudget> {
@@ -196,10 +209,9 @@ impl Accounts for ExchangeAccounts {
 
     /// Until every budget has room. Others may take that room first.
     fn retry_after(&self) -> Option<Duration> {
-        let waits = self
-            .screened
-            .iter()
-            .filter_map(|budget| self.policy.store.guesses.wait(budget).ok()?);
+        let Policy { throttle, store, .. } = &*self.policy;
+        let waits =
+            self.screened.iter().filter_map(|budget| throttle.wait(&store.guesses, budget).ok()?);
         Some(waits.fold(Duration::from_secs(1), Duration::max))
     }
 
@@ -226,7 +238,7 @@ impl AnswerBudget for ExchangeAccounts {
     }
 
     fn refund_answer(&mut self) {
-        self.policy.throttle.refund(&mut self.count(Counted::Answers));
+        self.policy.throttle.acquit(&mut self.count(Counted::Answers));
     }
 
     fn admit_preparation(&mut self) -> Result<(), Refusal> {

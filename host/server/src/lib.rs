@@ -58,6 +58,21 @@ pub mod internal {
     pub use crate::commands::Command;
     pub use crate::commands::parsers::suite as suite_parser;
 
+    /// Settings from a file.
+    pub mod config {
+        pub use crate::commands::config::{File, parse};
+    }
+
+    /// A server's log.
+    pub mod log {
+        pub use crate::commands::log::{finish, write};
+    }
+
+    /// A server's process.
+    pub mod process {
+        pub use crate::commands::process::{check_connections, prepare, stop_on_signal};
+    }
+
     /// Writing to stdout and stderr.
     pub mod output {
         pub use crate::commands::output::{failure, failure_with, line, note};

@@ -1,11 +1,11 @@
 //! What all the exchanges of a server share, and the rules that they meet.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use velu_core::Refusal;
 use velu_core::internal::opaque::needs_tls_to_move;
 use velu_core::opaque::server::{Attempt, Request, Terms};
-use velu_net::internal::Client;
+use velu_net::internal::Places;
 
 use crate::throttle::Throttle;
 use crate::{Result, Settings, Store};
@@ -16,12 +16,9 @@ pub(crate) struct Policy {
     /// Those of the settings, for every exchange to share.
     pub terms: Arc<Terms>,
     pub throttle: Throttle,
-    /// The client of each exchange that counts towards [`Settings::max_opus`].
-    opus_clients: Mutex<Vec<Client>>,
+    /// The exchanges that count towards [`Settings::max_opus`].
+    pub opus_places: Places,
 }
-
-/// A place among the exchanges that take many group actions, given up on drop.
-pub(crate) struct OpusPlace(Arc<Policy>, Client);
 
 impl Policy {
     pub fn new(store: Arc<Store>, settings: Settings) -> Self {
@@ -31,22 +28,8 @@ impl Policy {
             settings,
             terms,
             throttle: Throttle::default(),
-            opus_clients: Mutex::default(),
+            opus_places: Places::default(),
         }
-    }
-
-    pub fn opus_clients(&self) -> MutexGuard<'_, Vec<Client>> {
-        self.opus_clients.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn take_opus_place(self: &Arc<Self>, client: Client) -> Result<OpusPlace, Refusal> {
-        let (limit, mut clients) = (self.settings.max_opus, self.opus_clients());
-        let held = clients.iter().filter(|&&other| other == client).count();
-        if clients.len() >= limit || held >= client.share(limit) {
-            return Err(Refusal::Busy);
-        }
-        clients.push(client);
-        Ok(OpusPlace(self.clone(), client))
     }
 
     /// Whether a change of password would send its upload under a session key that may not last.
@@ -67,14 +50,5 @@ impl Policy {
             _ => return Ok(()),
         };
         Err(refusal.into())
-    }
-}
-
-impl Drop for OpusPlace {
-    fn drop(&mut self) {
-        let mut clients = self.0.opus_clients();
-        if let Some(place) = clients.iter().position(|&client| client == self.1) {
-            clients.swap_remove(place);
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use velu_core::Refusal;
 use velu_core::opaque::server::Session;
-use velu_net::listener::{Limits, Listener};
+use velu_net::listener::Listener;
 
 use crate::connection::{Logins, OnData};
 use crate::{Control, Event, Result, Service, Settings, Store};
@@ -20,11 +20,8 @@ pub struct Server {
 impl Server {
     /// Listens at `HOST:PORT`. Port 0 picks a free one.
     pub fn bind(address: &str, store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
-        let mut limits = Limits::default();
-        limits.max_connections = settings.max_connections;
-        limits.max_threads = settings.max_threads.saturating_add(settings.max_opus);
-        limits.drain_timeout = settings.drain_timeout;
-        let listener = Listener::bind(address, limits)?;
+        let listener =
+            Listener::bind(address, settings.limits())?.behind(settings.trusted_proxies.clone());
         Ok(Self { listener, service: Service::new(store, settings)?, on_data: None })
     }
 
@@ -43,6 +40,11 @@ impl Server {
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.listener.address()
+    }
+
+    /// [`Settings::max_connections`], or fewer for want of file descriptors.
+    pub fn max_connections(&self) -> usize {
+        self.listener.max_connections()
     }
 
     /// A way to watch it and to stop it.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use velu_core::opaque::server::{Accounts, Exchange, Terms};
 use velu_core::oprf::Evaluator;
 use velu_net::Security;
+use velu_net::internal::{Client, Eviction};
 
 use crate::policy::Policy;
 use crate::{ExchangeAccounts, Pool, Result, Settings, Store};
@@ -24,6 +25,7 @@ pub struct Service {
 impl Service {
     /// If NR-OT is on offer, it starts a thread that keeps NR-OT's pool filled.
     pub fn new(store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
+        velu_core::internal::start_threads().map_err(velu_net::Error::Thread)?;
         let Terms { suites, evaluators, .. } = &settings.terms;
         let needs_pool = evaluators.contains(&Evaluator::Ot)
             && suites.iter().any(|suite| suite.prf_length().is_some());
@@ -53,8 +55,18 @@ impl Service {
         security: Security,
         wrap: impl FnOnce(ExchangeAccounts) -> A,
     ) -> Result<Exchange<A>> {
+        self.exchange_for((Client::of(peer), Arc::default()), security, wrap)
+    }
+
+    /// The same for a connection, which ends if the exchange loses its place to another client's.
+    pub(crate) fn exchange_for<A: Accounts>(
+        &self,
+        holder: (Client, Arc<Eviction>),
+        security: Security,
+        wrap: impl FnOnce(ExchangeAccounts) -> A,
+    ) -> Result<Exchange<A>> {
         let setup = self.store().setup()?;
-        let accounts = ExchangeAccounts::new(self.policy.clone(), setup.clone(), peer, security);
+        let accounts = ExchangeAccounts::new(self.policy.clone(), setup.clone(), holder, security);
         Ok(Exchange::new(setup, wrap(accounts), self.pool.clone())
             .on_terms(self.policy.terms.clone()))
     }

@@ -118,6 +118,10 @@ impl Database {
     /// Brings a part of the schema up to date in one transaction. Migration i takes it from
     /// version i to version i + 1. A later version is refused, and left untouched.
     pub fn migrate(&self, part: &str, migrations: &[&str]) -> Result<()> {
+        // A part that is up to date takes no lock, and no right but to read.
+        if self.version(part).is_ok_and(|version| version == migrations.len() as i64) {
+            return Ok(());
+        }
         let mut transaction = self.begin()?;
         let connection = &mut transaction.connection;
         let migrated = connection.version(part).and_then(|version| {

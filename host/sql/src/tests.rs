@@ -52,3 +52,19 @@ fn a_url_names_the_missing_feature() {
     let error = Database::postgresql("postgres://velu").err().unwrap();
     assert!(error.to_string().contains("--features postgresql"));
 }
+
+#[test]
+fn a_file_that_has_lost_its_end_does_not_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    let migration = "CREATE TABLE t (value BYTEA); INSERT INTO t VALUES (randomblob(9000));";
+    Database::sqlite(&path, true).unwrap().migrate("t", &[migration]).unwrap();
+    let whole = std::fs::read(&path).unwrap();
+    for (lost, phrase) in [(1, "last 1 bytes"), (1000, "last 1000 bytes"), (5000, "malformed")] {
+        std::fs::write(&path, &whole[..whole.len() - lost]).unwrap();
+        for opened in [Database::sqlite(&path, true), Database::sqlite_read_only(&path)] {
+            let error = opened.err().unwrap();
+            assert!(error.reason().contains(phrase), "{error}");
+        }
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use velu_net::Network;
+
 use crate::link::Identity;
 use crate::opaque::Terms;
 
@@ -14,6 +16,8 @@ pub struct Settings {
     pub open_registration: bool,
     /// With this, clients may use TLS. Those on other machines must, to register.
     pub tls: Option<Identity>,
+    /// Connections from these come with a PROXY header, which names their client.
+    pub trusted_proxies: Vec<Network>,
     /// The realm, the suites and evaluators on offer, and the tickets' lifetime.
     pub terms: Terms,
     /// Guesses in an hour at one name, open registrations included.
@@ -22,6 +26,10 @@ pub struct Settings {
     pub address_guesses: u32,
     /// How many OPRF answers of `hybrid` and `compact` a name or an address gets for each of its guesses.
     pub answers_per_guess: u32,
+    /// Failed logins in a row that lock a name until an operator unlocks it.
+    pub max_failures: Option<u32>,
+    /// The time spent on one address's exchanges that fail or are dropped, at once or in five minutes.
+    pub address_work: Option<Duration>,
     /// Tickets that one account has at once.
     pub max_tickets: u32,
     /// Exchanges at once over OPUS or in the `isogeny` suite.
@@ -42,6 +50,9 @@ impl Default for Settings {
         Self {
             open_registration: inner.open_registration,
             tls: inner.tls.map(Identity),
+            trusted_proxies: inner.trusted_proxies,
+            max_failures: inner.max_failures,
+            address_work: inner.address_work,
             terms: inner.terms,
             answers_per_guess: inner.answers_per_guess,
             account_guesses: inner.account_guesses,
@@ -66,6 +77,9 @@ impl Settings {
         let mut inner = velu_server::Settings::default();
         inner.open_registration = self.open_registration;
         inner.tls = self.tls.map(|identity| identity.0);
+        inner.trusted_proxies = self.trusted_proxies;
+        inner.max_failures = self.max_failures;
+        inner.address_work = self.address_work;
         inner.terms = self.terms;
         inner.answers_per_guess = self.answers_per_guess;
         inner.account_guesses = self.account_guesses;

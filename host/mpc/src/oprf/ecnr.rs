@@ -12,7 +12,7 @@ use velu_core::prf::{Input, Length};
 use velu_core::{Context, Error, Secret};
 use zeroize::Zeroizing;
 
-use super::{ExtensionReceiver, ExtensionSender, Request, on_every_core, transfers};
+use super::{Allowance, ExtensionReceiver, ExtensionSender, Request, on_every_core, transfers};
 use crate::ot::Offer;
 use crate::{Link, Routine};
 
@@ -105,11 +105,15 @@ pub fn client<'a>(inputs: &'a [Input], cx: &mut Context) -> Routine<'a, Vec<Secr
 
 /// The server, as in [`oprf::server`](super::server).
 pub fn server<'a>(key: &'a Key, limit: usize, cx: &mut Context) -> Routine<'a, usize> {
-    Routine::new(cx, async move |link| serve(key, limit, link).await)
+    Routine::new(cx, async move |link| serve(key, (limit, &|_| Ok(())), link).await)
 }
 
 /// The protocol of [`server`], for a caller that has a link.
-pub(crate) async fn serve(key: &Key, limit: usize, link: &mut Link) -> Result<usize, Error> {
+pub(crate) async fn serve(
+    key: &Key,
+    (limit, pay): Allowance<'_>,
+    link: &mut Link,
+) -> Result<usize, Error> {
     let blind = |_, cx: &mut Context| {
         let pair = |part| {
             let blind = Scalar::from_bytes_mod_order_wide(cx.secret().expose());
@@ -121,6 +125,6 @@ pub(crate) async fn serve(key: &Key, limit: usize, link: &mut Link) -> Result<us
     };
     let request = Request::receive(METHOD, LENGTH, limit, link).await?;
     let prepare = |inputs: usize, cx: &mut Context| on_every_core(0..inputs, cx, blind);
-    transfers::answer::<ExtensionSender, _, _>(request, 32, prepare, link).await?;
+    transfers::answer::<ExtensionSender, _, _>(request, 32, prepare, pay, link).await?;
     Ok(request.inputs)
 }

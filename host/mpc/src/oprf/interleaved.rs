@@ -9,7 +9,7 @@ use velu_core::prf::{Input, Key, Value};
 use velu_core::wire::{self, Reader};
 use velu_core::{Context, Error, Outbox, Party, Step};
 
-use super::{Request, on_every_core};
+use super::{Pay, Request, on_every_core};
 use crate::Link;
 use crate::kind::Kind;
 
@@ -57,12 +57,20 @@ async fn send_flight<S: Send, T: Send>(
     Ok(next)
 }
 
-pub async fn answer(request: Request, key: &Key, link: &mut Link) -> Result<(), Error> {
+pub async fn answer(
+    request: Request,
+    key: &Key,
+    pay: Pay<'_>,
+    link: &mut Link,
+) -> Result<(), Error> {
     // Made when an input is first seen, so that memory follows what the client has really sent.
     let mut states: Vec<Rounds> = Vec::new();
-    for _ in 0..rounds(request) {
+    for round in 1..=rounds(request) {
         let mut earlier = states.into_iter();
         let flight = receive_flight(request.inputs, link).await?;
+        if round == rounds(request) {
+            pay(request.inputs)?;
+        }
         let step = |(state, message): (Option<Rounds>, Vec<u8>),
                     outbox: &mut Outbox,
                     cx: &mut Context| {

@@ -28,7 +28,8 @@ pub mod update;
 
 use parallel::on_every_core;
 pub use plain::evaluate_each_vartime;
-use request::Request;
+pub(crate) use request::Allowance;
+use request::{Pay, Request};
 use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
 
@@ -77,24 +78,24 @@ pub fn server<'a>(
     limit: usize,
     cx: &mut Context,
 ) -> Routine<'a, usize> {
-    Routine::new(cx, async move |link| serve(method, key, limit, link).await)
+    Routine::new(cx, async move |link| serve(method, key, (limit, &|_| Ok(())), link).await)
 }
 
 /// The protocol of [`server`], for a caller that has a link.
 pub(crate) async fn serve(
     method: Method,
     key: &Key,
-    limit: usize,
+    (limit, pay): Allowance<'_>,
     link: &mut Link,
 ) -> Result<usize, Error> {
     let request = Request::receive(method as u8, key.length(), limit, link).await?;
     match method {
-        Method::Ot => nr_ot::answer::<ExtensionSender>(request, key, link).await?,
+        Method::Ot => nr_ot::answer::<ExtensionSender>(request, key, pay, link).await?,
         #[cfg(feature = "seal")]
-        Method::OtBfv => nr_ot::answer::<ot::bfv::Sender>(request, key, link).await?,
+        Method::OtBfv => nr_ot::answer::<ot::bfv::Sender>(request, key, pay, link).await?,
         #[cfg(not(feature = "seal"))]
         Method::OtBfv => return Err(ot::NO_SEAL),
-        Method::Opus => interleaved::answer(request, key, link).await?,
+        Method::Opus => interleaved::answer(request, key, pay, link).await?,
     }
     Ok(request.inputs)
 }

@@ -8,13 +8,14 @@ use velu_core::prf::{Input, Key, Value};
 use velu_core::{Context, Error};
 
 use super::plain::act_on_base_vartime;
-use super::{Request, on_every_core, transfers};
+use super::{Pay, Request, on_every_core, transfers};
 use crate::Link;
 use crate::ot::{Receiver, Renew, Sender};
 
 pub async fn answer<S: Sender + Renew>(
     request: Request,
     key: &Key,
+    pay: Pay<'_>,
     link: &mut Link,
 ) -> Result<(), Error> {
     let keys: Vec<Element> = parts(key).iter().map(Into::into).collect();
@@ -25,7 +26,7 @@ pub async fn answer<S: Sender + Renew>(
         });
         (offers, act_on_base_vartime(&ts, cx).iter().map(|curve| *curve.as_bytes()).collect())
     };
-    transfers::answer::<S, _, _>(request, Element::BYTES, prepare, link).await
+    transfers::answer::<S, _, _>(request, Element::BYTES, prepare, pay, link).await
 }
 
 pub async fn query<R: Receiver + Renew>(

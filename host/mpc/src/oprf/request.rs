@@ -10,6 +10,13 @@ use crate::kind::Kind;
 
 const VERSION: u8 = 1;
 
+/// Called with a number of inputs just before the message that gives the client their values. Until
+/// then, all that it has of them is blinded. An error ends the batch.
+pub type Pay<'a> = &'a (dyn Fn(usize) -> Result<(), Error> + Sync);
+
+/// The most inputs that a client may ask about, and how it pays for them.
+pub type Allowance<'a> = (usize, Pay<'a>);
+
 #[derive(Clone, Copy)]
 pub struct Request {
     pub length: Length,

@@ -6,7 +6,7 @@ use velu_core::prf::Input;
 use velu_core::{Context, Error};
 use zeroize::Zeroizing;
 
-use super::{Request, on_every_core};
+use super::{Pay, Request, on_every_core};
 use crate::Link;
 use crate::kind::Kind;
 use crate::ot::{self, Batch, Chosen, Offer, Renew};
@@ -31,6 +31,7 @@ pub async fn answer<S: ot::Sender + Renew, O: Offer, const FINAL: usize>(
     request: Request,
     message_bytes: usize,
     prepare: impl Fn(usize, &mut Context) -> (Vec<O>, Vec<[u8; FINAL]>),
+    pay: Pay<'_>,
     link: &mut Link,
 ) -> Result<(), Error> {
     let bits = request.length.bits();
@@ -40,6 +41,7 @@ pub async fn answer<S: ot::Sender + Renew, O: Offer, const FINAL: usize>(
         let (each, finals) = prepare(GROUP.min(request.inputs - first), &mut link.cx);
         sender.renew(each.len() * bits)?;
         ot::send(&mut sender, &Offers { each, bits }, link).await?;
+        pay(finals.len())?;
         link.send_long(Kind::Finals, finals.as_flattened()).await;
     }
     Ok(())

@@ -5,39 +5,23 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use velu_core::Refusal;
-use velu_core::wire::Encoder;
 
 use super::control::Control;
-use super::incoming::Incoming;
+use super::door::Door;
+use super::files::{self, Reserve};
+use super::handler::Handler;
 use super::limits::Limits;
 use super::pool::Pool;
-use crate::client::Client;
-use crate::{Error, Result, refusal};
+use super::proxy::Origin;
+use crate::{Error, Network, Result};
 
 const BACKLOG: i32 = 4096;
 /// How often a listener looks whether it should stop. A signal handler can only set a flag.
 const TICK: Duration = Duration::from_millis(100);
-/// Accepting pauses while this many refusals wait for [`Handler::turned_away`].
-const MAX_UNREPORTED: usize = 1024;
-
-/// What a server does with its connections.
-pub trait Handler: Send + Sync + 'static {
-    /// Serves one connection, which keeps its place until this ends. The future is polled on the
-    /// pool, so it may compute and use a database. It must await whatever depends on its peer, and
-    /// put any other long wait in [`block_in_place`](super::block_in_place).
-    fn serve(&self, incoming: Incoming) -> impl Future<Output = ()> + Send;
-
-    /// The few bytes that a connection beyond the limits gets: a frame with [`Refusal::Busy`].
-    fn busy_reply(&self) -> Vec<u8> {
-        Encoder::new().encode(&refusal(&Refusal::Busy.into())).unwrap_or_default().to_vec()
-    }
-
-    /// Hears of each such connection, on the thread that called [`Listener::run`].
-    fn turned_away(&self, _peer: SocketAddr) {}
-}
+/// Connections from proxies whose headers are still to come.
+const MAX_UNNAMED: usize = BACKLOG as usize;
 
 /// Listens at `HOST:PORT` with a blocking socket, for a party that has one peer. Port 0 picks a
 /// free one.
@@ -57,6 +41,7 @@ pub struct Listener {
     limits: Limits,
     control: Control,
     pool: Pool,
+    proxies: Vec<Network>,
 }
 
 /// Closes the port if [`Handler::turned_away`] panics.
@@ -70,7 +55,8 @@ impl Drop for StopOnDrop<'_> {
 
 impl Listener {
     /// Listens at `HOST:PORT`. Port 0 picks a free one.
-    pub fn bind(address: &str, limits: Limits) -> Result<Self> {
+    pub fn bind(address: &str, mut limits: Limits) -> Result<Self> {
+        limits.max_connections = limits.max_connections.min(files::room());
         let socket = bind(address)?;
         let pool = Pool::start(&limits).map_err(Error::Thread)?;
         let register = || -> io::Result<_> {
@@ -80,7 +66,19 @@ impl Listener {
         };
         let (address, socket) =
             register().map_err(|cause| Error::Listen { address: address.into(), cause })?;
-        Ok(Self { socket, address, limits, control: Control::default(), pool })
+        Ok(Self { socket, address, limits, control: Control::default(), pool, proxies: Vec::new() })
+    }
+
+    /// Takes connections from these addresses to come from proxies, each with a PROXY header that
+    /// names its client. Nobody else's header is believed.
+    #[must_use]
+    pub fn behind(self, proxies: Vec<Network>) -> Self {
+        Self { proxies, ..self }
+    }
+
+    /// [`Limits::max_connections`], or fewer for want of file descriptors.
+    pub fn max_connections(&self) -> usize {
+        self.limits.max_connections
     }
 
     /// Where it listens.
@@ -101,10 +99,14 @@ impl Listener {
         let (control, limits, pool) = (self.control(), self.limits, self.pool.clone());
         // This reference outlasts that of the network's thread, where a drop must not block.
         let (handler, (report, turned_away)) = (Arc::new(handler), mpsc::channel());
-        pool.runtime.spawn(self.accept(handler.clone(), report));
+        let door = Door::new(handler.clone(), (limits, control.clone(), pool.clone()), report);
+        pool.runtime.spawn(self.accept(Arc::new(door)));
         let _stop = StopOnDrop(&control);
-        for (peer, _permit) in turned_away {
-            handler.turned_away(peer);
+        for (peer, fault, _permit) in turned_away {
+            match fault {
+                Some(fault) => handler.rejected(peer, fault),
+                None => handler.turned_away(peer),
+            }
         }
 
         // The first tick gives a client that has just connected the time to speak.
@@ -117,41 +119,28 @@ impl Listener {
         }
     }
 
-    async fn accept(
-        self,
-        handler: Arc<impl Handler>,
-        report: mpsc::Sender<(SocketAddr, OwnedSemaphorePermit)>,
-    ) {
-        let (busy, unreported) = (handler.busy_reply(), Arc::new(Semaphore::new(MAX_UNREPORTED)));
-        loop {
+    async fn accept(self, door: Arc<Door<impl Handler>>) {
+        let (mut reserve, mut unnamed) = (Reserve::default(), JoinSet::new());
+        reserve.refill();
+        while !self.control.is_stopping() {
             match timeout(TICK, self.socket.accept()).await {
                 Ok(Ok((socket, peer))) => {
-                    if let Some(place) = self.control.admit(Client::of(peer.ip()), &self.limits) {
-                        // If this fails the peer has gone, as the first read will show.
-                        let _ = socket.set_nodelay(true);
-                        let incoming = Incoming { socket, peer, accepted: Instant::now() };
-                        let handler = handler.clone();
-                        self.pool.spawn(async move {
-                            handler.serve(incoming).await;
-                            drop(place);
-                        });
+                    while unnamed.try_join_next().is_some() {}
+                    let is_proxy = self.proxies.iter().any(|proxies| proxies.contains(peer.ip()));
+                    if !reserve.refill() || (is_proxy && unnamed.len() >= MAX_UNNAMED) {
+                        door.turn_away(socket, peer, None).await;
+                        reserve.refill();
+                    } else if is_proxy {
+                        unnamed.spawn(door.clone().admit_behind(peer, socket));
                     } else {
-                        // A new socket has room for a few bytes. If they are lost, the close says enough.
-                        let _ =
-                            socket.into_std().map(|socket| io::Write::write(&mut &socket, &busy));
-                        if let Ok(permit) = unreported.clone().acquire_owned().await {
-                            let _ = report.send((peer, permit));
-                        }
+                        door.admit(socket, Origin::direct(peer)).await;
                     }
                 }
-                // Out of file descriptors, most likely: wait for a connection to end.
-                Ok(Err(_)) => sleep(TICK).await,
-                Err(_) => {}
-            }
-            if self.control.is_stopping() {
-                // Before `report` goes, which is what `run` waits for.
-                return drop((self, handler));
+                Ok(Err(error)) if !reserve.release_for(&error) => sleep(TICK).await,
+                Ok(Err(_)) | Err(_) => {}
             }
         }
+        // Before the door goes, which is what `run` waits for.
+        drop(self);
     }
 }

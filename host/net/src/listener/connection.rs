@@ -1,15 +1,25 @@
-//! A server's end of a connection, which holds no thread while it waits.
+//! A server's end of a connection, which holds no thread and no buffer while it waits.
 
+use std::future::poll_fn;
+use std::mem;
+use std::pin::Pin;
+use std::task::ready;
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::time::timeout;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::time::{sleep, timeout};
+use velu_core::wire::MAX_FRAME;
 use velu_core::{Context, Outbox, Party, Step};
 
+use super::foreign;
 use super::pool::share_thread;
+use super::seat::Seat;
 use crate::framed::{Fault, Frames};
 use crate::refusal::{reason, screen};
-use crate::{Error, Peer, Result, Security, refusal, timeouts};
+use crate::timeouts::{self, Backlog};
+use crate::{Error, Peer, Result, Security, refusal};
+
+const MAX_PACE: Duration = Duration::from_secs(86_400);
 
 pub(super) trait AsyncStream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -18,14 +28,27 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> AsyncStream for S {}
 /// The messages of one client of a [`Listener`](super::Listener).
 pub struct AsyncConnection {
     stream: Box<dyn AsyncStream>,
-    frames: Box<Frames>,
+    frames: Frames,
     security: Security,
+    seat: Seat,
     timeout: Duration,
+    backlog: Backlog,
+    is_fresh: bool,
+    speaks_http: bool,
 }
 
 impl AsyncConnection {
-    pub(super) fn new(stream: Box<dyn AsyncStream>, security: Security) -> Self {
-        Self { stream, frames: Box::default(), security, timeout: timeouts::MESSAGE }
+    pub(super) fn new(stream: Box<dyn AsyncStream>, security: Security, seat: Seat) -> Self {
+        Self {
+            stream,
+            frames: Frames::default(),
+            security,
+            seat,
+            timeout: timeouts::MESSAGE,
+            backlog: Backlog::new(timeouts::MESSAGE),
+            is_fresh: true,
+            speaks_http: false,
+        }
     }
 
     /// Whether it came over TLS.
@@ -33,30 +56,47 @@ impl AsyncConnection {
         self.security
     }
 
-    /// Sets the wait for one whole message from the client, which is 60 s at first.
+    /// Sets the wait for one whole message from the client, which is 60 s at first. It starts when
+    /// the slowest link would have carried all that has been sent.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
     }
 
-    /// Sends a message, which the client has 60 s to make room for.
+    /// Sets the time in which the slowest link carries 48,000 bytes: 60 s at first, and at most a day.
+    pub fn set_pace(&mut self, period: Duration) {
+        self.backlog = Backlog::new(period.min(MAX_PACE));
+    }
+
+    /// Sends a message. The client must make room for it within the same wait.
     pub async fn send(&mut self, message: &[u8]) -> Result<()> {
-        let Err(fault) = self.write(message).await else { return Ok(()) };
-        let last = self.next_message(timeouts::REFUSAL).await;
-        Err(last.ok().and_then(reason).unwrap_or(fault.about(Peer::Client, self.timeout)))
+        let (limit, eviction) = (self.backlog.and(self.timeout), self.seat.eviction.clone());
+        let send = async {
+            let Err(fault) = self.write(message, limit).await else {
+                share_thread().await;
+                return Ok(());
+            };
+            let last = self.next_message(timeouts::REFUSAL).await;
+            Err(last.ok().and_then(reason).unwrap_or(fault.about(Peer::Client, limit)))
+        };
+        eviction.unless(send).await.unwrap_or(Err(Error::Evicted))
     }
 
     /// Waits for the next message. A client that trickles bytes gets no more time for that.
     pub async fn receive(&mut self) -> Result<Vec<u8>> {
-        let message = self.next_message(self.timeout).await;
-        screen(message.map_err(|fault| fault.about(Peer::Client, self.timeout))?)
+        screen(self.next_message(self.backlog.and(self.timeout)).await?)
     }
 
     /// The same where the client is free to leave: `None` if it has, or has gone quiet.
     pub async fn receive_unless_over(&mut self) -> Result<Option<Vec<u8>>> {
-        match self.next_message(self.timeout).await {
-            Err(Fault::Closed | Fault::TimedOut) => Ok(None),
-            result => result.map(Some).map_err(|fault| fault.about(Peer::Client, self.timeout)),
+        match self.next_message(self.backlog.and(self.timeout)).await {
+            Err(Error::Closed(_) | Error::TimedOut { .. }) => Ok(None),
+            result => result.map(Some),
         }
+    }
+
+    /// Waits for a time, unless the connection loses its place.
+    pub async fn pause(&mut self, time: Duration) -> Result<()> {
+        self.seat.eviction.unless(sleep(time)).await.ok_or(Error::Evicted)
     }
 
     /// Runs a party to its end.
@@ -87,7 +127,12 @@ impl AsyncConnection {
 
     /// Sends a last message, and closes in a way that does not lose it.
     pub async fn close_with(mut self, message: &[u8]) {
-        if self.write(message).await.is_ok() {
+        let is_written = if self.speaks_http {
+            self.write_bytes(foreign::HTTP_REPLY, timeouts::LINGER).await
+        } else {
+            self.write(message, timeouts::MESSAGE).await
+        };
+        if is_written.is_ok() && !self.seat.eviction.has_happened() {
             let linger = async {
                 if self.stream.shutdown().await.is_ok() {
                     while self.read().await.is_ok() {
@@ -99,33 +144,52 @@ impl AsyncConnection {
         }
     }
 
-    async fn write(&mut self, message: &[u8]) -> Result<(), Fault> {
-        let (frame, stream) = (self.frames.encode(message)?, &mut self.stream);
-        let write = async {
-            stream.write_all(frame).await?;
-            stream.flush().await
-        };
-        timeout(timeouts::MESSAGE, write).await.or(Err(Fault::TimedOut))??;
-        share_thread().await;
-        Ok(())
+    async fn write(&mut self, message: &[u8], limit: Duration) -> Result<(), Fault> {
+        let frame = self.frames.encode(message)?;
+        self.backlog.add(frame.len());
+        self.write_bytes(&frame, limit).await
     }
 
-    async fn next_message(&mut self, limit: Duration) -> Result<Vec<u8>, Fault> {
+    async fn write_bytes(&mut self, bytes: &[u8], limit: Duration) -> Result<(), Fault> {
+        let write = async {
+            self.stream.write_all(bytes).await?;
+            self.stream.flush().await
+        };
+        Ok(timeout(limit, write).await.or(Err(Fault::TimedOut))??)
+    }
+
+    async fn next_message(&mut self, limit: Duration) -> Result<Vec<u8>> {
+        let (eviction, about) =
+            (self.seat.eviction.clone(), |fault: Fault| fault.about(Peer::Client, limit));
         let receive = async {
+            share_thread().await;
             loop {
-                share_thread().await;
                 if let Some(message) = self.frames.decode() {
-                    return message;
+                    self.backlog.clear();
+                    return message.map_err(about).inspect(|_| self.seat.meter.note_message());
                 }
-                self.read().await.map_err(|fault| self.frames.interrupted_by(fault))?;
+                self.read().await.map_err(|fault| about(self.frames.interrupted_by(fault)))?;
+                if mem::take(&mut self.is_fresh)
+                    && let Some(error) = foreign::judge(self.frames.unread())
+                {
+                    self.speaks_http = matches!(error, Error::OtherProtocol(foreign::HTTP));
+                    return Err(error);
+                }
+                share_thread().await;
             }
         };
-        timeout(limit, receive).await.unwrap_or(Err(Fault::TimedOut))
+        let received = eviction.unless(timeout(limit, receive)).await.ok_or(Error::Evicted)?;
+        received.unwrap_or(Err(about(Fault::TimedOut)))
     }
 
     /// Replaces whatever is unread with the stream's next bytes.
     async fn read(&mut self) -> Result<(), Fault> {
-        let length = self.stream.read(self.frames.buffer()).await?;
-        self.frames.filled(length)
+        poll_fn(|cx| {
+            let mut chunk = [0; MAX_FRAME];
+            let mut chunk = ReadBuf::new(&mut chunk);
+            ready!(Pin::new(&mut self.stream).poll_read(cx, &mut chunk))?;
+            self.frames.fill(chunk.filled()).into()
+        })
+        .await
     }
 }

@@ -7,19 +7,22 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::connection::AsyncConnection;
+use super::proxy::Origin;
+use super::seat::Seat;
 use crate::{Error, Identity, Result, Security, tls};
 
 /// A connection that has a place within the [`Limits`](super::Limits).
 pub struct Incoming {
     pub(super) socket: TcpStream,
-    pub(super) peer: SocketAddr,
+    pub(super) origin: Origin,
+    pub(super) seat: Seat,
     pub(super) accepted: Instant,
 }
 
 impl Incoming {
-    /// Where it comes from.
+    /// Where it comes from, as its proxy says if it has one.
     pub fn peer(&self) -> SocketAddr {
-        self.peer
+        self.origin.peer
     }
 
     /// When it was accepted.
@@ -29,7 +32,7 @@ impl Incoming {
 
     /// For messages without TLS.
     pub fn plain(self) -> AsyncConnection {
-        AsyncConnection::new(Box::new(self.socket), Security::Plain)
+        AsyncConnection::new(Box::new(self.socket), self.origin.security, self.seat)
     }
 
     /// For messages with or without TLS, as the client's first byte shows. `None` if no byte comes
@@ -40,18 +43,25 @@ impl Incoming {
         first_byte_timeout: Duration,
     ) -> Result<Option<AsyncConnection>> {
         let mut first = [0];
-        let Ok(Ok(1)) = timeout(first_byte_timeout, self.socket.peek(&mut first)).await else {
+        let peek = timeout(first_byte_timeout, self.socket.peek(&mut first));
+        let Ok(Ok(1)) = self.seat.eviction.unless(peek).await.ok_or(Error::Evicted)? else {
             return Ok(None);
         };
         if first != [tls::HANDSHAKE] {
             return Ok(Some(self.plain()));
         }
-        let stream = Box::pin(identity.ok_or(Error::NoCertificate)?.accept(self.socket)).await?;
-        Ok(Some(AsyncConnection::new(Box::new(stream), Security::Authenticated)))
+        let handshake = Box::pin(identity.ok_or(Error::NoCertificate)?.accept(self.socket));
+        let stream = self.seat.eviction.unless(handshake).await.ok_or(Error::Evicted)??;
+        Ok(Some(AsyncConnection::new(Box::new(stream), Security::Authenticated, self.seat)))
     }
 
     /// For another protocol, such as HTTP. The handler must then time its own waits.
     pub fn into_socket(self) -> TcpStream {
         self.socket
     }
+}
+
+/// A connection's standing with its listener.
+pub fn seat(incoming: &Incoming) -> Seat {
+    incoming.seat.clone()
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Connections at once. The default is 4,096.
+    /// Connections at once, or fewer if the process may not open that many files. The default is
+    /// 4,096. When all are taken, a new client gets one from the address that holds most.
     pub max_connections: usize,
     /// Whether another machine may hold only a quarter of them. By default it may hold all.
     pub share_by_client: bool,
@@ -16,6 +17,13 @@ pub struct Limits {
     pub max_threads: usize,
     /// The wait for exchanges in progress after a stop. The default is 30 s.
     pub drain_timeout: Duration,
+    /// How much work one address may waste at once, on exchanges that fail or are dropped, before
+    /// Velu's servers throttle it. That recovers in five minutes. The default is 30 s.
+    pub wasted_work: Duration,
+}
+
+pub(super) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Default for Limits {
@@ -23,8 +31,9 @@ impl Default for Limits {
         Self {
             max_connections: 4096,
             share_by_client: false,
-            max_threads: 16 * thread::available_parallelism().map_or(1, usize::from),
+            max_threads: 16 * cores(),
             drain_timeout: Duration::from_secs(30),
+            wasted_work: Duration::from_secs(30),
         }
     }
 }

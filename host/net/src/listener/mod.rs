@@ -2,7 +2,8 @@
 //!
 //! One thread waits for all sockets and timers, on tokio. Each connection is a future of the
 //! [`Handler`], which a bounded pool of other threads polls. So a handler may compute or use a
-//! database in line, and holds no thread while it awaits its peer.
+//! database in line, and holds no thread while it awaits its peer. Clients share the
+//! connections and the pool's time fairly, by address.
 //!
 //! ```
 //! use velu_net::listener::{Handler, Incoming, Limits, Listener};
@@ -32,23 +33,43 @@
 //! ```
 
 // From the bottom up; each module uses only those before it.
+mod files;
+mod foreign;
 mod limits;
+mod places;
+mod proxy;
+mod work;
+
+mod control;
+mod seat;
 
 mod pool;
 
 mod connection;
 
-pub(crate) mod control;
 mod incoming;
+
+mod handler;
+
+mod door;
 
 mod accept;
 
 #[cfg(test)]
 mod tests;
 
-pub use accept::{Handler, Listener, bind};
+pub use accept::{Listener, bind};
 pub use connection::AsyncConnection;
 pub use control::{Control, InProgress};
+pub use handler::Handler;
 pub use incoming::Incoming;
 pub use limits::Limits;
 pub use pool::block_in_place;
+
+pub(crate) mod internal {
+    pub use super::control::take_place;
+    pub use super::incoming::seat;
+    pub use super::places::{Eviction, Place, Places};
+    pub use super::seat::Seat;
+    pub use super::work::Meter;
+}

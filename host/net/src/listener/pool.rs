@@ -10,6 +10,8 @@ use tokio::runtime::{Builder, Handle};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::limits::Limits;
+use super::seat::Seat;
+use super::work::Shift;
 
 /// Idle threads stay. While there is one, tokio queues its work if the system refuses it another.
 const KEEP_ALIVE: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -22,6 +24,8 @@ const MAX_THREADS: usize = 1 << 20;
 struct Turn {
     start: Instant,
     _permit: OwnedSemaphorePermit,
+    /// A connection that has been evicted ends without waiting for one.
+    _shift: Option<Shift>,
 }
 
 thread_local! {
@@ -99,24 +103,28 @@ impl Pool {
         Ok(Self { runtime, turns: Arc::new(Semaphore::new(turns)), _running: Arc::new(running) })
     }
 
-    /// Polls a future on the pool each time that it is woken, and drops it there.
-    pub fn spawn(&self, future: impl Future<Output = ()> + Send + 'static) {
+    /// Polls a connection's future on the pool each time that it is woken and its client's turn has
+    /// come, and drops it there.
+    pub fn spawn(&self, seat: Seat, future: impl Future<Output = ()> + Send + 'static) {
         let (pool, mut future) = (self.clone(), Box::pin(future));
         self.runtime.spawn(async move {
-            let (pool, woken) = (pool, Arc::new(Woken(Notify::new())));
+            let (pool, seat, woken) = (pool, seat, Arc::new(Woken(Notify::new())));
             loop {
                 let waker = Waker::from(woken.clone());
+                let mut shift = seat.eviction.unless(seat.meter.shift()).await;
                 let Ok(_permit) = pool.turns.clone().acquire_owned().await else { return };
                 let poll = move || {
-                    TURN.set(Some(Turn { start: Instant::now(), _permit }));
+                    let (start, is_last) = (Instant::now(), shift.is_none());
+                    shift.iter_mut().for_each(|shift| shift.start = start);
+                    TURN.set(Some(Turn { start, _permit, _shift: shift }));
                     let _polling = Polling;
                     let polled = future.as_mut().poll(&mut Context::from_waker(&waker));
-                    polled.is_pending().then_some(future)
+                    (polled.is_pending() && !is_last).then_some(future)
                 };
                 // A panic ends only this future.
                 let Ok(Some(pending)) = pool.runtime.spawn_blocking(poll).await else { return };
                 future = pending;
-                woken.0.notified().await;
+                seat.eviction.unless(woken.0.notified()).await;
             }
         });
     }

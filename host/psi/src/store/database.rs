@@ -7,8 +7,8 @@ use velu_sql::Parameter::{self, Bytes, Integer, Null};
 use velu_sql::{Error, Result, Row, Transaction};
 
 use crate::Prf;
-use crate::edition::{Change, Edition, Snapshot, Version, change};
-use crate::filter::{Filter, Tag};
+use crate::edition::{Change, Earlier, Edition, Snapshot, Version, change, stated_buckets};
+use crate::filter::{Filter, Tag, size_for};
 use crate::keys::Id;
 
 /// The file's `user_version`.
@@ -106,8 +106,8 @@ impl Database {
         Ok(added as usize)
     }
 
-    /// Makes `ids` the published set. If that changes it, `fresh` names the new version.
-    pub fn publish(&self, prf: Prf, ids: &HashSet<Id>, fresh: Version) -> Result<Edition> {
+    /// Makes `ids` the published set. Nothing need be written unless that changes it.
+    pub fn publish(&self, prf: Prf, ids: &HashSet<Id>) -> Result<Edition> {
         let (mut transaction, prf) = (self.0.begin()?, code(prf));
         let (mut tags, mut changes) = update_results(&mut transaction, prf, ids)?;
         if tags.len() != ids.len() {
@@ -118,23 +118,45 @@ impl Database {
         // Sorted, so that neither shows anything but the tags. Removals come first, and make room.
         tags.sort_unstable();
         changes.sort_unstable();
-        let filter = Filter::of(&tags).ok_or_else(|| Error::other("its results are damaged"))?;
 
-        let any = "SELECT 1 FROM versions WHERE prf = $1 LIMIT 1";
-        if transaction.query(any, &[prf])?.is_empty() || !changes.is_empty() {
-            let changes = changes.as_flattened();
-            let changes =
-                if changes.len() < filter.as_bytes().len() { Bytes(changes) } else { Null };
-            let insert = "INSERT INTO versions (prf, name, changes) VALUES ($1, $2, $3)";
-            transaction.execute(insert, &[prf, Bytes(&fresh), changes])?;
-            let prune = "DELETE FROM versions WHERE number IN
-                (SELECT number FROM versions WHERE prf = $1 ORDER BY number DESC LIMIT -1 OFFSET $2)";
-            transaction.execute(prune, &[prf, Integer(VERSIONS_KEPT)])?;
+        let latest = "SELECT name FROM versions WHERE prf = $1 ORDER BY number DESC LIMIT 1";
+        let latest =
+            transaction.query(latest, &[prf])?.pop().map(|row| row.array(0)).transpose()?;
+        let added = changes.iter().filter(|[added, ..]| *added == 1).count();
+        let earlier_size = size_for(tags.len() - added + (changes.len() - added));
+        let buckets = latest.map_or(0, |name| stated_buckets(&name).unwrap_or(earlier_size));
+        let filter = Filter::keeping(buckets, &tags);
+        let current = Snapshot::of(filter.ok_or_else(|| Error::other("its results are damaged"))?);
+
+        let (filter, changes) = (&current.filter, changes.as_flattened());
+        let fits = filter.buckets() == buckets && changes.len() < filter.as_bytes().len();
+        let step = if fits { Bytes(changes) } else { Null };
+        if latest.is_none() || !changes.is_empty() {
+            add_version(&mut transaction, prf, &current.version, step)?;
         }
-        let edition = history(&mut transaction, prf, filter)?;
-        transaction.commit()?;
-        Ok(edition)
+        let (all_changes, earlier) = history(&mut transaction, prf)?;
+        if earlier.last().is_some_and(|(name, _)| *name != current.version) {
+            // An earlier server named it. If the disk is full, the next start will rename it.
+            let renamed = add_version(&mut transaction, prf, &current.version, step);
+            let _ = renamed.and_then(|()| transaction.commit());
+        } else {
+            transaction.commit()?;
+        }
+        Ok(Edition { current, changes: all_changes, earlier })
     }
+}
+
+fn add_version(
+    transaction: &mut Transaction,
+    prf: Parameter,
+    name: &Version,
+    changes: Parameter,
+) -> Result<()> {
+    let insert = "INSERT INTO versions (prf, name, changes) VALUES ($1, $2, $3)";
+    transaction.execute(insert, &[prf, Bytes(name), changes])?;
+    let prune = "DELETE FROM versions WHERE number IN
+        (SELECT number FROM versions WHERE prf = $1 ORDER BY number DESC LIMIT -1 OFFSET $2)";
+    transaction.execute(prune, &[prf, Integer(VERSIONS_KEPT)]).map(drop)
 }
 
 /// Publishes the results of `ids` and withdraws the rest. Gives the tags, and what has changed.
@@ -184,7 +206,7 @@ fn execute_for_ids(
     ids.iter().try_for_each(|id| execute(&[prf, Bytes(id)]).map(drop))
 }
 
-fn history(transaction: &mut Transaction, prf: Parameter, filter: Filter) -> Result<Edition> {
+fn history(transaction: &mut Transaction, prf: Parameter) -> Result<(Vec<Change>, Earlier)> {
     let (mut changes, mut earlier) = (Vec::new(), Vec::new());
     let select = "SELECT name, changes FROM versions WHERE prf = $1 ORDER BY number";
     transaction.for_each(select, &[prf], |row| {
@@ -196,6 +218,5 @@ fn history(transaction: &mut Transaction, prf: Parameter, filter: Filter) -> Res
         earlier.push((row.array(0)?, changes.len()));
         Ok(())
     })?;
-    let (version, _) = earlier.pop().ok_or_else(|| Error::other("it has no version"))?;
-    Ok(Edition { current: Snapshot { version, filter }, changes, earlier })
+    Ok((changes, earlier))
 }

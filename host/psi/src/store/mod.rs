@@ -69,6 +69,7 @@ impl Store {
             let created = file::create_folder(folder).and_then(|()| keys.create(&key_file));
             created.map_err(|error| Error::cannot("create", folder, error))?;
         }
+        file::remove_drafts(&key_file);
         let missing = || Error::cannot("use", folder, format_args!("it has no file `{KEY_FILE}`"));
         let keys = Keys::read(&key_file)?.ok_or_else(missing)?;
         let database = Database::open(&path, &keys.fingerprint());
@@ -159,13 +160,12 @@ impl Store {
     }
 
     /// Makes these items, which must all have results, the published set.
-    pub(crate) fn publish(
-        &mut self,
-        prf: Prf,
-        items: &[Item],
-        cx: &mut Context,
-    ) -> Result<Edition> {
+    pub(crate) fn publish(&mut self, prf: Prf, items: &[Item]) -> Result<Edition> {
         let ids: HashSet<Id> = self.ids(items)?.into_iter().collect();
-        self.with_database(|database| database.publish(prf, &ids, cx.nonce()))
+        self.with_database(|database| database.publish(prf, &ids))
+    }
+
+    pub(crate) fn allowances_file(&self) -> PathBuf {
+        self.path.with_file_name("allowances.sqlite")
     }
 }

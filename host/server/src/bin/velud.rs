@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use velu_server::internal::{Command, output};
+use velu_server::internal::{Command, config, output};
 
 /// Velu's login server, with its operator's commands.
 ///
@@ -16,7 +16,7 @@ enum Velud {
 }
 
 fn main() -> ExitCode {
-    let Velud::Operator(command) = Velud::parse();
+    let Velud::Operator(command) = config::parse();
     let Err(error) = command.run() else { return ExitCode::SUCCESS };
     output::failure(&error, command.json());
     ExitCode::from(2)

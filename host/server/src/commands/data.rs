@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::output;
+use super::{config, output};
 use crate::{Location, Store};
 
 #[derive(clap::Args)]
@@ -19,6 +19,8 @@ pub struct Options {
     /// Take the seeds from this file, not from DIR/seed
     #[arg(long, value_name = "FILE", env = "VELU_SEED_FILE")]
     seed_file: Option<PathBuf>,
+    #[command(flatten)]
+    _config: config::File,
 }
 
 impl Options {
@@ -38,13 +40,7 @@ impl Options {
     }
 
     pub fn open_or_create(&self) -> Result<Store> {
-        let store = Store::open_at(&self.location()?)?;
-        if let Some(fault) = store.guesses_fault() {
-            output::note(format_args!(
-                "warning: {fault}; guesses are counted only in this process"
-            ));
-        }
-        Ok(store)
+        Ok(warned(Store::open_at(&self.location()?)?))
     }
 
     /// A mistyped folder must not look like an empty store.
@@ -54,6 +50,13 @@ impl Options {
             "there is no store at {}; give the --data, --database and --seed-file that `serve` has",
             self.data.display()
         );
-        self.open_or_create()
+        Ok(warned(Store::open_existing(&self.location()?)?))
     }
+}
+
+fn warned(store: Store) -> Store {
+    if let Some(fault) = store.guesses_fault() {
+        output::note(format_args!("warning: {fault}; guesses are counted only in this process"));
+    }
+    store
 }

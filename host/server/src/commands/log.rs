@@ -5,8 +5,24 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 use velu_core::opaque::server::{Attempt, Outcome, Request};
 
-use super::output;
+use super::backlog::Backlog;
 use crate::{Error, Event};
+
+static BACKLOG: Backlog = Backlog::new();
+
+pub fn start() -> std::io::Result<()> {
+    BACKLOG.start(|lines| render(json!({ "event": "dropped", "lines": lines })))
+}
+
+pub fn dropped() -> u64 {
+    BACKLOG.dropped()
+}
+
+/// Logs the server's end, and waits a moment for whoever reads the log.
+pub fn finish(unfinished: usize) {
+    write(json!({ "event": "stopped", "unfinished": unfinished }));
+    BACKLOG.finish();
+}
 
 /// What the client came for.
 pub fn kind(event: Event) -> &'static str {
@@ -48,10 +64,14 @@ pub fn event(event: Event) {
     write(line);
 }
 
-pub fn write(mut line: Value) {
+/// Logs an object, with the time. It does not wait for a reader that has stalled.
+pub fn write(line: Value) {
+    BACKLOG.push(render(line));
+}
+
+fn render(mut line: Value) -> String {
     line["time"] = humantime::format_rfc3339_millis(SystemTime::now()).to_string().into();
-    // Users can log in whether or not anyone is still reading.
-    let _ = output::line(escape(&line.to_string()));
+    escape(&line.to_string())
 }
 
 /// JSON lets a name hold characters that some viewers take as the end of a line, or as a change of

@@ -1,4 +1,4 @@
-//! Prometheus metrics. No label holds a name or an address.
+//! Prometheus metrics, and the health check beside them. No label holds a name or an address.
 
 use std::io;
 use std::net::SocketAddr;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use prometheus_client::encoding::text::encode;
-use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
@@ -18,11 +18,15 @@ use tokio::time::timeout;
 use velu_core::Refusal;
 use velu_net::listener::{Handler, Incoming, Limits, Listener};
 
+use super::watch::Health;
 use crate::{Control, Error, Event};
 
 const MAX_SCRAPES: usize = 256;
 /// For each read of a request, and for writing the page.
 const TIMEOUT: Duration = Duration::from_secs(2);
+const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const TEXT: &str = "text/plain; charset=utf-8";
+const UNAVAILABLE: &str = "503 Service Unavailable";
 
 #[derive(Clone)]
 pub struct Metrics {
@@ -30,6 +34,9 @@ pub struct Metrics {
     exchanges: Family<[(&'static str, &'static str); 3], Counter>,
     seconds: Histogram,
 }
+
+/// The pages of a running server.
+struct Pages(Metrics, Health);
 
 impl Metrics {
     pub fn new(control: Control) -> Self {
@@ -43,7 +50,7 @@ impl Metrics {
             Err(Error::Protocol(velu_core::Error::Denied)) => "denied",
             Err(error) => match error.refusal() {
                 Some(Refusal::BadTicket) => "denied",
-                Some(Refusal::Throttled) => "throttled",
+                Some(Refusal::Throttled | Refusal::Locked) => "throttled",
                 Some(Refusal::Busy) => "busy",
                 Some(_) => "refused",
                 None => "failed",
@@ -76,6 +83,15 @@ impl Metrics {
         ] {
             registry.register(name, help, ConstGauge::new(count as i64));
         }
+        let dropped = ConstCounter::new(super::log::dropped());
+        registry.register("log_dropped_lines", "Lines that the log's reader did not take", dropped);
+        let in_memory =
+            ConstGauge::new(i64::from(self.control.service.store().guesses.is_in_memory()));
+        registry.register(
+            "guesses_in_memory",
+            "Whether the shared count of guesses has failed",
+            in_memory,
+        );
         let mut page = String::new();
         // Writing to a string cannot fail.
         let _ = encode(&mut page, &registry);
@@ -95,11 +111,14 @@ impl Metrics {
             velu_net::Error::Listen { cause, .. } => failed(&cause),
             error => failed(&error),
         })?;
-        let (address, metrics) = (listener.address(), self.clone());
-        thread::Builder::new().spawn(|| listener.run(metrics)).map_err(|error| failed(&error))?;
+        let (address, health) = (listener.address(), Health::watch(self.control.clone())?);
+        let pages = Pages(self.clone(), health);
+        thread::Builder::new().spawn(|| listener.run(pages)).map_err(|error| failed(&error))?;
         Ok(address)
     }
+}
 
+impl Pages {
     async fn answer(&self, mut socket: TcpStream) -> io::Result<()> {
         let (mut request, mut chunk) = (Vec::new(), [0; 2048]);
         for _ in 0..8 {
@@ -109,28 +128,37 @@ impl Metrics {
                 break;
             }
         }
-        let reply = match request.strip_prefix(b"GET /metrics") {
-            Some([b' ' | b'?', ..]) => response("200 OK", &self.page()),
-            _ => response("404 Not Found", "The metrics are at /metrics.\n"),
+        let mut words = request.split(|byte| b" ?".contains(byte));
+        let (method, path) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let mut reply = match (method, path) {
+            (b"GET" | b"HEAD", b"/metrics") => response("200 OK", OPENMETRICS, &self.0.page()),
+            // HAProxy's checks ask with OPTIONS unless they are told otherwise.
+            (b"GET" | b"HEAD" | b"OPTIONS", b"/health") => match self.1.trouble() {
+                None => response("200 OK", TEXT, "ok\n"),
+                Some(trouble) => response(UNAVAILABLE, TEXT, trouble),
+            },
+            _ => response("404 Not Found", TEXT, "There are only /metrics and /health.\n"),
         };
-        timeout(TIMEOUT, socket.write_all(&reply)).await?
+        if method == b"HEAD" {
+            reply.truncate(reply.find("\r\n\r\n").map_or(0, |end| end + 4));
+        }
+        timeout(TIMEOUT, socket.write_all(reply.as_bytes())).await?
     }
 }
 
-impl Handler for Metrics {
+impl Handler for Pages {
     async fn serve(&self, incoming: Incoming) {
         // A scraper that fails has only itself to tell.
         let _ = self.answer(incoming.into_socket()).await;
     }
 
     fn busy_reply(&self) -> Vec<u8> {
-        response("503 Service Unavailable", "There are too many scrapes at once.\n")
+        response(UNAVAILABLE, TEXT, "There are too many scrapes at once.\n").into()
     }
 }
 
-fn response(status: &str, body: &str) -> Vec<u8> {
-    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+fn response(status: &str, kind: &str, body: &str) -> String {
     let head =
         format!("Content-Type: {kind}\r\nContent-Length: {}\r\nConnection: close", body.len());
-    format!("HTTP/1.1 {status}\r\n{head}\r\n\r\n{body}").into_bytes()
+    format!("HTTP/1.1 {status}\r\n{head}\r\n\r\n{body}")
 }

@@ -1,13 +1,19 @@
 //! The operator's commands, which `velu` and `velud` both have.
 
 // From the bottom up; each module uses only those before it.
+mod backlog;
 pub mod output;
 
-mod data;
+pub mod config;
 mod forward;
-mod log;
-mod metrics;
+pub mod log;
 mod names;
+
+mod data;
+pub mod process;
+mod watch;
+
+mod metrics;
 
 mod invite;
 mod keeping;

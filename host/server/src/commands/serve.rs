@@ -3,20 +3,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::value_parser;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::flag;
 use velu_core::opaque::Suite;
 use velu_core::opaque::server::Terms;
 use velu_core::oprf::Evaluator;
-use velu_net::Identity;
+use velu_net::{Identity, Network};
 
 use super::metrics::Metrics;
-use super::{data, forward, log, output, parsers};
-use crate::{Control, Server, Settings};
+use super::{data, forward, log, output, parsers, process, watch};
+use crate::{Server, Settings};
 
 /// What one name in `--oprfs` stands for.
 type Evaluators = Vec<Evaluator>;
@@ -46,7 +43,10 @@ pub struct Arguments {
     /// The certificate's private key, in PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// Serve Prometheus metrics at http://ADDR/metrics
+    /// Take the PROXY protocol from these addresses or networks, separated by commas, and from no others
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    trusted_proxy: Vec<Network>,
+    /// Serve Prometheus metrics at http://ADDR/metrics, and a health check at /health
     #[arg(long, value_name = "ADDR")]
     metrics: Option<String>,
     /// How long a ticket lasts after its login, such as 12h or 90days; 0s turns tickets off [default: 30days]
@@ -76,6 +76,12 @@ struct Limits {
     /// OPRF answers of the hybrid and compact suites that a name or an address gets for each guess
     #[arg(long, value_name = "N", default_value_t = Settings::default().answers_per_guess, value_parser = value_parser!(u32).range(1..=10_000))]
     answers_per_guess: u32,
+    /// Failed logins in a row that lock a name until `user unlock` [default: no limit]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_failures: Option<u32>,
+    /// Time spent in five minutes on one address's exchanges that fail or are dropped [default: 30, or a tenth of --address-guesses]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    address_work: Option<u64>,
     /// Tickets of one account at once; a further one ends its oldest
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_tickets, value_parser = value_parser!(u32).range(1..=100_000))]
     max_tickets: u32,
@@ -85,7 +91,7 @@ struct Limits {
     /// Exchanges at once over OPUS or in the isogeny suite; 0 turns both off
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_opus)]
     max_opus: usize,
-    /// The wait for one message
+    /// The wait for one message; a client that must compute gets five times as long
     #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().idle_timeout.as_secs(), value_parser = value_parser!(u64).range(1..=86_400))]
     idle_timeout: u64,
     /// How long prepared OTs wait for their login
@@ -113,6 +119,9 @@ impl Arguments {
         }
         terms.prepared_timeout = Duration::from_secs(limits.prepared_timeout);
         terms.ticket_lifetime = self.ticket_lifetime.unwrap_or(terms.ticket_lifetime);
+        settings.trusted_proxies.clone_from(&self.trusted_proxy);
+        settings.max_failures = limits.max_failures;
+        settings.address_work = limits.address_work.map(Duration::from_secs);
         settings.max_tickets = limits.max_tickets;
         settings.answers_per_guess = limits.answers_per_guess;
         settings.account_guesses = limits.account_guesses;
@@ -126,13 +135,9 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    // The usual soft limit of 1,024 files is below the server's limit on connections.
-    let files = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
-    // A file that may grow no further is then an error like a full disk, not the end.
-    flag::register(SIGXFSZ, std::sync::Arc::default()).context("cannot handle signals")?;
-
+    let hung_up = process::prepare()?;
     let (settings, backend) = (arguments.settings()?, arguments.backend.backend()?);
+    let identity = settings.tls.clone();
     let mut server = Server::bind(&arguments.listen, arguments.store.open_or_create()?, settings)?;
     if let Some(backend) = backend {
         server = server.on_data(move |session, data| {
@@ -145,7 +150,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             })
         });
     }
-    handle_signals(&server.control()).context("cannot handle signals")?;
+    process::stop_on_signal(&server.control().stop_flag())?;
+    process::check_connections(arguments.limits.max_connections as usize, server.max_connections());
     let metrics = Metrics::new(server.control());
     let mut listening = json!({ "event": "listening", "address": server.address() });
     if let Some(realm) = &arguments.realm {
@@ -154,21 +160,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(address) = &arguments.metrics {
         listening["metrics"] = json!(metrics.listen(address)?);
     }
+    identity.into_iter().try_for_each(|identity| watch::certificate(identity, hung_up.clone()))?;
     output::line(listening)?;
+    watch::guesses(server.control())?;
 
     let unfinished = server.run(move |event| {
         metrics.count(event);
         log::event(event);
     });
-    log::write(json!({ "event": "stopped", "unfinished": unfinished }));
-    Ok(())
-}
-
-/// The first SIGTERM or Ctrl-C drains, and a second ends the process at once.
-fn handle_signals(control: &Control) -> std::io::Result<()> {
-    for signal in [SIGTERM, SIGINT] {
-        flag::register_conditional_default(signal, control.stop_flag())?;
-        flag::register(signal, control.stop_flag())?;
-    }
+    log::finish(unfinished);
     Ok(())
 }

@@ -46,7 +46,7 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Forget the guesses and OPRF answers at an account, or from an address
+    /// Forget the guesses, OPRF answers and failures at an account, or from an address
     Unlock {
         /// The name
         #[arg(required_unless_present = "address")]

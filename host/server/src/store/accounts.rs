@@ -6,7 +6,8 @@ use velu_core::opaque::server::Record;
 use velu_sql::Parameter::{Bytes, Text};
 use velu_sql::{Database, Row};
 
-use super::{Store, invitations, tickets};
+use super::budget::Budget;
+use super::{Store, failures, invitations, tickets};
 use crate::{Error, Result};
 
 pub(super) const INSERT: &str =
@@ -46,11 +47,13 @@ impl Store {
         record: &Record,
         invitation: Option<&[u8]>,
     ) -> Result<()> {
+        let earlier_failures = Budget::failures(&self.known_setup(), user, 1);
         let mut transaction = self.database.begin()?;
         if transaction.query(INSERT, &[Text(user), Bytes(&record.to_bytes())])?.is_empty() {
             return Err(Refusal::NameTaken.into());
         }
         invitations::spend(&mut transaction, user, invitation)?;
+        transaction.execute(failures::CLEAR, &[Bytes(&earlier_failures.who)])?;
         Ok(transaction.commit()?)
     }
 

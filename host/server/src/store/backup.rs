@@ -1,20 +1,24 @@
 //! Copying a store. A backup is a data folder like any other, so restoring is the same copy.
 
+use std::fs;
 use std::path::Path;
 
-use velu_sql::Database;
+use velu_core::Secret;
+use velu_core::internal::opaque::fingerprint;
 use velu_sql::Parameter::{Bytes, Integer, Text};
+use velu_sql::{Database, Transaction};
 
 use super::accounts::{self, each_row};
 use super::location::MIGRATIONS;
-use super::seeds::{LIST, enlist, has_accounts, read_seeds, select};
+use super::seeds::{LIST, UNFINISHED, enlist, has_accounts, is_unfinished, read_seeds, select};
 use super::{Location, Store, invitations, seed_file};
 use crate::{Error, Result};
 
 impl Store {
     /// Copies the seeds, accounts and invitations to a store that has no accounts, and returns how
     /// many accounts there were. Servers may go on using this one meanwhile. The copy is one
-    /// transaction: if it fails, the target has no accounts. Tickets are not copied.
+    /// transaction: if it fails, the target has no accounts, and does not open until a copy to it has
+    /// succeeded. Tickets and counts of failures are not copied.
     pub fn copy_to(&self, target: &Location) -> Result<u64> {
         copy(&self.database, self.seed_file()?, target)
     }
@@ -25,31 +29,71 @@ impl Store {
         if !location.exists() {
             return Err(Error::NoBackup(backup.into()));
         }
-        let database = Database::sqlite_read_only(&location.sqlite_file())?;
+        // The journal of a killed copy can only be undone by writing.
+        let database = Database::sqlite_read_only(&location.sqlite_file()).map_err(|error| {
+            if location.has_journal() && !location.has_been_used() {
+                return Error::UnfinishedBackup(backup.into());
+            }
+            error.into()
+        })?;
         let version = database.version("accounts")?;
         if version > MIGRATIONS.len() as i64 {
             return Err(Error::LaterBackup(backup.into()));
         }
-        if version == 0 || database.query(LIST, &[])?.is_empty() {
+        let listed = if version == 0 { Vec::new() } else { database.query(LIST, &[])? };
+        if listed.is_empty() || is_unfinished(&listed) {
             return Err(Error::UnfinishedBackup(backup.into()));
         }
         copy(&database, &location.seed_file(), target)
     }
 }
 
-fn copy(source: &Database, seed_file: &Path, target: &Location) -> Result<u64> {
-    let listed = source.query(LIST, &[])?;
-    let seeds = select(&listed, &read_seeds(seed_file)?, seed_file)?;
-
-    let (database, path) = (target.open_accounts()?, target.seed_file());
+/// Begins a transaction on a target that has no accounts, and no seeds but these.
+fn begin_on_vacant<'a>(
+    database: &'a Database,
+    seeds: &[Secret<32>],
+    path: &Path,
+) -> Result<Transaction<'a>> {
     let mut transaction = database.begin()?;
     if has_accounts(&mut transaction)? {
         return Err(Error::TargetHasAccounts(database.to_string()));
     }
-    let foreign = |what: &dyn ToString| Error::TargetHasOtherSeed(what.to_string());
-    select(&transaction.query(LIST, &[])?, &seeds, &path).map_err(|_| foreign(&database))?;
-    seed_file::create(&path, &seeds)?;
-    select(&listed, &read_seeds(&path)?, &path).map_err(|_| foreign(&path.display()))?;
+    let listed = transaction.query(LIST, &[])?;
+    select(&listed[usize::from(is_unfinished(&listed))..], seeds, path)
+        .map_err(|_| Error::TargetHasOtherSeed(database.to_string()))?;
+    Ok(transaction)
+}
+
+/// Gives the target its seed file, and keeps it from opening as an empty store if the copy is killed.
+fn prepare(target: &Location, seeds: &[Secret<32>]) -> Result<Database> {
+    let path = target.seed_file();
+    target.mark_unfinished()?;
+    let database = target.open_accounts()?;
+    let claim = || {
+        let mut transaction = begin_on_vacant(&database, seeds, &path)?;
+        seed_file::create(&path, seeds)?;
+        let present: Vec<_> = read_seeds(&path)?.iter().map(fingerprint).collect();
+        if !seeds.iter().all(|seed| present.contains(&fingerprint(seed))) {
+            return Err(Error::TargetHasOtherSeed(path.display().to_string()));
+        }
+        let statement = "INSERT INTO velu_seeds VALUES (-1, $1) ON CONFLICT (id) DO NOTHING";
+        transaction.execute(statement, &[Bytes(UNFINISHED)])?;
+        Ok(transaction.commit()?)
+    };
+    let claimed = claim();
+    // The file means nothing beside a list of seeds.
+    if database.query(LIST, &[]).is_ok_and(|listed| !listed.is_empty()) {
+        let _ = fs::remove_file(target.unfinished_file());
+    }
+    claimed.map(|()| database)
+}
+
+fn copy(source: &Database, seed_file: &Path, target: &Location) -> Result<u64> {
+    let listed = source.query(LIST, &[])?;
+    let seeds = select(&listed, &read_seeds(seed_file)?, seed_file)?;
+
+    let database = prepare(target, &seeds)?;
+    let mut transaction = begin_on_vacant(&database, &seeds, &target.seed_file())?;
     transaction.query("DELETE FROM velu_seeds", &[])?;
     seeds.iter().enumerate().try_for_each(|(id, seed)| enlist(&mut transaction, id, seed))?;
 

@@ -3,68 +3,39 @@
 //! A budget of n an hour allows n at once, and then one in each n-th of an hour. Its row holds the
 //! time by which it will have recovered, and each guess moves that on (the generic cell rate
 //! algorithm), so one statement both checks and counts.
+//!
+//! Those times are by a clock that never goes back. One more row holds its latest reading, from
+//! which the other servers, and this one after a restart, go on.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering};
 use std::time::Duration;
 
-use velu_core::internal::opaque::derive;
-use velu_core::opaque::server::Setup;
-use velu_net::internal::Client;
 use velu_sql::Parameter::{self, Bytes, Integer};
 use velu_sql::{Database, Row};
 
-use super::clock::now;
+use super::budget::{Budget, Scope};
+use super::clock::SteadyClock;
+use super::shared_table::{Access, MIGRATIONS, SharedTable};
+use super::{Location, failures};
 use crate::{DatabaseError, Result};
 
-const MIGRATIONS: [&str; 1] =
-    ["CREATE TABLE velu_guesses (who BYTEA PRIMARY KEY, recovered BIGINT NOT NULL);"];
 const HOUR: i64 = 3_600_000;
 /// Rows that have recovered are deleted after this many guesses.
 const SWEEP_EVERY: u32 = 1024;
+/// The clock's row, which is written at most once in a [`TICK`].
+const CLOCK: Parameter = Bytes(b"clock");
+const TICK: i64 = 1000;
+/// A reading beyond the year 9999 is damage, and would overflow.
+const END_OF_TIME: i64 = 253_402_300_800_000;
+const FORGET: &str = "DELETE FROM velu_guesses WHERE who = $1";
 
-/// What a budget counts.
-#[derive(Clone, Copy)]
-pub(crate) enum Counted {
-    Guesses,
-    /// The OPRF answers of `hybrid` and `compact`.
-    Answers,
-}
-
-impl Counted {
-    pub const ALL: [Self; 2] = [Self::Guesses, Self::Answers];
-}
-
-/// The guesses or the answers of one account or one client.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Budget {
-    /// A keyed hash, because what was typed as a name may be a password.
-    who: [u8; 16],
-    per_hour: i64,
-}
-
-impl Budget {
-    pub fn account(setup: &Setup, counted: Counted, user: &str, per_hour: u32) -> Self {
-        Self::new(setup, counted, &[b"account", user.as_bytes()], per_hour)
-    }
-
-    pub fn client(setup: &Setup, counted: Counted, client: Client, per_hour: u32) -> Self {
-        Self::new(setup, counted, &[b"address", &client.octets()], per_hour)
-    }
-
-    fn new(setup: &Setup, counted: Counted, who: &[&[u8]], per_hour: u32) -> Self {
-        let per_hour = i64::from(per_hour).clamp(1, HOUR);
-        let label = match counted {
-            Counted::Guesses => "velu guesser 1",
-            Counted::Answers => "velu asker 1",
-        };
-        Self { who: *derive(setup, label, who).expose(), per_hour }
-    }
-
-    /// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one.
-    fn parameters(&self, now: i64) -> [Parameter<'_>; 4] {
-        let cost = HOUR / self.per_hour;
-        [Bytes(&self.who), Integer(cost), Integer(now), Integer(now + cost * (self.per_hour - 1))]
-    }
+/// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one if
+/// `excused` earlier ones are left out.
+fn parameters(budget: &Budget, excused: u32, now: i64) -> [Parameter<'_>; 4] {
+    let per_hour = i64::from(budget.limit).min(HOUR);
+    let cost = HOUR / per_hour;
+    let latest = now + cost * (per_hour - 1 + i64::from(excused));
+    [Bytes(&budget.who), Integer(cost), Integer(now), Integer(latest)]
 }
 
 /// A guess that has been counted, and where.
@@ -74,86 +45,191 @@ pub(crate) struct Charge {
 }
 
 pub(crate) struct Guesses {
-    shared: Result<Database, DatabaseError>,
+    accounts: Database,
+    shared: SharedTable,
+    pub(super) opening_fault: Option<DatabaseError>,
     /// Counts while the shared table cannot be written, as on a full disk, so that users can still
     /// log in and guessers are still limited.
     spare: Database,
+    spare_is_used: AtomicBool,
+    /// The number of the last row of `velu_unlocks` that the spare has followed.
+    last_unlock: AtomicI64,
+    clock: SteadyClock,
+    last_tick: AtomicI64,
     charges: AtomicU32,
 }
 
 impl Guesses {
-    pub(super) fn new(shared: velu_sql::Result<Database>) -> Result<Self> {
-        let migrated =
-            |database: Database| database.migrate("guesses", &MIGRATIONS).map(|()| database);
-        let shared = shared.and_then(migrated).map_err(DatabaseError);
-        Ok(Self { shared, spare: migrated(Database::in_memory()?)?, charges: AtomicU32::new(0) })
+    /// Without a location, all is in memory.
+    pub(super) fn new(location: Option<Location>, accounts: &Database) -> Result<Self> {
+        let (shared, spare) =
+            (SharedTable::new(location, accounts.clone()), Database::in_memory()?);
+        spare.migrate("guesses", &MIGRATIONS)?;
+        Ok(Self {
+            accounts: accounts.clone(),
+            opening_fault: shared.fault(),
+            shared,
+            spare,
+            spare_is_used: false.into(),
+            last_unlock: 0.into(),
+            clock: SteadyClock::new(),
+            last_tick: 0.into(),
+            charges: 0.into(),
+        })
     }
 
-    pub(super) fn fault(&self) -> Option<&DatabaseError> {
-        self.shared.as_ref().err()
+    pub fn is_in_memory(&self) -> bool {
+        self.shared.fault().is_some()
     }
 
-    pub(super) fn forget(&self, budget: Budget) -> Result<()> {
-        let shared = self.shared.as_ref().map_err(DatabaseError::clone)?;
-        shared.query("DELETE FROM velu_guesses WHERE who = $1", &[Bytes(&budget.who)])?;
-        Ok(())
-    }
-
-    /// The rows, and the table that gave them.
-    fn query(&self, statement: &str, parameters: &[Parameter]) -> Result<(Vec<Row>, &Database)> {
-        let shared = self.shared.as_ref().ok();
-        match shared.and_then(|shared| shared.query(statement, parameters).ok()).zip(shared) {
-            Some(answer) => Ok(answer),
-            None => Ok((self.spare.query(statement, parameters)?, &self.spare)),
+    /// Why guesses are counted in memory, if they are. It tries the shared table again when that is due.
+    pub fn fault(&self) -> Option<DatabaseError> {
+        if self.is_in_memory() {
+            self.now();
         }
+        self.shared.fault()
     }
 
-    pub fn is_spent(&self, budget: &Budget) -> Result<bool> {
-        Ok(self.wait(budget)?.is_some())
+    fn now(&self) -> i64 {
+        let now = self.clock.at_least(0);
+        if now - self.last_tick.load(Ordering::SeqCst) < TICK {
+            return now;
+        }
+        let statement = "INSERT INTO velu_guesses AS old VALUES ($1, $2) ON CONFLICT (who) DO UPDATE
+            SET recovered = CASE WHEN old.recovered > $2 THEN old.recovered ELSE $2 END RETURNING recovered";
+        let read = "SELECT recovered FROM velu_guesses WHERE who = $1";
+        let latest = (self.shared.query(Access::Write, statement, &[CLOCK, Integer(now)]))
+            .or_else(|| self.shared.query(Access::Read, read, &[CLOCK]))
+            .and_then(|(rows, _)| rows.first()?.integer(0).ok());
+        let now = self.clock.at_least(latest.filter(|&latest| latest < END_OF_TIME).unwrap_or(0));
+        self.last_tick.store(now, Ordering::SeqCst);
+        now
     }
 
-    /// How long it will be until there is room for a guess, unless there is now.
-    pub fn wait(&self, budget: &Budget) -> Result<Option<Duration>> {
-        let [who, .., latest] = budget.parameters(now());
-        let statement = "SELECT recovered - $2 FROM velu_guesses WHERE who = $1 AND recovered > $2";
-        let wait = self.query(statement, &[who, latest])?.0.pop().map(|row| row.integer(0));
-        Ok(wait.transpose()?.map(|milliseconds| Duration::from_millis(milliseconds as u64)))
+    /// Makes every server forget these, whether it counts in the shared table or in its memory.
+    pub(super) fn forget(&self, budgets: &[Budget]) -> Result<()> {
+        let forget_shared = || -> Result<()> {
+            let shared = self.shared.open()?;
+            let forget = |budget: &Budget| shared.query(FORGET, &[Bytes(&budget.who)]).map(drop);
+            Ok(budgets.iter().try_for_each(forget)?)
+        };
+        forget_shared().and(self.announce_unlocks(budgets))
     }
 
-    /// Counts a guess, if there is room for one.
-    pub fn charge(&self, budget: Budget) -> Result<Option<Charge>> {
-        self.charge_at(budget, now())
+    /// Their numbers rise, and are close to the time, so that those of a day ago can go.
+    fn announce_unlocks(&self, budgets: &[Budget]) -> Result<()> {
+        let (mut transaction, now) = (self.accounts.begin()?, self.clock.at_least(0));
+        let statement = "INSERT INTO velu_unlocks SELECT max(number) + 1, $1
+            FROM (SELECT number FROM velu_unlocks UNION ALL SELECT $2) AS numbers";
+        for budget in budgets {
+            transaction.execute(failures::CLEAR, &[Bytes(&budget.who)])?;
+            transaction.execute(statement, &[Bytes(&budget.who), Integer(now)])?;
+        }
+        transaction
+            .execute("DELETE FROM velu_unlocks WHERE number < $1", &[Integer(now - 24 * HOUR)])?;
+        Ok(transaction.commit()?)
     }
 
-    fn charge_at(&self, budget: Budget, now: i64) -> Result<Option<Charge>> {
-        if self.charges.fetch_add(1, Ordering::Relaxed).is_multiple_of(SWEEP_EVERY) {
-            for table in self.shared.iter().chain([&self.spare]) {
-                // The next sweep will do as well.
-                let _ =
-                    table.query("DELETE FROM velu_guesses WHERE recovered < $1", &[Integer(now)]);
+    fn query_spare(&self, statement: &str, parameters: &[Parameter]) -> Result<Vec<Row>> {
+        let unlocks = "SELECT number, who FROM velu_unlocks WHERE number > $1 ORDER BY number";
+        for row in
+            self.accounts.query(unlocks, &[Integer(self.last_unlock.load(Ordering::SeqCst))])?
+        {
+            let number = row.integer(0)?;
+            if self.last_unlock.fetch_max(number, Ordering::SeqCst) < number {
+                self.spare.query(FORGET, &[Bytes(row.bytes(1)?)])?;
             }
+        }
+        Ok(self.spare.query(statement, parameters)?)
+    }
+
+    /// Whether there is no room for a guess, even if `excused` earlier ones are left out.
+    pub fn is_spent(&self, budget: &Budget, excused: u32) -> Result<bool> {
+        if budget.scope == Scope::Failures {
+            return failures::is_spent(&self.accounts, budget, excused);
+        }
+        Ok(self.wait(budget, excused)?.is_some())
+    }
+
+    /// How long it will be until there is such room, if there is none now and time will make it.
+    pub fn wait(&self, budget: &Budget, excused: u32) -> Result<Option<Duration>> {
+        if budget.scope == Scope::Failures {
+            return Ok(None);
+        }
+        let [who, .., latest] = parameters(budget, excused, self.now());
+        let statement = "SELECT recovered - $2 FROM velu_guesses WHERE who = $1 AND recovered > $2";
+        let shared = self.shared.query(Access::Read, statement, &[who, latest]);
+        let mut rows = shared.map_or_else(Vec::new, |(rows, _)| rows);
+        if self.spare_is_used.load(Ordering::SeqCst) {
+            rows.extend(self.query_spare(statement, &[who, latest])?);
+        }
+        let waits: Vec<_> = rows.iter().map(|row| row.integer(0)).collect::<Result<_, _>>()?;
+        Ok(waits.into_iter().max().map(|milliseconds| Duration::from_millis(milliseconds as u64)))
+    }
+
+    /// Counts a guess, if there is room for one. An hourly budget leaves out `excused` earlier ones.
+    pub fn charge(&self, budget: Budget, excused: u32) -> Result<Option<Charge>> {
+        if budget.scope == Scope::Failures {
+            let is_counted = failures::charge(&self.accounts, &budget)?;
+            return Ok(is_counted.then(|| Charge { budget, table: self.accounts.clone() }));
+        }
+        self.charge_at(budget, excused, self.now())
+    }
+
+    fn charge_at(&self, budget: Budget, excused: u32, now: i64) -> Result<Option<Charge>> {
+        if self.charges.fetch_add(1, Ordering::Relaxed).is_multiple_of(SWEEP_EVERY) {
+            let sweep = "DELETE FROM velu_guesses WHERE recovered < $1 AND who <> $2";
+            self.shared.query(Access::Write, sweep, &[Integer(now), CLOCK]);
+            self.spare.query(sweep, &[Integer(now), CLOCK])?;
         }
         let statement = "INSERT INTO velu_guesses AS old VALUES ($1, $3 + $2) ON CONFLICT (who)
             DO UPDATE SET recovered = $2 + CASE WHEN old.recovered > $3 THEN old.recovered ELSE $3 END
             WHERE old.recovered <= $4 RETURNING who";
-        let (rows, table) = self.query(statement, &budget.parameters(now))?;
-        Ok((!rows.is_empty()).then(|| Charge { budget, table: table.clone() }))
+        let parameters = parameters(&budget, excused, now);
+        let (rows, table) = match self.shared.query(Access::Write, statement, &parameters) {
+            Some(answer) => answer,
+            None => {
+                self.spare_is_used.store(true, Ordering::SeqCst);
+                (self.query_spare(statement, &parameters)?, self.spare.clone())
+            }
+        };
+        Ok((!rows.is_empty()).then_some(Charge { budget, table }))
     }
 }
 
+/// If either of these fails, the guess stays counted.
 impl Charge {
-    /// If this fails, the guess stays counted.
+    /// For an attempt that tested no password after all.
     pub fn refund(&self) {
-        let statement = "UPDATE velu_guesses SET recovered = recovered - $2 WHERE who = $1";
-        let _ = self.table.query(statement, &self.budget.parameters(0)[..2]);
+        let [who, cost, ..] = parameters(&self.budget, 0, 0);
+        let _ = if self.budget.scope == Scope::Failures {
+            let statement =
+                "UPDATE velu_failures SET failures = failures - 1 WHERE who = $1 AND failures > 0";
+            self.table.query(statement, &[who])
+        } else {
+            let statement = "UPDATE velu_guesses SET recovered = recovered - $2 WHERE who = $1";
+            self.table.query(statement, &[who, cost])
+        };
+    }
+
+    /// For one that had the right password, which also ends a run of failures.
+    pub fn acquit(&self) {
+        if self.budget.scope == Scope::Failures {
+            let _ = self.table.query(failures::CLEAR, &[Bytes(&self.budget.who)]);
+        } else {
+            self.refund();
+        }
     }
 }
 
 #[test]
 fn a_budget_allows_a_burst_and_then_a_steady_rate() {
-    let (setup, broken) = (Setup::new([1; 32].into()), Database::in_memory().unwrap());
+    use velu_net::internal::Client;
+
+    let setup = velu_core::opaque::server::Setup::new([1; 32].into());
     let budget = |address: &str| {
-        Budget::client(&setup, Counted::Guesses, Client::of(address.parse().unwrap()), 4)
+        let client = Client::of(address.parse().unwrap());
+        Budget::client(&setup, super::budget::Counted::Guesses, client, 4)
     };
     assert!(
         budget("2001:db8::1") == budget("2001:db8::2:3")
@@ -161,16 +237,17 @@ fn a_budget_allows_a_burst_and_then_a_steady_rate() {
     );
     assert!(budget("2001:db8::1") != budget("2001:db8:0:1::1"));
 
-    let [sound, fallen_back] = [Database::in_memory().unwrap(), broken.clone()]
-        .map(|shared| Guesses::new(Ok(shared)).unwrap());
-    broken.query("DROP TABLE velu_guesses", &[]).unwrap();
+    let accounts = Database::in_memory().unwrap();
+    accounts.migrate("accounts", &super::location::MIGRATIONS).unwrap();
+    let [sound, fallen_back] = [(); 2].map(|()| Guesses::new(None, &accounts).unwrap());
+    fallen_back.shared.open().unwrap().query("DROP TABLE velu_guesses", &[]).unwrap();
     for guesses in [sound, fallen_back] {
         let allowed = |address: &str, at: i64| {
-            (0..9).filter(|_| guesses.charge_at(budget(address), at).unwrap().is_some()).count()
+            (0..9).filter(|_| guesses.charge_at(budget(address), 0, at).unwrap().is_some()).count()
         };
         let times = [0, HOUR / 4 - 1, HOUR / 4, HOUR * 3 / 4, HOUR * 9];
         assert_eq!(times.map(|at| allowed("10.0.0.1", at)), [4, 0, 1, 2, 4]);
-        guesses.charge_at(budget("10.0.0.2"), HOUR * 9).unwrap().unwrap().refund();
+        guesses.charge_at(budget("10.0.0.2"), 0, HOUR * 9).unwrap().unwrap().refund();
         assert_eq!([allowed("10.0.0.1", HOUR * 9), allowed("10.0.0.2", HOUR * 9)], [0, 4]);
     }
 }

@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 use crate::{Error, Result};
 
 /// Entries are only ever added. Times are milliseconds since 1970.
-pub(super) const MIGRATIONS: [&str; 2] = ["
+pub(super) const MIGRATIONS: [&str; 3] = ["
     CREATE TABLE velu_seeds (id BIGINT PRIMARY KEY, fingerprint BYTEA NOT NULL UNIQUE);
     CREATE TABLE velu_accounts (name TEXT PRIMARY KEY, record BYTEA NOT NULL);
     CREATE TABLE velu_invitations (name TEXT PRIMARY KEY, digest BYTEA NOT NULL, expires BIGINT NOT NULL);
@@ -17,6 +17,9 @@ pub(super) const MIGRATIONS: [&str; 2] = ["
     CREATE TABLE velu_tickets (id BYTEA PRIMARY KEY, name TEXT NOT NULL, issued BIGINT NOT NULL, expires BIGINT NOT NULL, sealed BYTEA NOT NULL);
     CREATE INDEX velu_tickets_by_name ON velu_tickets (name, issued, id);
     CREATE INDEX velu_tickets_by_expiry ON velu_tickets (expires);
+", "
+    CREATE TABLE velu_failures (who BYTEA PRIMARY KEY, failures BIGINT NOT NULL);
+    CREATE TABLE velu_unlocks (number BIGINT PRIMARY KEY, who BYTEA NOT NULL);
 "];
 
 /// A data folder, and whatever is kept outside it.
@@ -61,6 +64,11 @@ impl Location {
         self.url.is_none() && self.guesses_file().exists()
     }
 
+    /// Whether a transaction is in progress, or was when its process was killed.
+    pub(super) fn has_journal(&self) -> bool {
+        self.folder.join("accounts.sqlite-journal").exists()
+    }
+
     fn guesses_file(&self) -> PathBuf {
         self.folder.join("guesses.sqlite")
     }
@@ -69,9 +77,24 @@ impl Location {
         self.folder.join("accounts.sqlite")
     }
 
-    pub(super) fn open_accounts(&self) -> Result<Database> {
+    /// A file that says that a copy has begun, until the database can say so itself.
+    pub(super) fn unfinished_file(&self) -> PathBuf {
+        self.folder.join("unfinished")
+    }
+
+    pub(super) fn mark_unfinished(&self) -> Result<()> {
+        self.create_folder()?;
+        let created = file::create_if_missing(&self.unfinished_file(), &[]);
+        created.map_err(|cause| Error::CreateFolder { path: self.folder.clone(), cause })
+    }
+
+    fn create_folder(&self) -> Result<()> {
         let created = file::create_folder(&self.folder);
-        created.map_err(|cause| Error::CreateFolder { path: self.folder.clone(), cause })?;
+        created.map_err(|cause| Error::CreateFolder { path: self.folder.clone(), cause })
+    }
+
+    pub(super) fn open_accounts(&self) -> Result<Database> {
+        self.create_folder()?;
         let database = match &self.url {
             Some(url) => Database::postgresql(url)?,
             None => Database::sqlite(&self.sqlite_file(), true)?,

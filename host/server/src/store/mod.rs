@@ -1,12 +1,16 @@
 //! A server's seeds, in a file, and its accounts, in SQLite or PostgreSQL.
 
 // From the bottom up; each module uses only those before it.
+mod budget;
 mod clock;
 mod location;
 mod seed_file;
 
-mod guesses;
+mod failures;
 mod seeds;
+mod shared_table;
+
+mod guesses;
 
 mod open;
 
@@ -19,7 +23,8 @@ mod accounts;
 
 mod backup;
 
-pub(crate) use guesses::{Budget, Charge, Counted, Guesses};
+pub(crate) use budget::{Budget, Counted, Scope};
+pub(crate) use guesses::{Charge, Guesses};
 pub use location::Location;
 pub use open::Store;
 pub use tickets::TicketEntry;

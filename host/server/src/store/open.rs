@@ -31,9 +31,19 @@ impl Store {
     ///
     /// Accounts without their seeds are an error: a new seed would lock every user out.
     pub fn open_at(location: &Location) -> Result<Self> {
+        Self::open_with(location, true)
+    }
+
+    /// The same for a command that only tends a store, and must not turn the remains of a copy into
+    /// one. In PostgreSQL such a command may come before the first start.
+    pub(crate) fn open_existing(location: &Location) -> Result<Self> {
+        Self::open_with(location, location.url.is_some())
+    }
+
+    fn open_with(location: &Location, may_begin: bool) -> Result<Self> {
         let database = location.open_accounts()?;
-        let setup = seeds::load(&database, location)?;
-        let guesses = Guesses::new(location.open_guesses(&database))?;
+        let setup = seeds::load(&database, location, may_begin)?;
+        let guesses = Guesses::new(Some(location.clone()), &database)?;
         Ok(Self {
             database,
             guesses,
@@ -47,11 +57,6 @@ impl Store {
         let database = Database::in_memory()?;
         database.migrate("accounts", &MIGRATIONS)?;
         let setup = Arc::new(Setup::new(velu_net::context()?.secret())).into();
-        Ok(Self {
-            database,
-            guesses: Guesses::new(Ok(Database::in_memory()?))?,
-            seed_file: None,
-            setup,
-        })
+        Ok(Self { guesses: Guesses::new(None, &database)?, database, seed_file: None, setup })
     }
 }

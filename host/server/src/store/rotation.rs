@@ -25,8 +25,7 @@ impl Store {
     /// The server's keys. After a rotation by any process, it reads the seed file again; until
     /// that holds the new seed, it fails for all names alike.
     pub fn setup(&self) -> Result<Arc<Setup>> {
-        let current = || self.setup.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = current().clone();
+        let known = self.known_setup();
         let Some(path) = &self.seed_file else { return Ok(known) };
         let listed = self.database.query(LIST, &[])?;
         let names = listed.iter().map(|row| row.bytes(0).ok());
@@ -34,8 +33,13 @@ impl Store {
             return Ok(known);
         }
         let fresh = Arc::new(setup(&select(&listed, &read_seeds(path)?, path)?));
-        *current() = fresh.clone();
+        *self.setup.lock().unwrap_or_else(PoisonError::into_inner) = fresh.clone();
         Ok(fresh)
+    }
+
+    /// Those of the last look, which will do for whatever comes from the first seed.
+    pub(super) fn known_setup(&self) -> Arc<Setup> {
+        self.setup.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Adds a seed to the file, unless one is staged already, and returns its fingerprint. Nothing

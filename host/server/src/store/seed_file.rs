@@ -1,5 +1,6 @@
 //! The file of seeds: on each line, `velu-seed-1` and 32 bytes in hex.
 
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
@@ -46,6 +47,25 @@ pub(super) fn create(path: &Path, seeds: &[Secret<32>]) -> Result<()> {
 /// Writes in place of a file, which keeps its owner and mode.
 pub(super) fn replace(path: &Path, seeds: &[Secret<32>]) -> Result<()> {
     write(path, seeds, file::replace)
+}
+
+/// Removes the copies that killed writers have left beside it. Earlier versions named theirs
+/// `.tmpXXXXXX`. They wrote under the database's lock, which the caller must hold.
+pub(super) fn remove_drafts(path: &Path) {
+    let Ok(path) = path.canonicalize() else { return };
+    file::remove_drafts(&path);
+    for entry in path.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
+        let name = entry.file_name();
+        let is_draft = name.len() == 10
+            && name.as_encoded_bytes().starts_with(b".tmp")
+            && entry.path() != path
+            && entry.file_type().is_ok_and(|kind| kind.is_file());
+        if is_draft
+            && text::read(&entry.path(), MAX_BYTES).is_ok_and(|text| text.starts_with(PREFIX))
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn write(

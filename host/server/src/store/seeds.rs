@@ -14,6 +14,13 @@ use super::seed_file::{self, Seeds};
 use crate::{Error, Result};
 
 pub(super) const LIST: &str = "SELECT fingerprint FROM velu_seeds ORDER BY id";
+/// Listed first, in place of a fingerprint, from the start of a copy to its commit. No version of
+/// Velu opens such a store.
+pub(super) const UNFINISHED: &[u8] = b"unfinished";
+
+pub(super) fn is_unfinished(listed: &[Row]) -> bool {
+    listed.first().is_some_and(|row| row.bytes(0).is_ok_and(|first| first == UNFINISHED))
+}
 
 pub(super) fn enlist(transaction: &mut Transaction, id: usize, seed: &Secret<32>) -> Result<()> {
     let statement = "INSERT INTO velu_seeds VALUES ($1, $2)";
@@ -22,6 +29,9 @@ pub(super) fn enlist(transaction: &mut Transaction, id: usize, seed: &Secret<32>
 
 /// The listed seeds, in their order.
 pub(super) fn select(listed: &[Row], seeds: &[Secret<32>], path: &Path) -> Result<Seeds> {
+    if is_unfinished(listed) {
+        return Err(Error::UnfinishedCopy);
+    }
     let (names, mut selected): (Vec<_>, _) =
         (seeds.iter().map(fingerprint).collect(), Vec::with_capacity(listed.len()));
     for row in listed {
@@ -43,14 +53,21 @@ pub(super) fn setup(seeds: &[Secret<32>]) -> Setup {
 
 /// Matches a database with its seed file. A new one takes the file's first seed, and makes that
 /// file if need be. Its choice is final even without accounts, since a server may be running on it.
-pub(super) fn load(database: &Database, location: &Location) -> Result<Setup> {
+pub(super) fn load(database: &Database, location: &Location, may_begin: bool) -> Result<Setup> {
     let (mut transaction, path) = (database.begin()?, location.seed_file());
     let listed = transaction.query(LIST, &[])?;
+    if is_unfinished(&listed) || (listed.is_empty() && location.unfinished_file().exists()) {
+        return Err(Error::UnfinishedCopy);
+    }
+    seed_file::remove_drafts(&path);
     if !listed.is_empty() {
         return Ok(setup(&select(&listed, &read_seeds(&path)?, &path)?));
     }
     if location.has_been_used() || has_accounts(&mut transaction)? {
         return Err(Error::LostContents(database.to_string()));
+    }
+    if !may_begin {
+        return Err(Error::UnfinishedCopy);
     }
     if location.given_seed_file.is_none() && !path.exists() {
         seed_file::create(&path, &[velu_net::context()?.secret()])?;

@@ -4,29 +4,26 @@ use std::net::IpAddr;
 
 use velu_net::internal::Client;
 
-use super::guesses::{Budget, Counted};
+use super::budget::{Budget, Counted};
 use super::open::Store;
 use crate::{DatabaseError, Result};
 
 impl Store {
-    /// Why the shared count of guesses could not be opened, if so. This process then keeps its own.
+    /// Why the shared count of guesses could not be opened, if so. This process then keeps its own,
+    /// until it can.
     pub fn guesses_fault(&self) -> Option<&DatabaseError> {
-        self.guesses.fault()
+        self.guesses.opening_fault.as_ref()
     }
 
-    /// Forgets the guesses and the OPRF answers at an account.
+    /// Forgets the guesses, the OPRF answers and the run of failures at an account, on every server.
     pub fn unlock(&self, user: &str) -> Result<()> {
         let setup = self.setup()?;
-        Counted::ALL
-            .iter()
-            .try_for_each(|&counted| self.guesses.forget(Budget::account(&setup, counted, user, 1)))
+        self.guesses.forget(&Counted::ALL.map(|counted| Budget::account(&setup, counted, user, 1)))
     }
 
-    /// Forgets those from an address.
+    /// Forgets the guesses and the answers from an address.
     pub fn unlock_address(&self, address: IpAddr) -> Result<()> {
         let (setup, client) = (self.setup()?, Client::of(address));
-        Counted::ALL.iter().try_for_each(|&counted| {
-            self.guesses.forget(Budget::client(&setup, counted, client, 1))
-        })
+        self.guesses.forget(&Counted::ALL.map(|counted| Budget::client(&setup, counted, client, 1)))
     }
 }

@@ -71,7 +71,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let (json, result) = match Command::parse() {
+    let (json, result) = match velu_server::internal::config::parse() {
         Command::Demo(arguments) => (arguments.json, demo::run(&arguments)),
         Command::Register(arguments) => (arguments.account.json, account::register(&arguments)),
         Command::Login(arguments) => (arguments.account.json, account::login(&arguments)),

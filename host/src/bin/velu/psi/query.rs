@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use serde_json::json;
 use velu::link::{self, Connection};
+use velu_psi::internal::version;
 use velu_psi::{Cache, Oprf, client};
 
 use super::options::{SetFile, oprf_among};
@@ -64,9 +65,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let host = server.rsplit_once(':').map_or(&**server, |(host, _)| host);
     let cache = arguments.cache_folder().map(|folder| Cache::new(&folder, host, &terms));
     let cached = cache.as_ref().and_then(Cache::load);
+    let had = cached.as_ref().map(version);
     let (snapshot, filter_bytes) = link::run(&mut client::fetch(cached, cx), connection, cx)?;
-    if let Some(Err(error)) = cache.filter(|_| filter_bytes > 0).map(|cache| cache.store(&snapshot))
-    {
+    let is_new = filter_bytes > 0 || had != Some(version(&snapshot));
+    if let Some(Err(error)) = cache.filter(|_| is_new).map(|cache| cache.store(&snapshot)) {
         output::note(format_args!("warning: {error}; the next query will fetch the filter again"));
     }
 

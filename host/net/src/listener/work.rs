@@ -1,0 +1,265 @@
+//! Each client's share of the machine's time, and its budget for work that leads to nothing.
+//!
+//! Work is the time that a connection's polls take, so it includes waits for the database. Both
+//! accounts hold the time by which their client will have paid (the generic cell rate algorithm).
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::Notify;
+use tokio::time::timeout;
+
+use crate::client::Client;
+
+/// Beside a light client, a heavy one gets one part in this many of the cores' time.
+const PARTS: u32 = 4;
+/// A client that has used more than its part of this much time, beyond its due, is heavy.
+const HEAVY: Duration = Duration::from_secs(2);
+/// Beyond its part of this much, it must pause for light ones.
+const BURST: Duration = Duration::from_secs(4);
+/// How long a client is taken to want the machine after its last message.
+const ACTIVE: Duration = Duration::from_secs(2);
+/// The time between two looks at whether a pause is over.
+const TICK: Duration = Duration::from_millis(10);
+/// The time in which a spent budget of wasted work recovers.
+const RECOVERY: Duration = Duration::from_secs(300);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The accounts of a listener's clients.
+pub(super) struct Ledger {
+    cores: u32,
+    budget: Duration,
+    /// With the size at which those that hold nothing are next cleared away.
+    accounts: Mutex<(HashMap<Client, Arc<Account>>, usize)>,
+    speakers: Mutex<Speakers>,
+    light_speakers: Mutex<Speakers>,
+}
+
+/// The last two clients that sent a message, and when.
+#[derive(Default)]
+struct Speakers([Option<(Client, Instant)>; 2]);
+
+impl Speakers {
+    fn note(&mut self, client: Client) {
+        if self.0[0].is_some_and(|(last, _)| last != client) {
+            self.0[1] = self.0[0];
+        }
+        self.0[0] = Some((client, Instant::now()));
+    }
+
+    fn has_other_than(&self, client: Client) -> bool {
+        self.0.iter().flatten().any(|&(other, at)| other != client && at.elapsed() < ACTIVE)
+    }
+}
+
+struct Account {
+    /// Keeps a client's waiting polls in order.
+    queue: tokio::sync::Mutex<()>,
+    poll_ended: Notify,
+    balance: Mutex<Balance>,
+}
+
+struct Balance {
+    running: u32,
+    work_paid: Instant,
+    waste_paid: Instant,
+}
+
+impl Balance {
+    fn owed(&self) -> Duration {
+        self.work_paid.saturating_duration_since(Instant::now())
+    }
+}
+
+/// One connection's work. Whatever has not been found useful when it is dropped counts as wasted.
+pub struct Meter {
+    ledger: Arc<Ledger>,
+    account: Arc<Account>,
+    client: Client,
+    /// The work since the last useful poll, and whether the poll in progress is one.
+    unproven: Mutex<(Duration, bool)>,
+}
+
+/// Leave to run one poll, which is charged when this is dropped.
+pub(super) struct Shift {
+    meter: Arc<Meter>,
+    pub start: Instant,
+}
+
+impl Ledger {
+    pub fn new(cores: usize, budget: Duration) -> Arc<Self> {
+        let (accounts, speakers, light_speakers) = Default::default();
+        Arc::new(Self { cores: cores as u32, budget, accounts, speakers, light_speakers })
+    }
+
+    pub fn meter(self: &Arc<Self>, client: Client) -> Arc<Meter> {
+        let ((accounts, sweep_at), now) = (&mut *lock(&self.accounts), Instant::now());
+        if accounts.len() >= *sweep_at {
+            accounts.retain(|_, account| {
+                let Balance { work_paid, waste_paid, .. } = *lock(&account.balance);
+                Arc::strong_count(account) > 1 || work_paid.max(waste_paid) > now
+            });
+            *sweep_at = 2 * accounts.len() + 64;
+        }
+        let account = accounts.entry(client).or_insert_with(|| {
+            let balance = Balance { running: 0, work_paid: now, waste_paid: now }.into();
+            Arc::new(Account { queue: Default::default(), poll_ended: Notify::new(), balance })
+        });
+        let (ledger, account) = (self.clone(), account.clone());
+        Arc::new(Meter { ledger, account, client, unproven: Mutex::default() })
+    }
+}
+
+impl Meter {
+    /// Whether its client has lately used more than its part of the machine.
+    pub fn is_heavy(&self) -> bool {
+        lock(&self.account.balance).owed() > HEAVY
+    }
+
+    /// Takes the work so far, and that of this poll, to have been useful.
+    pub fn forgive(&self) {
+        *lock(&self.unproven) = (Duration::ZERO, true);
+    }
+
+    /// Adds work that no poll shows.
+    pub fn add(&self, work: Duration) {
+        lock(&self.unproven).0 += work;
+    }
+
+    /// If its client has spent the budget of wasted work: how long until there is some again.
+    pub fn overdraft(&self) -> Option<Duration> {
+        lock(&self.account.balance).waste_paid.checked_duration_since(Instant::now() + RECOVERY)
+    }
+
+    /// Notes a message. A connection without any, such as a health check, holds no other client back.
+    pub(super) fn note_message(&self) {
+        lock(&self.ledger.speakers).note(self.client);
+        if !self.is_heavy() {
+            lock(&self.ledger.light_speakers).note(self.client);
+        }
+    }
+
+    /// Waits until the client may run another poll.
+    pub(super) async fn shift(self: &Arc<Self>) -> Shift {
+        let _first_in_line = self.account.queue.lock().await;
+        loop {
+            let poll_ended = self.account.poll_ended.notified();
+            if let Some(shift) = self.try_shift() {
+                return shift;
+            }
+            let _ = timeout(TICK, poll_ended).await;
+        }
+    }
+
+    fn try_shift(self: &Arc<Self>) -> Option<Shift> {
+        let (Ledger { cores, speakers, light_speakers, .. }, client) = (&*self.ledger, self.client);
+        let [beside_any, beside_light] =
+            [speakers, light_speakers].map(|speakers| lock(speakers).has_other_than(client));
+        let mut balance = lock(&self.account.balance);
+        if !beside_light {
+            // Time that nobody else wanted is not owed.
+            balance.work_paid = balance.work_paid.min(Instant::now() + BURST);
+        }
+        let polls = match balance.owed() {
+            owed if owed > BURST => 0,
+            owed if owed > HEAVY && beside_light => cores.div_ceil(PARTS),
+            owed if owed > HEAVY && beside_any => cores.div_ceil(2),
+            owed if owed > HEAVY => *cores,
+            _ if beside_any => *cores,
+            // Some of them wait for the database.
+            _ => 4 * cores,
+        };
+        (balance.running < polls).then(|| {
+            balance.running += 1;
+            Shift { meter: self.clone(), start: Instant::now() }
+        })
+    }
+}
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        let (Meter { ledger, account, unproven, .. }, work) = (&*self.meter, self.start.elapsed());
+        let (unproven, is_useful) = &mut *lock(unproven);
+        if !mem::take(is_useful) {
+            *unproven += work;
+        }
+        let mut balance = lock(&account.balance);
+        balance.running -= 1;
+        balance.work_paid = balance.work_paid.max(self.start) + work * PARTS / ledger.cores;
+        account.poll_ended.notify_waiters();
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        let budgets = lock(&self.unproven).0.div_duration_f64(self.ledger.budget);
+        let (mut balance, now) = (lock(&self.account.balance), Instant::now());
+        // However much a client has wasted, it is heard again within one recovery of stopping.
+        let paid = balance.waste_paid.max(now) + RECOVERY.mul_f64(budgets.min(2.0));
+        balance.waste_paid = paid.min(now + 2 * RECOVERY);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn meters<const N: usize>(ledger: &Arc<Ledger>, last: [u8; N]) -> [Arc<Meter>; N] {
+        last.map(|last| ledger.meter(Client::of([192, 0, 2, last].into())))
+    }
+
+    fn work(meter: &Arc<Meter>, seconds: u64) {
+        let start = Instant::now();
+        lock(&meter.account.balance).work_paid = start + Duration::from_secs(seconds);
+    }
+
+    fn width(meter: &Arc<Meter>) -> usize {
+        std::iter::from_fn(|| meter.try_shift()).collect::<Vec<_>>().len()
+    }
+
+    #[test]
+    fn a_heavy_client_has_the_machine_until_another_wants_it() {
+        let [heavy, other] = meters(&Ledger::new(8, Duration::MAX), [1, 2]);
+        heavy.note_message();
+        assert_eq!((width(&heavy), width(&other)), (32, 8));
+        work(&heavy, 1000);
+        assert_eq!(width(&heavy), 8);
+
+        work(&other, 1000);
+        other.note_message();
+        assert_eq!(width(&heavy), 4);
+
+        work(&other, 0);
+        other.note_message();
+        work(&heavy, 4);
+        assert_eq!(width(&heavy), 2);
+        work(&heavy, 1000);
+        assert_eq!((width(&heavy), width(&other)), (0, 8));
+    }
+
+    #[test]
+    fn only_work_that_led_to_nothing_spends_the_budget() {
+        let ledger = Ledger::new(2, Duration::from_secs(30));
+        let overdraft_after = |seconds, is_useful| {
+            let [meter] = meters(&ledger, [1]);
+            meter.add(Duration::from_secs(seconds));
+            if is_useful {
+                meter.forgive();
+            }
+            drop(meter);
+            // Enough other clients for several sweeps.
+            (2..=255).for_each(|last| drop(meters(&ledger, [last])));
+            let [meter, other] = meters(&ledger, [1, 2]);
+            assert!(other.overdraft().is_none() && lock(&ledger.accounts).0.len() < 100);
+            meter.overdraft().map(|wait| (wait.as_secs() + 30) / 60)
+        };
+        let cases = [(29, false), (1000, true), (13, false), (1000, false)];
+        let minutes = cases.map(|(seconds, is_useful)| overdraft_after(seconds, is_useful));
+        assert_eq!(minutes, [None, None, Some(2), Some(5)]);
+    }
+}
