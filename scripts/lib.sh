@@ -167,6 +167,8 @@ prepare_tests() {
     need_qemu || [ $? -eq "$SKIPPED" ]
     have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
         install_packages postgresql || [ $? -eq "$SKIPPED" ]
+    [ "$(uname -s)" != Linux ] || PATH=$PATH:/usr/sbin need haproxy:haproxy pgbouncer:pgbouncer \
+        faketime:faketime strace:strace prlimit:util-linux || [ $? -eq "$SKIPPED" ]
     scripts/firmware &
     trap wait EXIT
     build_host

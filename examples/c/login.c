@@ -37,7 +37,8 @@ static void board_hook(void *user) { ((struct board *)user)->hook_calls++; }
 
 static int connect_to(const char *host, const char *port) {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-    struct timeval timeout = {.tv_sec = 60};
+    // At 9,600 bit/s, what has been sent may take five minutes to arrive.
+    struct timeval timeout = {.tv_sec = 360};
     if (getaddrinfo(host, port, &hints, &found) != 0) return -1;
     int fd = socket(found->ai_family, SOCK_STREAM, 0);
     if (fd >= 0 && (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||

@@ -53,6 +53,15 @@ fn a_ticket_and_an_enrolment_s_code_of_format_1_open() {
         .json();
 }
 
+/// Both have failed twice, and bob has been unlocked since.
+#[test]
+fn runs_of_failures_of_format_1_are_read() {
+    let folder = copy_of("data-3");
+    let served = Served::start(folder.path(), &["--max-failures", "2"]);
+    served.client("login", "alice", "secret", &["--suite", "compact"]).fails(2, "is locked");
+    served.client("login", "bob", "secret", &["--suite", "compact"]).json();
+}
+
 #[test]
 fn seeds_give_the_keys_that_they_always_gave() {
     let lines =

@@ -201,14 +201,7 @@ fn metrics_count_outcomes_and_name_nobody() {
     let (served, _folder) = Served::quick(&["--metrics", "127.0.0.1:0"]);
     assert!(served.opens("alice") && !served.opens("bob") && !served.opens("carol"));
     (0..3).for_each(|_| drop(served.event()));
-    let get = |path: &str| {
-        let (mut stream, mut page) = (
-            TcpStream::connect(served.listening["metrics"].as_str().unwrap()).unwrap(),
-            String::new(),
-        );
-        write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
-        stream.read_to_string(&mut page).map(|_| page).unwrap()
-    };
+    let get = |path| http_get(served.listening["metrics"].as_str().unwrap(), path);
     let page = get("/metrics");
     assert_says(&page, r#"velu_exchanges_total{event="login",suite="rfc9807",result="ok"} 1"#);
     assert_says(&page, r#"velu_exchanges_total{event="login",suite="rfc9807",result="denied"} 2"#);

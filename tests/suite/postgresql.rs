@@ -1,102 +1,10 @@
 //! Servers that share a real PostgreSQL.
 
 use std::fs;
-use std::net::TcpListener;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use crate::support::*;
-
-/// PostgreSQL does not run as root.
-const NOBODY: u32 = 65534;
-
-struct Cluster {
-    programs: PathBuf,
-    folder: tempfile::TempDir,
-    port: u16,
-    certificate: String,
-}
-
-impl Cluster {
-    fn start() -> Option<Self> {
-        let debian = fs::read_dir("/usr/lib/postgresql")
-            .into_iter()
-            .flatten()
-            .map(|version| version.unwrap().path().join("bin"));
-        let path = std::env::var_os("PATH").unwrap();
-        let Some(programs) = debian
-            .chain(std::env::split_paths(&path))
-            .find(|folder| folder.join("initdb").exists())
-        else {
-            skip("there is no PostgreSQL");
-            return None;
-        };
-        let folder = tempfile::tempdir().unwrap();
-        let [certificate, key] = certificate(folder.path(), "server");
-        if rustix::process::geteuid().is_root() {
-            for path in [folder.path(), key.as_ref()] {
-                std::os::unix::fs::chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
-            }
-        }
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let cluster = Self { programs, folder, port, certificate };
-        cluster
-            .run(
-                "initdb",
-                &[
-                    "-D",
-                    "cluster",
-                    "-U",
-                    "velu",
-                    "-A",
-                    "trust",
-                    "-E",
-                    "UTF8",
-                    "--no-locale",
-                    "--no-sync",
-                ],
-            )
-            .text();
-        let settings = format!(
-            "port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n\
-             ssl = on\nssl_cert_file = '../server.crt'\nssl_key_file = '../server.key'\n"
-        );
-        fs::write(cluster.folder.path().join("cluster/postgresql.auto.conf"), settings).unwrap();
-        cluster.control("start").text();
-        Some(cluster)
-    }
-
-    fn run(&self, program: &str, arguments: &[&str]) -> Run {
-        let mut command = Command::new(self.programs.join(program));
-        if rustix::process::geteuid().is_root() {
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        Run::of(
-            command.current_dir(self.folder.path()).env("HOME", self.folder.path()).args(arguments),
-            "",
-        )
-    }
-
-    /// Stopping is a crash.
-    fn control(&self, action: &str) -> Run {
-        self.run("pg_ctl", &[action, "-D", "cluster", "-l", "log", "-w", "-m", "immediate"])
-    }
-
-    fn url(&self) -> String {
-        format!("postgres://velu:hunter2@localhost:{}/postgres", self.port)
-    }
-
-    fn sql(&self, statement: &str) -> String {
-        self.run("psql", &[&self.url(), "-AtXc", statement]).text().into()
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        self.control("stop");
-    }
-}
 
 fn copy_seed(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
@@ -136,6 +44,8 @@ fn servers_share_accounts_guesses_and_seeds() {
         let racers: Vec<_> = addresses.iter().map(|address| scope.spawn(race(address))).collect();
         racers.into_iter().map(|racer| racer.join().unwrap()).filter(|&won| won).count()
     });
+    // Each loser that was answered has made a guess.
+    operate(&["user", "unlock", awkward]).text();
     assert!(racers == 1 && first.opens(awkward));
 
     let invitation = operate(&["user", "invite", "bob"]);
@@ -188,11 +98,11 @@ fn servers_share_accounts_guesses_and_seeds() {
     assert!(Served::start(&b, &options).opens("carol"));
     operate(&["user", "remove", "carol"]).text();
 
-    cluster.sql("UPDATE velu_schema SET version = 3 WHERE part = 'accounts'");
+    cluster.sql("UPDATE velu_schema SET version = 4 WHERE part = 'accounts'");
     refuses_to_serve(&a, &options, "later version");
     assert_eq!(
         cluster.sql("SELECT max(version), (SELECT count(*) FROM velu_accounts) FROM velu_schema"),
-        "3|3"
+        "4|3"
     );
 
     // A migration that fails half way leaves nothing.
@@ -216,7 +126,7 @@ fn the_released_schema_migrates_and_servers_share_tickets_and_enrolments() {
     cluster.sql(&fs::read_to_string(fixtures.join("postgresql-1.sql")).unwrap());
 
     let [first, second] = [(); 2].map(|()| Served::start(data, &options));
-    assert_eq!(cluster.sql("SELECT version FROM velu_schema WHERE part = 'accounts'"), "2");
+    assert_eq!(cluster.sql("SELECT version FROM velu_schema WHERE part = 'accounts'"), "3");
     let file = &format!("{}/ticket", data.display());
     first.log_in(&["--save-ticket", file]);
     let invitation = fs::read_to_string(fixtures.join("data-1/invitation-of-bob")).unwrap();

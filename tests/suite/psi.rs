@@ -18,6 +18,14 @@ impl Desk {
         desk
     }
 
+    fn copy_fixture(&self, fixture: &str, folder: &str) {
+        fs::create_dir_all(self.0.path().join(folder)).unwrap();
+        for file in fs::read_dir(repository().join("tests/fixtures").join(fixture)).unwrap() {
+            let file = file.unwrap();
+            fs::copy(file.path(), self.0.path().join(folder).join(file.file_name())).unwrap();
+        }
+    }
+
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(VELU);
         command
@@ -93,13 +101,8 @@ fn shards_leave_the_server_nothing_to_evaluate() {
 #[test]
 fn a_folder_and_a_cache_of_format_1_still_work() {
     let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
-    for folder in ["data", "cache"] {
-        fs::create_dir(desk.0.path().join(folder)).unwrap();
-        for file in fs::read_dir(repository().join("tests/fixtures/psi-1").join(folder)).unwrap() {
-            let file = file.unwrap();
-            fs::copy(file.path(), desk.0.path().join(folder).join(file.file_name())).unwrap();
-        }
-    }
+    desk.copy_fixture("psi-1/data", "data");
+    desk.copy_fixture("psi-1/cache", "cache");
     let set = "users.csv --column email --offer ecnr"; // The folder remembers its kind.
     let notes = desk.run(&format!("setup --data data {set}")).stderr;
     assert_eq!(notes.matches("0 items evaluated, 3 already known").count(), 2, "{notes}");
@@ -131,4 +134,108 @@ fn ot_bfv_needs_seal_and_an_offer() {
         unoffered.fails(2, "--features seal");
     }
     velu(&["login", "alice", "--server", "127.0.0.1:0", "--oprf", "ot-bfv"], "").fails(2, "ot-bfv");
+}
+
+#[test]
+fn an_allowance_is_spent_by_answers_and_outlasts_the_server() {
+    let desk = Desk::with(&[("set", "a\nb\nc\n")]);
+    let line = "set --max-items 4 --offer ecnr";
+    let served = desk.serve(line);
+    let cuts: [(_, Fate); 3] = [
+        ("ot", |message| (message.len() < 1000).then(|| message.into())),
+        ("ecnr", |message| (message.len() < 1000).then(|| message.into())),
+        ("opus", |message| (message.len() < 200).then(|| message.into())),
+    ];
+    for (oprf, cut) in cuts {
+        let proxy = Proxy::start(&served.address, cut);
+        assert_eq!(
+            desk.run(&format!("query set --oprf {oprf} --server {}", proxy.address)).status,
+            2
+        );
+        assert_eq!(served.event()["ok"], false);
+    }
+    assert_eq!(desk.query(&served, "set").stdout, "a\nb\nc\n");
+    drop(served);
+    desk.query(&desk.serve(line), "set").fails(2, "about 1 more today");
+}
+
+/// Never regenerate this fixture. In it 127.0.0.1 has asked about 3 items, at a time in 2126.
+#[test]
+fn allowances_and_a_version_s_name_of_format_1_are_read() {
+    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
+    desk.copy_fixture("psi-1/data", "data");
+    desk.copy_fixture("psi-allowances-1", "data");
+    let served = desk.serve("users.csv --column email --max-items 5");
+    desk.query(&served, "contacts").fails(2, "about 2 more today");
+    let cx = &mut seeded(1);
+    let mut connection = served.connect();
+    velu::link::run(&mut velu_psi::client::greet(Default::default(), cx), &mut connection, cx)
+        .unwrap();
+    let fetched = velu::link::run(&mut velu_psi::client::fetch(None, cx), &mut connection, cx);
+    assert_eq!(
+        hex::encode(velu_psi::internal::version(&fetched.unwrap().0)),
+        "76310400000095db7e7ee1def2eb7d88"
+    );
+}
+
+#[test]
+fn a_server_restarts_on_a_full_disk_and_counts_in_memory() {
+    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
+    // This folder's filter is still to be renamed, and it has no file of allowances yet.
+    desk.copy_fixture("psi-1/data", "data");
+    let line = "users.csv --column email --max-items 7";
+    let on_full_disk = || {
+        let mut full = Command::new("bash");
+        full.args(["-c", r#"ulimit -f 0 && exec "$0" "$@" 2>/dev/null"#, VELU, "psi", "serve"]);
+        full.args(["--listen", "127.0.0.1:0", "--data", "data"]).args(line.split(' '));
+        Served::spawn(full.current_dir(&desk.0))
+    };
+    let served = on_full_disk();
+    assert_says(&served.event()["error"], "allowances are counted in memory");
+    assert!((0..2).all(|_| desk.query(&served, "contacts").stdout == COMMON));
+    desk.query(&served, "contacts").fails(2, "about 1 more today");
+
+    desk.query(&desk.serve(line), "contacts").text();
+    let served = on_full_disk();
+    assert_eq!(desk.query(&served, "contacts --json").json()["filter_bytes"], 0);
+    desk.query(&served, "contacts").fails(2, "about 1 more today");
+}
+
+#[test]
+fn a_server_outlasts_its_log_and_takes_a_file_of_settings() {
+    let settings = "listen = '127.0.0.1:0'\ndata = 'data'\noprfs = ['ecnr']";
+    let desk = Desk::with(&[("set", "a\n"), ("psi.toml", settings)]);
+    crate::machine::outlasts_its_log(
+        &mut desk.command("serve set --config psi.toml"),
+        |listening| {
+            let server = listening["address"].as_str().unwrap();
+            assert_eq!(desk.run(&format!("query set --oprf ecnr --server {server}")).stdout, "a\n");
+        },
+    );
+}
+
+#[test]
+fn behind_haproxy_each_client_has_its_own_allowance_and_its_own_budget_of_work() {
+    let desk = Desk::with(&[("set", "a\nb\n")]);
+    let served = desk.serve("set --max-items 3 --trusted-proxy 127.0.0.9 --address-work 1");
+    let Some((_haproxy, front)) = crate::proxies::haproxy(&served.address, "", "send-proxy-v2")
+    else {
+        return;
+    };
+    desk.run(&format!("query set --server {front}")).text();
+    let greet = |link: &mut Link| {
+        let cx = &mut seeded(1);
+        velu::link::run(&mut velu_psi::client::greet(Default::default(), cx), link, cx)
+    };
+    let allowance = |last| greet(&mut Link::from(last, &front)).map(|terms| terms.allowance);
+    assert_eq!([1, 2].map(|last| allowance(last).unwrap()), [1, 3]);
+
+    let cut = Proxy::start(&front, |message| (message.len() < 200).then(|| message.into()));
+    fs::write(desk.0.path().join("set"), "c\n").unwrap();
+    eventually(|| {
+        let run = desk.run(&format!("query set --oprf opus --server {}", cut.address));
+        assert_eq!(run.status, 2);
+        run.stderr.contains("too many")
+    });
+    assert_eq!(allowance(2).unwrap(), 3);
 }

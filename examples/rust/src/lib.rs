@@ -12,8 +12,9 @@ use velu_firmware::velu_core::opaque::{Credentials, LoggedIn};
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// How long to wait for the server. The client has no clock, so its caller sets the limit.
-pub const TIMEOUT: Duration = Duration::from_secs(60);
+/// How long to wait for the server. The client has no clock, so its caller sets the limit. At
+/// 9,600 bit/s, what it has sent may take five minutes to arrive.
+pub const TIMEOUT: Duration = Duration::from_secs(360);
 
 /// The link's memory, which a board keeps off its stack. It can be taken once.
 pub static BUFFERS: ConstStaticCell<Buffers> = ConstStaticCell::new(Buffers::new());

@@ -1,8 +1,10 @@
 //! `velu serve` under load, on Linux: `scripts/load`. It prints Markdown, and takes some minutes
 //! and 2 GB of disk.
 
+mod abuse;
 mod resumptions;
 mod served;
+mod sessions;
 
 use std::io::Write;
 use std::net::TcpStream;
@@ -107,13 +109,15 @@ fn latencies(data: &Path) -> Result<()> {
     println!("\n| One client's login | Median, ms | Middle half |\n| --- | ---: | ---: |");
     let cases = [(user(1), "secret"), (user(1), "wrong"), ("user-unknown".into(), "wrong")];
     let rounds: Vec<_> = (0..60)
-        .map(|_| cases.each_ref().map(|(user, password)| served.time(user, password)))
+        .map(|_| {
+            cases.each_ref().map(|(user, password)| served.time(Suite::Default, user, password))
+        })
         .collect();
     for (case, what) in ["Right password", "Wrong password", "Unknown name"].iter().enumerate() {
         row(what, quartiles(rounds.iter().map(|round| round[case])));
     }
     let _held = hold_connections(&served)?;
-    let times = (0..21).map(|_| served.time(&user(1), "secret"));
+    let times = (0..21).map(|_| served.time(Suite::Default, &user(1), "secret"));
     row("Right password, beside 1,000 idle and slow connections", quartiles(times));
     Ok(())
 }
@@ -142,6 +146,9 @@ fn main() -> Result<()> {
     }
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
+    if env::args().any(|argument| argument == "crowds") {
+        return sessions::table().and_then(|()| abuse::table());
+    }
     let mut peer = Peer::start(&env::var_os("VELU_PEER").context("run this by scripts/load")?)?;
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     if env::args().any(|argument| argument == "resume") {
@@ -162,5 +169,6 @@ fn main() -> Result<()> {
     }
     latencies(folder.path())?;
     suites(folder.path(), &mut peer)?;
-    resumptions::table(&mut peer)
+    resumptions::table(&mut peer)?;
+    sessions::table().and_then(|()| abuse::table())
 }

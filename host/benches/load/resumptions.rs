@@ -16,7 +16,7 @@ use crate::served::{Served, name};
 const DEVICES: usize = 1000;
 const FLEET: usize = 1_000_000;
 
-fn get_ticket(served: &Served, user: &str) -> velu::Result<Ticket> {
+pub fn get_ticket(served: &Served, user: &str) -> velu::Result<Ticket> {
     served.register(Suite::Compact, user)?;
     let credentials = Credentials::for_suite(Suite::Compact, user, b"secret")?;
     let (cx, mut script) =

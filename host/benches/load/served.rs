@@ -1,16 +1,22 @@
 //! A server in a process of its own, whose processor time and memory can be read.
 
-use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader};
+use std::net::{SocketAddr, TcpStream};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustix::net::{self, AddressFamily, SocketType};
+use rustix::process::{Pid, Signal, kill_process};
 use velu::link::{self, Connection};
 use velu_bench::Peer;
 use velu_core::opaque::{Credentials, Login, Registration, Suite};
 use velu_core::oprf::Evaluator;
+
+/// Options under which no budget of guesses or of work runs out.
+pub const NO_BUDGETS: [&str; 4] = ["--account-guesses", "3600000", "--address-guesses", "3600000"];
 
 /// How often the peer is timed for each cost.
 const ROUNDS: u32 = 300;
@@ -23,20 +29,57 @@ pub fn name(account: usize) -> String {
 pub struct Served {
     child: Child,
     pub address: String,
+    data: PathBuf,
 }
 
 impl Served {
     pub fn start(data: &Path) -> Result<Self> {
+        Self::with(data, &NO_BUDGETS)
+    }
+
+    pub fn with(data: &Path, options: &[&str]) -> Result<Self> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_velu"));
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--open-registration", "--data"])
             .arg(data);
-        command.args(["--account-guesses", "100000", "--address-guesses", "100000"]);
+        command.args(options);
         let mut child = command.stdout(Stdio::piped()).spawn()?;
         let mut lines = BufReader::new(child.stdout.take().context("a pipe")?).lines();
         let first: serde_json::Value = serde_json::from_str(&lines.next().context("no event")??)?;
         thread::spawn(|| lines.count());
-        Ok(Self { child, address: first["address"].as_str().context("no address")?.into() })
+        let address = first["address"].as_str().context("no address")?.into();
+        Ok(Self { child, address, data: data.into() })
+    }
+
+    /// Runs one of the operator's commands.
+    pub fn operate(&self, arguments: &[&str]) -> Result<()> {
+        let output = Command::new(env!("CARGO_BIN_EXE_velu"))
+            .args(arguments)
+            .arg("--data")
+            .arg(&self.data)
+            .output()?;
+        ensure!(output.status.success(), "{output:?}");
+        Ok(())
+    }
+
+    /// Connects from 127.0.0.`last`, which the server takes for another client.
+    pub fn connect_from(&self, last: u8) -> io::Result<TcpStream> {
+        let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
+        net::bind(&socket, &SocketAddr::from(([127, 0, 0, last], 0)))?;
+        net::connect(&socket, &self.address.parse::<SocketAddr>().map_err(io::Error::other)?)?;
+        Ok(socket.into())
+    }
+
+    pub fn link_from(&self, last: u8) -> Result<velu_net::Connection> {
+        Ok(velu_net::Connection::accept(self.connect_from(last)?)?)
+    }
+
+    pub fn kill(&self) {
+        let _ = kill_process(Pid::from_child(&self.child), Signal::KILL);
+    }
+
+    pub fn open_files(&self) -> Result<usize> {
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
     }
 
     fn proc(&self, file: &str) -> Result<String> {
@@ -95,12 +138,16 @@ impl Served {
     }
 
     /// In milliseconds, and paced so that the pool keeps up.
-    pub fn time(&self, user: &str, password: &str) -> f64 {
+    pub fn time(&self, suite: Suite, user: &str, password: &str) -> f64 {
         thread::sleep(Duration::from_millis(30));
         let start = Instant::now();
-        let result = self.log_in(Suite::Default, user, password);
+        let result = self.log_in(suite, user, password);
         assert!(result.as_ref().err().is_none_or(velu::Error::is_denied), "{result:?}");
         start.elapsed().as_secs_f64() * 1e3
+    }
+
+    pub fn median_login(&self, suite: Suite, user: &str) -> f64 {
+        crate::quartiles((0..41).map(|_| self.time(suite, user, "secret")))[1]
     }
 }
 

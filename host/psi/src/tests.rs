@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use tempfile::tempdir;
-use velu_core::Context;
 use velu_mpc::internal::routine;
 use velu_mpc::internal::run_through;
 
@@ -18,16 +17,11 @@ fn items(numbers: Range<u32>) -> Vec<Item> {
     List::parse(text.as_bytes(), Layout::List).unwrap().items(Kind::Text, None).unwrap()
 }
 
-/// Seeded by the set, so that each version of a filter gets a name of its own.
-fn context(set: &Range<u32>) -> Context<'static> {
-    seeded((set.start + set.end) as u8)
-}
-
 fn serve(folder: &Path, set: Range<u32>, oprf: Oprf) -> (Service, Progress) {
-    let (cx, items) = (&mut context(&set), items(set));
+    let (cx, items) = (&mut seeded(0), items(set));
     let mut store = Store::open(folder, cx).unwrap();
     let progress = store.evaluate_vartime(oprf.prf(), &items, Shard::WHOLE, |_| {}, cx).unwrap();
-    let policy = Policy { oprfs: vec![oprf], max_items: 1000, ..Policy::default() };
+    let policy = Policy { oprfs: vec![oprf], max_items: 2000, ..Policy::default() };
     (Service::new(&mut store, &items, policy, cx).unwrap(), progress)
 }
 
@@ -102,8 +96,8 @@ fn a_change_costs_the_server_and_a_client_only_the_items_that_changed() {
     assert_eq!(step(0..200, true), (0, Some(0)));
     assert_eq!(step(5..203, false), (3, None));
     assert_eq!(step(4..203, true), (0, Some(9 * 16)));
-    // The client's copy overflows, so the whole filter follows the changes.
-    assert_eq!(step(4..270, true), (67, Some(67 * 16 + 77 * 28)));
+    // The filter has had to grow.
+    assert_eq!(step(4..270, true), (67, Some(77 * 28)));
     assert_eq!(step(0..0, true), (0, Some(4 * 28)));
     // That mistake has lost nothing, but items 0 to 3 went two changes ago.
     assert_eq!(step(0..270, false), (4, None));
@@ -119,6 +113,56 @@ fn a_damaged_cache_is_fetched_again() {
     bytes[60] ^= 1;
     fs::write(&file, bytes).unwrap();
     assert_eq!(ask(&service, Oprf::Ecnr, 0..0, cache.path()).unwrap().fetched, whole);
+}
+
+#[test]
+fn no_change_to_a_download_outlasts_its_query() {
+    let (data, mut cx) = (tempdir().unwrap(), seeded(5));
+    let [older, newer] = [0..40, 2..41].map(|set| serve(data.path(), set, Oprf::Ecnr).0);
+    for round in 0..40 {
+        let cache = tempdir().unwrap();
+        // The changes, or the whole filter; its header, or its body.
+        if round % 2 == 0 {
+            ask(&older, Oprf::Ecnr, 0..0, cache.path()).unwrap();
+        }
+        let (kind, [at, bit]) =
+            ([Message::PsiUpdate, Message::PsiFilter][round / 2 % 2], cx.nonce());
+        let mut meddler = |message: &mut Vec<u8>| {
+            if message[0] == kind as u8 {
+                let at = 1 + usize::from(at) % (message.len() - 1);
+                message[at] ^= 1 << (bit % 8);
+            }
+        };
+        let _ = ask_through(&newer, Oprf::Ecnr, 0..0, cache.path(), &mut meddler);
+        let common = ask(&newer, Oprf::Ecnr, 0..42, cache.path()).unwrap().common;
+        assert!(common.into_iter().eq(2..41), "round {round}");
+    }
+}
+
+#[test]
+fn a_false_filter_under_a_true_name_is_replaced() {
+    let (data, cache) = (tempdir().unwrap(), tempdir().unwrap());
+    let ((service, _), cx) = (serve(data.path(), 0..9, Oprf::Ecnr), &mut seeded(6));
+    let mut blank = |message: &mut Vec<u8>| {
+        if message[0] == Message::PsiFilter as u8 {
+            message[1..].fill(0);
+        }
+    };
+    let error = ask_through(&service, Oprf::Ecnr, 0..1, cache.path(), &mut blank).err().unwrap();
+    assert!(error.to_string().contains("changed on its way"), "{error}");
+
+    // An earlier client would have kept it.
+    let earlier = routine(cx, async |link| {
+        let cx = &mut link.cx.fork();
+        let terms = link.run(client::greet(Oprf::Ecnr, cx)).await?;
+        let (mut snapshot, _) = link.run(client::fetch(None, cx)).await?;
+        snapshot.filter =
+            filter::Filter::from_bytes(vec![0; snapshot.filter.as_bytes().len()]).unwrap();
+        Cache::new(cache.path(), "host", &terms).store(&snapshot).unwrap();
+        link.run(client::query(&terms, &snapshot, &[], cx)).await.map(drop)
+    });
+    run_through(earlier, service.answer([192, 0, 2, 1].into(), cx), &mut |_| {}, cx).unwrap();
+    assert_eq!(ask(&service, Oprf::Ecnr, 7..11, cache.path()).unwrap().common, [7, 8]);
 }
 
 #[test]
@@ -206,7 +250,7 @@ fn the_server_holds_a_client_to_its_offer_and_its_quota() {
         }
     };
     assert!(refusal(Oprf::Ecnr, 0..2, &mut declare_one).contains("more items"));
-    assert!(refusal(Oprf::Ecnr, 0..1000, &mut |_| {}).contains("more items"));
+    assert!(refusal(Oprf::Ecnr, 0..2001, &mut |_| {}).contains("more items"));
     assert_eq!(Policy::default().oprfs, [Oprf::Ot, Oprf::Opus]);
 }
 

@@ -1,5 +1,7 @@
 mod backends;
+mod cluster;
 mod fleet;
+mod network;
 mod parties;
 mod process;
 mod proxy;
@@ -7,7 +9,9 @@ mod skips;
 mod values;
 
 pub use backends::*;
+pub use cluster::*;
 pub use fleet::*;
+pub use network::*;
 pub use parties::*;
 pub use process::*;
 pub use proxy::*;

@@ -73,10 +73,13 @@ pub fn refuses_to_serve(data: &Path, options: &[&str], phrase: &str) {
 
 /// A self-signed certificate for `localhost`, and its key, made as docs/server.md says.
 pub fn certificate(folder: &Path, name: &str) -> [String; 2] {
+    certificate_by(Command::new("openssl"), folder, name)
+}
+
+pub fn certificate_by(mut openssl: Command, folder: &Path, name: &str) -> [String; 2] {
     let paths = ["crt", "key"].map(|end| format!("{}/{name}.{end}", folder.display()));
     let options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=velu \
         -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE";
-    let mut openssl = Command::new("openssl");
     Run::of(openssl.args(options.split(' ')).args(["-out", &paths[0], "-keyout", &paths[1]]), "")
         .text();
     paths

@@ -172,7 +172,9 @@ impl AsyncConnection {
                 if mem::take(&mut self.is_fresh)
                     && let Some(error) = foreign::judge(self.frames.unread())
                 {
-                    self.speaks_http = matches!(error, Error::OtherProtocol(foreign::HTTP));
+                    // Whoever ends it as a frame is answered with one.
+                    self.speaks_http = matches!(error, Error::OtherProtocol(foreign::HTTP))
+                        && self.frames.unread().last() != Some(&0);
                     return Err(error);
                 }
                 share_thread().await;

@@ -141,7 +141,7 @@ fn newcomers_take_places_from_whoever_holds_most_until_all_hold_alike() {
         held.iter().skip_while(|(_, eviction)| eviction.has_happened()).count()
     };
     assert_eq!(held.each_ref().map(Vec::len), [9, 4, 2, 2]);
-    assert_eq!((held.each_ref().map(kept), places.taken()), ([2, 3, 2, 2], 9));
+    assert_eq!((held.each_ref().map(kept), places.taken()), ([3, 2, 2, 2], 9));
     drop(held);
     let table = places.table();
     assert!(table.taken == 0 && table.by_client.is_empty() && table.ranking.is_empty());
