@@ -57,6 +57,7 @@ impl From<&velu_net::Error> for Error {
             velu_net::Error::Protocol(error) => Self::Protocol(*error),
             velu_net::Error::Frame(error) => Self::Frame(*error),
             velu_net::Error::Rejected(text) => Self::Rejected(text.clone()),
+            velu_net::Error::Evicted => velu_core::Refusal::Busy.into(),
             _ => Self::Io(error.to_string()),
         }
     }
@@ -83,6 +84,7 @@ impl From<&velu_server::Error> for Error {
         match error {
             velu_server::Error::Protocol(error) => Self::Protocol(*error),
             velu_server::Error::Net(error) => error.into(),
+            velu_server::Error::WorkSpent(_) => velu_core::Refusal::Throttled.into(),
             _ => Self::Io(error.to_string()),
         }
     }

@@ -178,4 +178,15 @@ impl Identity {
     pub fn from_pem(chain: &Path, key: &Path) -> Result<Self> {
         Ok(Self(velu_net::Identity::from_pem(chain, key)?))
     }
+
+    /// Reads the files again, for every server that has this or a clone, and tells whether they hold a
+    /// new chain. After an error the old one stays in use.
+    pub fn reload(&self) -> Result<bool> {
+        Ok(self.0.reload()?)
+    }
+
+    /// When the server's own certificate ends, unless it never does.
+    pub fn expires(&self) -> Option<std::time::SystemTime> {
+        self.0.expires()
+    }
 }

@@ -28,6 +28,13 @@ fn begin<T: Transport>(
     Ok((login, server))
 }
 
+/// Tries until the server has seen earlier connections go.
+fn patiently<T>(mut attempt: impl FnMut() -> velu::Result<T>) -> T {
+    let mut result = None;
+    eventually(|| result.insert(attempt()).is_ok());
+    result.unwrap().unwrap()
+}
+
 #[test]
 fn a_newcomer_takes_a_connection_from_the_address_that_holds_most() {
     let (served, _folder) = Served::enrolled(&["--max-connections", "20", "--open-registration"]);
@@ -52,6 +59,34 @@ fn a_newcomer_takes_a_connection_from_the_address_that_holds_most() {
     // The oldest connection of all is still served, if only with a complaint.
     modest.send(&[0xee]).unwrap();
     assert_says(modest.receive().unwrap_err(), "rejected");
+}
+
+#[test]
+fn an_idle_session_is_evicted_before_an_older_login() {
+    let (served, _folder) = Served::enrolled(&["--max-connections", "2", "--open-registration"]);
+    let ticket = served.ticket();
+    quick_register(&mut served.connect(), "bob").unwrap();
+    let (mut session, credentials) = (None, quick("bob", "secret"));
+    let (mut login, mut server) =
+        patiently(|| begin(Link::from(2, &served.address), &credentials, Evaluator::Ot));
+    patiently(|| resume(session.insert(Link::from(2, &served.address)), &ticket));
+    let _newcomer = Link::from(3, &served.address);
+    assert_eq!(session.unwrap().receive().unwrap(), velu_net::refusal(&Refusal::Busy.into()));
+    link::run(&mut login, &mut server, &mut seeded(2)).unwrap();
+}
+
+#[test]
+fn one_address_cannot_flood_the_log() {
+    let (served, _folder) = Served::quick(&["--metrics", "127.0.0.1:0"]);
+    let metrics = || http_get(served.listening["metrics"].as_str().unwrap(), "/metrics");
+    eventually(|| {
+        (0..500).for_each(|_| drop(http_get(&served.address, "/")));
+        !metrics().contains("velu_log_dropped_lines_total 0")
+    });
+    assert!(!served.opens("guesser"));
+    assert_eq!(served.event_of("login")["user"], "guesser");
+    Link::from(2, &served.address).send(&[0xee]).unwrap();
+    while !served.event()["peer"].to_string().contains("127.0.0.2:") {}
 }
 
 #[test]

@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
+use velu::store::Store;
+
 use crate::support::*;
 
 /// Runs a command that is killed as it enters its `nth` sync, link or rename. Tells whether it got so far.
@@ -73,10 +75,11 @@ fn a_killed_rotation_leaves_no_copy_of_the_seeds_for_long() {
     // As the first release left them, beside a file that is not ours.
     fs::copy(data.join("seed"), data.join(".tmpAb3dE9")).unwrap();
     fs::write(data.join(".tmpOthers"), "notes").unwrap();
+    Store::create_seed_file(&data.join(".tmpOther2")).unwrap();
     assert!(
         Served::start(data, &[]).opens("alice")
-            && copies() == 0
-            && data.join(".tmpOthers").exists()
+            && copies() == 1
+            && [".tmpOthers", ".tmpOther2"].iter().all(|name| data.join(name).exists())
     );
 }
 
@@ -95,4 +98,24 @@ fn a_database_that_lacks_its_end_is_refused() {
         refuses_to_serve(data, &[], &phrase);
         admin(elsewhere.path(), &["restore", data.to_str().unwrap()]).fails(2, &phrase);
     }
+}
+
+#[test]
+fn a_count_of_guesses_that_lacks_its_end_is_logged() {
+    let (_, folder) = Served::quick(&[]);
+    // This moves its journal into it.
+    users(folder.path()).text();
+    let file = fs::File::options().write(true).open(folder.path().join("guesses.sqlite")).unwrap();
+    file.set_len(file.metadata().unwrap().len() - 1000).unwrap();
+    let served = Served::start(folder.path(), &[]);
+    assert_says(&served.event_of("guesses")["error"], "short of its last 1000 bytes");
+    assert!(served.opens("alice"));
+}
+
+#[test]
+fn a_restore_that_is_refused_leaves_its_target_usable() {
+    let ((_, backup), target) = (Served::quick(&[]), tempfile::tempdir().unwrap());
+    Store::create_seed_file(&target.path().join("seed")).unwrap();
+    admin(target.path(), &["restore", backup.path().to_str().unwrap()]).fails(2, "seed");
+    assert!(!Served::start(target.path(), &[]).opens("alice"));
 }

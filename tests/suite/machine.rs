@@ -123,6 +123,32 @@ fn a_locked_count_of_guesses_is_logged_kept_in_memory_and_unlocked_there() {
 }
 
 #[test]
+fn a_lock_on_the_count_of_guesses_neither_frees_a_guesser_nor_charges_a_login() {
+    let (served, folder) = Served::quick(&["--account-guesses", "2"]);
+    let guesses = Database::sqlite(&folder.path().join("guesses.sqlite"), false).unwrap();
+    assert!(!served.opens("guesser"));
+    quick_login(&mut served.connect(), "alice", "wrong").unwrap_err();
+    // This one is counted before the lock, and succeeds during it.
+    let mut lock = None;
+    let take_lock = || lock = Some(guesses.begin().unwrap());
+    quick_login(&mut Thinking(served.connect(), take_lock, false), "alice", "secret").unwrap();
+    assert!(quick_login(&mut served.connect(), "guesser", "guess").unwrap_err().is_denied());
+    assert_refused(quick_login(&mut served.connect(), "guesser", "guess"), Refusal::Throttled);
+    drop(lock);
+    while served.event_of("guesses")["ok"] != true {}
+    assert!(served.opens("alice"));
+}
+
+#[test]
+fn a_server_starts_although_its_log_is_on_a_full_disk() {
+    let ((_, folder), port) = (Served::quick(&[]), free_port());
+    let (mut command, address) = (Command::new(VELU), format!("127.0.0.1:{port}"));
+    command.args(["serve", "--listen", &address, "--data"]).arg(folder.path());
+    let _server = Daemon::start(command.stdout(File::create("/dev/full").unwrap()), port);
+    quick_login(&mut Connection::open(&address).unwrap(), "alice", "secret").unwrap();
+}
+
+#[test]
 fn opus_works_while_there_are_no_more_threads_and_afterwards() {
     // Root has no limit on threads, and another user may not reach the build's folder.
     let folder = tempfile::tempdir().unwrap();

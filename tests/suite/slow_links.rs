@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::thread;
 use std::time::Duration;
 
-use velu::link::{self, Connection, Transport};
+use velu::link::{self, Connection, Transport, Trust};
 use velu_core::opaque::{Credentials, Login, Preparation, Registration, Suite};
 use velu_core::oprf::{Evaluator, Window};
 use velu_core::{Outbox, Party, Step};
@@ -16,22 +16,39 @@ const BYTES_PER_SECOND: u32 = 960;
 
 /// Everything happens `speed` times as fast as it would, but for the clients' own timeouts.
 fn log_in_slowly(speed: u32, options: &[&str], cases: &[(Suite, Evaluator)]) {
-    let (served, _folder) = Served::quick(options);
+    let keys = tempfile::tempdir().unwrap();
+    let [chain, key] = certificate(keys.path(), "server");
+    let (served, _folder) =
+        Served::quick(&[options, &["--tls-cert", &chain, "--tls-key", &key]].concat());
     let (direct, relay) = (&served.address, &slow_relay(&served.address, BYTES_PER_SECOND * speed));
+    let trust = &Trust::from_pem(chain.as_ref()).unwrap();
+    // It computes for two and a half minutes after each of the first two answers.
+    let device = |server| {
+        let mut pauses = [Duration::from_secs(150) / speed; 2].into_iter();
+        Thinking(server, move || thread::sleep(pauses.next().unwrap_or_default()), false)
+    };
+    let register = |suite, user: &str| -> velu::Result<_> {
+        let (cx, credentials) =
+            (&mut velu::context()?, Credentials::for_suite(suite, user, b"secret")?);
+        // The others would make this test half as long again.
+        let mut server = match suite {
+            Suite::Default | Suite::Isogeny => Connection::open(direct)?,
+            _ => Connection::open_tls(&relay.replace("127.0.0.1", "localhost"), trust)?,
+        };
+        link::run(&mut Registration::new(&credentials, Evaluator::Ot, cx)?, &mut server, cx)?;
+        Ok(credentials)
+    };
     let log_in = |suite, evaluator| {
-        let credentials =
-            Credentials::for_suite(suite, &format!("{suite} over {evaluator}"), b"secret")?;
-        let cx = &mut velu::context()?;
-        let registration = &mut Registration::new(&credentials, Evaluator::Ot, cx)?;
-        link::run(registration, &mut Connection::open(direct)?, cx)?;
-        let mut pauses = [Duration::from_secs(150) / speed].into_iter();
-        let compute = || thread::sleep(pauses.next().unwrap_or_default());
-        let device = &mut Thinking(Connection::open(relay)?, compute, false);
-        link::run(&mut Login::new(&credentials, evaluator, cx)?, device, cx).map(drop)
+        let credentials = register(suite, &format!("{suite} over {evaluator}"))?;
+        let (cx, server) = (&mut velu::context()?, &mut device(Connection::open(relay)?));
+        link::run(&mut Login::new(&credentials, evaluator, cx)?, server, cx).map(drop)
     };
     let prepare = || {
-        let cx = &mut velu::context()?;
-        link::run(&mut Preparation::new(cx), &mut Connection::open(relay)?, cx).map(drop)
+        let credentials = register(Suite::Hybrid, "prepared")?;
+        let (cx, mut server) = (&mut velu::context()?, Connection::open(relay)?);
+        let prepared = link::run(&mut Preparation::new(cx), &mut server, cx)?;
+        link::run(&mut Login::prepared(&credentials, prepared, cx)?, &mut device(server), cx)
+            .map(drop)
     };
     // This one has its answer, and says no more.
     let (cx, outbox, mut stalled) = (&mut seeded(1), &mut Outbox::new(), served.connect());

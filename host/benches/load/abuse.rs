@@ -6,10 +6,10 @@
 use std::io::{self, Write};
 use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use velu::link::{self, Connection, Transport};
 use velu_core::conversation::{FollowUp, Once, Resumption};
 use velu_core::opaque::{Credentials, Login, Preparation, Registration, Suite};
@@ -17,15 +17,18 @@ use velu_core::oprf::{Evaluator, Window};
 use velu_core::wire::Encoder;
 use velu_core::{Context, Party};
 
+use crate::quartiles;
 use crate::resumptions::get_ticket;
 use crate::served::{NO_BUDGETS, Served};
 
-const ATTACKER: u8 = 2;
 const AT_ONCE: usize = 64;
 const VICTIMS: [Suite; 2] = [Suite::Hybrid, Suite::Compact];
+const ROUNDS: usize = 15;
+/// Long enough for the server to have given the attacker the whole machine back.
+const PAUSE: Duration = Duration::from_millis(300);
 
-/// What an attacker does, over and over, on each of its threads.
-type Attack = Box<dyn Fn(&Served) + Sync>;
+/// What an attacker does, over and over, on each of its threads, until the flag is set.
+type Attack = Box<dyn Fn(&Served, &AtomicBool) + Sync>;
 
 /// Keeps the frames that a client sends.
 struct Recorder(Connection, Encoder, Vec<Vec<u8>>);
@@ -57,7 +60,7 @@ fn replay(bytes: Vec<u8>) -> Attack {
         socket.write_all(&bytes).and_then(|()| socket.shutdown(Shutdown::Write))?;
         io::copy(&mut socket, &mut io::sink())
     };
-    Box::new(move |served| drop(served.connect_from(ATTACKER).and_then(&attack)))
+    Box::new(move |served, _| drop(TcpStream::connect(&served.address).and_then(&attack)))
 }
 
 fn attacks(served: &Served) -> Result<Vec<(String, Attack)>> {
@@ -85,6 +88,7 @@ fn attacks(served: &Served) -> Result<Vec<(String, Attack)>> {
     }
     let credentials = Credentials::new("recorded", b"secret")?;
     let frames = record(served, |cx| Registration::new(&credentials, Evaluator::Ot, cx))?;
+    let opening = frames[0].clone();
     served.operate(&["user", "remove", "recorded"])?;
     attacks.push(("Registrations".into(), replay(frames.concat())));
 
@@ -98,66 +102,87 @@ fn attacks(served: &Served) -> Result<Vec<(String, Attack)>> {
     attacks.push(("HTTP requests".into(), replay(b"GET / HTTP/1.1\r\n\r\n".into())));
     attacks.push(("Padding without end".into(), replay(vec![0; 1 << 24])));
 
-    let credentials = Credentials::for_suite(Suite::Compact, "resumer", b"secret")?;
-    let log_in = move |served: &Served| -> Result<()> {
-        let (cx, link) = (&mut velu::context()?, &mut served.link_from(ATTACKER)?);
-        Ok(velu_net::run(&mut Login::new(&credentials, Evaluator::Ot, cx)?, link, cx).map(drop)?)
+    let log_in = |served: &Served, _: &_| drop(served.log_in(Suite::Compact, "resumer", "secret"));
+    attacks.push(("Logins that succeed".into(), Box::new(log_in)));
+    let hold = move |served: &Served, is_over: &AtomicBool| {
+        let open = |_| {
+            let mut socket = TcpStream::connect(&served.address)?;
+            socket.write_all(&opening).map(|()| socket)
+        };
+        let _held: Vec<_> = (0..4100_usize.div_ceil(AT_ONCE)).map(open).collect();
+        while !is_over.load(Ordering::SeqCst) {
+            thread::sleep(PAUSE);
+        }
     };
-    attacks.push(("Logins that succeed".into(), Box::new(move |served| drop(log_in(served)))));
-    let hold = |served: &Served| {
-        let _held: Vec<_> =
-            (0..4100_usize.div_ceil(AT_ONCE)).map(|_| served.connect_from(ATTACKER)).collect();
-        thread::sleep(Duration::from_secs(9));
-    };
-    attacks.push(("Holding 4,100 connections".into(), Box::new(hold)));
+    attacks.push(("Holding 4,100 connections, with a message on each".into(), Box::new(hold)));
     Ok(attacks)
 }
 
-fn medians(served: &Served) -> [f64; 2] {
-    VICTIMS.map(|suite| served.median_login(suite, suite.name()))
+/// Each victim's median.
+fn medians(served: &Served) -> Result<[f64; 2]> {
+    let time = |suite| {
+        thread::sleep(PAUSE);
+        served.time_another(suite)
+    };
+    let round = |_| Ok([time(VICTIMS[0])?, time(VICTIMS[1])?]);
+    let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
+    Ok([0, 1].map(|victim| quartiles(rounds.iter().map(|round| round[victim]))[1]))
 }
 
-/// Each victim's median under the attack, over that just before it.
-fn slowdown(served: &Served, attack: &Attack) -> Result<[f64; 2]> {
-    served.settled_seconds()?;
-    let (idle, is_over) = (medians(served), AtomicBool::new(false));
-    let attacked = thread::scope(|scope| {
+/// The same under an attack, and how many cores the server used in its first 2 s.
+fn attacked(served: &Served, attack: &Attack) -> Result<([f64; 2], f64)> {
+    let (before, start) = (served.settled_seconds()?, Instant::now());
+    let is_over = AtomicBool::new(false);
+    let measure = || {
+        thread::sleep(Duration::from_secs(2));
+        let cores = (served.seconds()? - before) / start.elapsed().as_secs_f64();
+        ensure!(cores > 0.0, "the attack does not reach the server");
+        Ok((medians(served)?, cores))
+    };
+    thread::scope(|scope| {
         for _ in 0..AT_ONCE {
             scope.spawn(|| {
                 let _ = rustix::process::nice(19);
                 while !is_over.load(Ordering::SeqCst) {
-                    attack(served);
+                    attack(served, &is_over);
                 }
             });
         }
-        thread::sleep(Duration::from_secs(2));
-        let attacked = medians(served);
+        let measured = measure();
         is_over.store(true, Ordering::SeqCst);
         served.kill();
-        attacked
-    });
-    Ok([0, 1].map(|victim| attacked[victim] / idle[victim]))
+        measured
+    })
 }
 
 pub fn table() -> Result<()> {
-    println!(
-        "\n| The attacker's {AT_ONCE} threads repeat | `hybrid` | `compact` | Without budgets: `hybrid` | `compact` |"
-    );
-    println!("| --- | ---: | ---: | ---: | ---: |");
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let served = Served::start(folder.path())?;
     VICTIMS.iter().try_for_each(|&suite| served.register(suite, suite.name()))?;
     let attacks = attacks(&served)?;
     drop(served);
-    for (name, attack) in attacks {
-        print!("| {name} |");
-        for options in [&[][..], &NO_BUDGETS] {
-            // Each attacker starts with its budgets whole.
-            for name in ["guesses.sqlite", "guesses.sqlite-wal", "guesses.sqlite-shm"] {
-                let _ = std::fs::remove_file(folder.path().join(name));
-            }
-            let [hybrid, compact] = slowdown(&Served::with(folder.path(), options)?, &attack)?;
-            print!(" {hybrid:.2} | {compact:.2} |");
+    // Each attacker starts with its budgets whole.
+    let start = |options: &[&str]| {
+        for name in ["guesses.sqlite", "guesses.sqlite-wal", "guesses.sqlite-shm"] {
+            let _ = std::fs::remove_file(folder.path().join(name));
+        }
+        Served::with(folder.path(), options)
+    };
+
+    println!(
+        "\n| The attacker repeats | Cores at first | `hybrid` | `compact` | Without budgets: `hybrid` | `compact` |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
+    let only = env::var("VELU_ATTACK").unwrap_or_default();
+    for (name, attack) in attacks.iter().filter(|(name, _)| name.contains(&only)) {
+        let served = start(&[])?;
+        let idle = served.settled_seconds().and_then(|_| medians(&served))?;
+        let (limited, cores) = attacked(&served, attack)?;
+        drop(served);
+        let (unlimited, _) = attacked(&start(&NO_BUDGETS)?, attack)?;
+        print!("| {name} | {cores:.1} |");
+        for [hybrid, compact] in [limited, unlimited] {
+            print!(" {:.2} | {:.2} |", hybrid / idle[0], compact / idle[1]);
         }
         println!();
     }

@@ -1,4 +1,4 @@
-//! `velu serve` under load, on Linux: `scripts/load`. It prints Markdown, and takes some minutes
+//! `velu serve` under load, on Linux: `scripts/load`. It prints Markdown, and takes half an hour
 //! and 2 GB of disk.
 
 mod abuse;
@@ -148,6 +148,9 @@ fn main() -> Result<()> {
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
     if env::args().any(|argument| argument == "crowds") {
         return sessions::table().and_then(|()| abuse::table());
+    }
+    if env::args().any(|argument| argument == "attacks") {
+        return abuse::table();
     }
     let mut peer = Peer::start(&env::var_os("VELU_PEER").context("run this by scripts/load")?)?;
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;

@@ -1,6 +1,6 @@
 //! A server in a process of its own, whose processor time and memory can be read.
 
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -62,16 +62,12 @@ impl Served {
         Ok(())
     }
 
-    /// Connects from 127.0.0.`last`, which the server takes for another client.
-    pub fn connect_from(&self, last: u8) -> io::Result<TcpStream> {
+    /// Connects from 127.0.0.2, which the server takes for another client.
+    fn connect_as_another(&self) -> Result<velu_net::Connection> {
         let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
-        net::bind(&socket, &SocketAddr::from(([127, 0, 0, last], 0)))?;
-        net::connect(&socket, &self.address.parse::<SocketAddr>().map_err(io::Error::other)?)?;
-        Ok(socket.into())
-    }
-
-    pub fn link_from(&self, last: u8) -> Result<velu_net::Connection> {
-        Ok(velu_net::Connection::accept(self.connect_from(last)?)?)
+        net::bind(&socket, &SocketAddr::from(([127, 0, 0, 2], 0)))?;
+        net::connect(&socket, &self.address.parse::<SocketAddr>()?)?;
+        Ok(velu_net::Connection::accept(TcpStream::from(socket))?)
     }
 
     pub fn kill(&self) {
@@ -86,13 +82,18 @@ impl Served {
         Ok(fs::read_to_string(format!("/proc/{}/{file}", self.child.id()))?)
     }
 
-    /// Its processor time once it is idle, so that refilling the pool is counted.
+    /// Its processor time so far.
+    pub fn seconds(&self) -> Result<f64> {
+        let stat = self.proc("stat")?;
+        let ticks = stat.split(' ').skip(13).take(2).map(str::parse::<f64>);
+        Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
+    }
+
+    /// The same once it is idle, so that refilling the pool is counted.
     pub fn settled_seconds(&self) -> Result<f64> {
         let mut before = -1.0;
         loop {
-            let stat = self.proc("stat")?;
-            let ticks = stat.split(' ').skip(13).take(2).map(str::parse::<f64>);
-            let now = ticks.sum::<Result<f64, _>>()? / 100.0;
+            let now = self.seconds()?;
             if std::mem::replace(&mut before, now) == now {
                 return Ok(now);
             }
@@ -146,8 +147,13 @@ impl Served {
         start.elapsed().as_secs_f64() * 1e3
     }
 
-    pub fn median_login(&self, suite: Suite, user: &str) -> f64 {
-        crate::quartiles((0..41).map(|_| self.time(suite, user, "secret")))[1]
+    /// The seconds that a login from another address takes.
+    pub fn time_another(&self, suite: Suite) -> Result<f64> {
+        let (start, cx) = (Instant::now(), &mut velu::context()?);
+        let credentials = Credentials::for_suite(suite, suite.name(), b"secret")?;
+        let login = &mut Login::new(&credentials, Evaluator::Ot, cx)?;
+        velu_net::run(login, &mut self.connect_as_another()?, cx)?;
+        Ok(start.elapsed().as_secs_f64())
     }
 }
 

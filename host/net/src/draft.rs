@@ -30,7 +30,7 @@ pub fn remove_drafts(path: &Path) {
         // An empty one holds no secret, and its writer may be just about to lock it.
         let is_draft = entry.file_name().as_bytes().ends_with(SUFFIX.as_bytes())
             && entry.metadata().is_ok_and(|draft| draft.is_file() && draft.len() > 0);
-        if is_draft && File::open(entry.path()).is_ok_and(|draft| draft.try_lock().is_ok()) {
+        if is_draft && File::open(entry.path()).is_ok_and(|draft| draft.try_lock_shared().is_ok()) {
             let _ = fs::remove_file(entry.path());
         }
     }

@@ -150,8 +150,11 @@ impl Identity {
     }
 
     /// Reads the files again, for this and its clones, and tells whether they hold a new chain.
-    /// After an error the old one stays in use.
+    /// After an error the old one stays in use, as it does if it came through a pipe.
     pub fn reload(&self) -> Result<bool> {
+        if self.0.paths.iter().any(|path| path.metadata().is_ok_and(|file| !file.is_file())) {
+            return Ok(false);
+        }
         let chain = read_pem(&self.0.paths[0], "certificate")?;
         if chain == self.served().chain {
             return Ok(false);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use velu_core::Refusal;
 use velu_mpc::internal::Driver;
-use velu_net::internal::seat;
+use velu_net::internal::{Seat, seat};
 use velu_net::listener::{Handler, Incoming, Limits, block_in_place};
 use velu_net::refusal_with_wait;
 
@@ -35,7 +35,7 @@ pub struct Responder<R> {
 
 impl<R: Fn(SocketAddr, velu_net::Result<Served>) + Send + Sync + 'static> Handler for Responder<R> {
     async fn serve(&self, incoming: Incoming) {
-        let (peer, meter) = (incoming.peer(), seat(&incoming).meter);
+        let (peer, Seat { meter, eviction, .. }) = (incoming.peer(), seat(&incoming));
         let report = |result| block_in_place(|| (self.report)(peer, result));
         let mut connection = match incoming.plain_or_tls(None, FIRST_BYTE).await {
             Ok(Some(connection)) => connection,
@@ -43,6 +43,7 @@ impl<R: Fn(SocketAddr, velu_net::Result<Served>) + Send + Sync + 'static> Handle
             Ok(None) => return,
             Err(error) => return report(Err(error)),
         };
+        eviction.set_in_use(true);
         let wait = meter.overdraft();
         let answer = async {
             if wait.is_some() {
@@ -54,8 +55,9 @@ impl<R: Fn(SocketAddr, velu_net::Result<Served>) + Send + Sync + 'static> Handle
             connection.run(&mut Driver::new(cx, protocol), cx).await
         };
         let result = answer.await;
-        if let Err(error) = &result {
-            connection.close_with(&refusal_with_wait(error, wait)).await;
+        match &result {
+            Ok(_) => meter.forgive(),
+            Err(error) => connection.close_with(&refusal_with_wait(error, wait)).await,
         }
         report(result);
     }

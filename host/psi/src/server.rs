@@ -110,7 +110,7 @@ impl Service {
         paid: impl Fn() + Sync,
     ) -> Result<Served, Error> {
         let (oprf, edition) = self.admit(&link.receive().await)?;
-        let allowance = self.quota.spend(address, 0, now()).unwrap_or(0) as u32;
+        let allowance = self.quota.left(address, now()) as u32;
         let kind = [self.policy.kind as u8];
         link.send(Message::PsiTerms, &[&kind, &allowance.to_le_bytes(), &self.name]).await;
 
@@ -124,10 +124,9 @@ impl Service {
         }
         let items =
             u32::from_le_bytes(*Reader::open(&message, Message::PsiQuery)?.last()?) as usize;
-        if items > oprf.max_items().min(self.quota.spend(address, 0, now()).unwrap_or(0)) {
-            return Err(TOO_MANY);
-        }
-        let pay = |items| self.quota.spend(address, items, now()).map(|_| paid()).ok_or(TOO_MANY);
+        let room = self.quota.reserve(address, items, now()).filter(|_| items <= oprf.max_items());
+        let room = room.ok_or(TOO_MANY)?;
+        let pay = |items| room.spend(items, now()).map(|()| paid()).ok_or(TOO_MANY);
         link.send(Message::Receipt, &[]).await;
         let items = match oprf.method() {
             Some(method) => {

@@ -8,7 +8,7 @@ use velu_core::conversation::{self, Application, Phase};
 use velu_core::opaque::server::{Attempt, Exchange, Outcome, Request, Session};
 use velu_core::wire::Kind;
 use velu_core::{Outbox, Party, Refusal, Step};
-use velu_net::internal::{COMPUTING, Seat, seat};
+use velu_net::internal::{COMPUTING, Seat, on_many_cores, seat};
 use velu_net::listener::{self, AsyncConnection, Handler, InProgress, Incoming, block_in_place};
 use velu_net::{Security, refusal_with_wait};
 
@@ -122,8 +122,11 @@ impl Logins {
         link.set_timeout(self.idle_timeout());
         loop {
             in_progress.get_or_insert_with(|| self.listener.begin_exchange());
+            party.application().seat.eviction.set_in_use(true);
             // Boxed, so that a session that waits has no buffers.
-            let next = match Box::pin(self.answer(party, link, message)).await? {
+            let answered = Box::pin(self.answer(party, link, message)).await?;
+            party.application().seat.eviction.set_in_use(party.phase() != Phase::Idle);
+            let next = match answered {
                 Answered::Done => None,
                 _ if party.phase() == Phase::Prepared => {
                     *in_progress = None;
@@ -153,15 +156,16 @@ impl Logins {
         message: Vec<u8>,
     ) -> Result<Answered> {
         let (cx, mut outbox) = (&mut velu_net::context()?, Outbox::new());
-        party.receive(&message, cx)?;
+        let kind = Kind::of(&message);
+        compute(kind, || party.receive(&message, cx))?;
         settle_charges(party, link).await?;
         let answered = if party.exchange().is_none() { Answered::Data } else { Answered::Exchange };
         // An OPUS client computes its first curves after it has named its evaluator.
-        if Kind::of(&message) == Some(Kind::OprfStart) {
+        if kind == Some(Kind::OprfStart) {
             link.set_timeout(self.idle_timeout() * COMPUTING);
         }
         loop {
-            match party.next(&mut outbox, cx)? {
+            match compute(kind, || party.next(&mut outbox, cx))? {
                 Step::Send => self.send(party, link, outbox.message()).await?,
                 Step::Receive => return Ok(answered),
                 Step::Done(_) => return Ok(Answered::Done),
@@ -200,6 +204,11 @@ impl Logins {
         link.set_timeout(self.idle_timeout() * factor);
         Ok(link.send(message).await?)
     }
+}
+
+/// Does what a message of this kind calls for. Only OPUS spreads that over the cores.
+fn compute<T>(kind: Option<Kind>, work: impl FnOnce() -> T) -> T {
+    if kind == Some(Kind::OpusCurve) { on_many_cores(work) } else { work() }
 }
 
 /// Reports and charges a failure, and tells how long a throttled client should wait.

@@ -65,7 +65,7 @@ pub mod internal {
 
     /// A server's log.
     pub mod log {
-        pub use crate::commands::log::{finish, write};
+        pub use crate::commands::log::{failure, finish, first, write};
     }
 
     /// A server's process.

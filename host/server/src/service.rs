@@ -23,9 +23,9 @@ pub struct Service {
 }
 
 impl Service {
-    /// If NR-OT is on offer, it starts a thread that keeps NR-OT's pool filled.
+    /// If NR-OT is on offer, it starts a thread that keeps NR-OT's pool filled. OPUS runs on rayon's
+    /// global pool, which is built only once: build it early if threads may run out.
     pub fn new(store: impl Into<Arc<Store>>, settings: Settings) -> Result<Self> {
-        velu_core::internal::start_threads().map_err(velu_net::Error::Thread)?;
         let Terms { suites, evaluators, .. } = &settings.terms;
         let needs_pool = evaluators.contains(&Evaluator::Ot)
             && suites.iter().any(|suite| suite.prf_length().is_some());

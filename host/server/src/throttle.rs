@@ -25,8 +25,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const STALLED: Duration = Duration::from_secs(3);
 /// A crowd that has lasted this long is slow, and not a burst of guesses that are about to fail.
 const SLOW: Duration = Duration::from_secs(2);
-/// An address may overdraw by this many attempts, or by its hourly budget if that is more.
-const OVERDRAFT: u32 = 1000;
+/// An address may overdraw by this many hours' budgets.
+const OVERDRAFT: u32 = 3;
 /// The time between two looks for room.
 pub(crate) const RETRY: Duration = Duration::from_millis(250);
 
@@ -91,7 +91,7 @@ impl Throttle {
         self.crowds().get(budget).map_or_else(Standing::default, |crowd| {
             let is_slow = budget.scope == Scope::Address && crowd.since.elapsed() >= SLOW;
             let overdraft =
-                if is_slow { crowd.lasting.min(budget.limit.max(OVERDRAFT)) } else { 0 };
+                if is_slow { crowd.lasting.min(budget.limit.saturating_mul(OVERDRAFT)) } else { 0 };
             let is_moving = crowd.last_charged.elapsed() < STALLED;
             Standing { attempts: crowd.attempts, overdraft, is_moving }
         })

@@ -1,14 +1,14 @@
 //! SQLite: one connection, taken in turns. A file holds one part of the schema.
 
 use std::cell::Cell;
-use std::fs::OpenOptions;
+use std::fs::{self, OpenOptions};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{ErrorCode, OptionalExtension, Params, params_from_iter};
+use rusqlite::{ErrorCode, Params, params_from_iter};
 
 use crate::backend::{Backend, Connection, Prepared, Visitor};
 use crate::value::Value;
@@ -100,14 +100,19 @@ impl File {
     }
 }
 
-/// SQLite notices that whole pages are missing, but fills a part of one with zeros. In WAL mode that
-/// page may be whole in the log.
+/// SQLite notices that whole pages are missing, but fills a part of one with zeros. While a
+/// write-ahead log holds anything, that page may be whole there.
 fn check_length(connection: &rusqlite::Connection, path: &Path) -> Result<()> {
-    let statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size,
-        pragma_journal_mode WHERE journal_mode != 'wal' AND (SELECT count(*) FROM sqlite_schema) >= 0";
-    // The file is measured while the statement still holds its lock.
-    let lengths = connection.query_row(statement, [], |row| Ok((row.get(0)?, path.metadata())));
-    let Some::<(i64, _)>((due, file)) = lengths.optional().map_err(explain)? else { return Ok(()) };
+    let statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size
+        WHERE (SELECT count(*) FROM sqlite_schema) >= 0";
+    let log = format!("{}-wal", connection.path().unwrap_or_default());
+    // The files are measured while the statement still holds its lock.
+    let measure = |row: &rusqlite::Row| Ok((row.get(0)?, path.metadata(), fs::metadata(log)));
+    let (due, file, log): (i64, _, _) =
+        connection.query_row(statement, [], measure).map_err(explain)?;
+    if log.is_ok_and(|log| log.len() > 0) {
+        return Ok(());
+    }
     match due - file.map_err(Error::other)?.len() as i64 {
         ..=0 => Ok(()),
         lost => {

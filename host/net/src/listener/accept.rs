@@ -121,15 +121,15 @@ impl Listener {
 
     async fn accept(self, door: Arc<Door<impl Handler>>) {
         let (mut reserve, mut unnamed) = (Reserve::default(), JoinSet::new());
-        reserve.refill();
+        reserve.refill(&self.socket);
         while !self.control.is_stopping() {
             match timeout(TICK, self.socket.accept()).await {
                 Ok(Ok((socket, peer))) => {
                     while unnamed.try_join_next().is_some() {}
                     let is_proxy = self.proxies.iter().any(|proxies| proxies.contains(peer.ip()));
-                    if !reserve.refill() || (is_proxy && unnamed.len() >= MAX_UNNAMED) {
+                    if !reserve.refill(&self.socket) || (is_proxy && unnamed.len() >= MAX_UNNAMED) {
                         door.turn_away(socket, peer, None).await;
-                        reserve.refill();
+                        reserve.refill(&self.socket);
                     } else if is_proxy {
                         unnamed.spawn(door.clone().admit_behind(peer, socket));
                     } else {
@@ -141,6 +141,6 @@ impl Listener {
             }
         }
         // Before the door goes, which is what `run` waits for.
-        drop(self);
+        drop((reserve, self));
     }
 }

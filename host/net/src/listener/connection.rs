@@ -2,8 +2,8 @@
 
 use std::future::poll_fn;
 use std::mem;
-use std::pin::Pin;
-use std::task::ready;
+use std::pin::{Pin, pin};
+use std::task::{Poll, ready};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
@@ -11,6 +11,7 @@ use tokio::time::{sleep, timeout};
 use velu_core::wire::MAX_FRAME;
 use velu_core::{Context, Outbox, Party, Step};
 
+use super::cpu::on_many_cores;
 use super::foreign;
 use super::pool::share_thread;
 use super::seat::Seat;
@@ -35,6 +36,8 @@ pub struct AsyncConnection {
     backlog: Backlog,
     is_fresh: bool,
     speaks_http: bool,
+    /// Once it has been evicted, and has had one more message to send: whether that left.
+    last_word: Option<bool>,
 }
 
 impl AsyncConnection {
@@ -48,6 +51,7 @@ impl AsyncConnection {
             backlog: Backlog::new(timeouts::MESSAGE),
             is_fresh: true,
             speaks_http: false,
+            last_word: None,
         }
     }
 
@@ -70,15 +74,26 @@ impl AsyncConnection {
     /// Sends a message. The client must make room for it within the same wait.
     pub async fn send(&mut self, message: &[u8]) -> Result<()> {
         let (limit, eviction) = (self.backlog.and(self.timeout), self.seat.eviction.clone());
-        let send = async {
-            let Err(fault) = self.write(message, limit).await else {
-                share_thread().await;
-                return Ok(());
-            };
-            let last = self.next_message(timeouts::REFUSAL).await;
-            Err(last.ok().and_then(reason).unwrap_or(fault.about(Peer::Client, limit)))
+        if self.last_word.is_some() {
+            return Err(Error::Evicted);
+        }
+        // The message may tell of something that has been done, so "busy" must not take its place.
+        let written = {
+            let mut write = pin!(self.write(message, limit));
+            match poll_fn(|cx| Poll::Ready(write.as_mut().poll(cx))).await {
+                Poll::Ready(written) => Some(written),
+                Poll::Pending => eviction.unless(write).await,
+            }
         };
-        eviction.unless(send).await.unwrap_or(Err(Error::Evicted))
+        if let Some(Ok(())) = written {
+            eviction.unless(share_thread()).await;
+        }
+        if eviction.has_happened() {
+            self.last_word = Some(matches!(written, Some(Ok(()))));
+        }
+        let Err(fault) = written.ok_or(Error::Evicted)? else { return Ok(()) };
+        let last = self.next_message(timeouts::REFUSAL).await;
+        Err(last.ok().and_then(reason).unwrap_or(fault.about(Peer::Client, limit)))
     }
 
     /// Waits for the next message. A client that trickles bytes gets no more time for that.
@@ -108,14 +123,15 @@ impl AsyncConnection {
         let mut outbox = Outbox::new();
         loop {
             // No output is held across a wait, so it need not be `Send`.
-            let sends = match party.next(&mut outbox, cx)? {
+            let sends = match on_many_cores(|| party.next(&mut outbox, cx))? {
                 Step::Done(output) => return Ok(output),
                 step => matches!(step, Step::Send),
             };
             if sends {
                 self.send(outbox.message()).await?;
             } else {
-                party.receive(&self.receive().await?, cx)?;
+                let message = self.receive().await?;
+                on_many_cores(|| party.receive(&message, cx))?;
             }
         }
     }
@@ -127,6 +143,9 @@ impl AsyncConnection {
 
     /// Sends a last message, and closes in a way that does not lose it.
     pub async fn close_with(mut self, message: &[u8]) {
+        if self.last_word == Some(false) {
+            return;
+        }
         let is_written = if self.speaks_http {
             self.write_bytes(foreign::HTTP_REPLY, timeouts::LINGER).await
         } else {

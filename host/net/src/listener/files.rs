@@ -1,7 +1,7 @@
 //! Having a file descriptor for every connection, and one with which to say "busy".
 
-use std::fs::File;
 use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
@@ -14,12 +14,12 @@ pub(super) fn room() -> usize {
 
 /// A descriptor that is held back, in case the rest of the process takes more than that.
 #[derive(Default)]
-pub(super) struct Reserve(Option<File>);
+pub(super) struct Reserve(Option<OwnedFd>);
 
 impl Reserve {
-    /// Whether there is one, now.
-    pub fn refill(&mut self) -> bool {
-        self.0 = self.0.take().or_else(|| File::open("/dev/null").ok());
+    /// Whether there is one, now. It is a copy of any `other`.
+    pub fn refill(&mut self, other: impl AsFd) -> bool {
+        self.0 = self.0.take().or_else(|| other.as_fd().try_clone_to_owned().ok());
         self.0.is_some()
     }
 

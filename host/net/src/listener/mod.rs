@@ -33,11 +33,13 @@
 //! ```
 
 // From the bottom up; each module uses only those before it.
+mod cpu;
 mod files;
 mod foreign;
 mod limits;
 mod places;
 mod proxy;
+
 mod work;
 
 mod control;
@@ -68,6 +70,7 @@ pub use pool::block_in_place;
 
 pub(crate) mod internal {
     pub use super::control::take_place;
+    pub use super::cpu::on_many_cores;
     pub use super::incoming::seat;
     pub use super::places::{Eviction, Place, Places};
     pub use super::seat::Seat;

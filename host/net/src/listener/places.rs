@@ -18,6 +18,7 @@ use crate::client::Client;
 #[derive(Default)]
 pub struct Eviction {
     has_happened: AtomicBool,
+    is_in_use: AtomicBool,
     wake: Notify,
 }
 
@@ -25,6 +26,11 @@ impl Eviction {
     /// Whether the place has gone.
     pub fn has_happened(&self) -> bool {
         self.has_happened.load(Ordering::SeqCst)
+    }
+
+    /// While an exchange is in progress, its client's other places go first.
+    pub fn set_in_use(&self, is_in_use: bool) {
+        self.is_in_use.store(is_in_use, Ordering::SeqCst);
     }
 
     /// The future's output, or `None` as soon as the place has gone.
@@ -85,6 +91,13 @@ impl Table {
     }
 }
 
+/// Removes the oldest place that is not in use, or else the oldest.
+fn least_missed(held: &mut BTreeMap<u64, Arc<Eviction>>) -> Option<Arc<Eviction>> {
+    let idle = held.iter().find(|(_, place)| !place.is_in_use.load(Ordering::SeqCst));
+    let (&number, _) = idle.or(held.first_key_value())?;
+    held.remove(&number)
+}
+
 impl Places {
     /// How many are taken.
     pub fn taken(&self) -> usize {
@@ -92,7 +105,7 @@ impl Places {
     }
 
     /// One of `limit` places, for a client that may hold `share` of them. If all are taken, the
-    /// client that holds most loses its oldest, unless it would then hold fewer than this one.
+    /// client that holds most loses one, unless it would then hold fewer than this one.
     pub fn take(
         &self,
         client: Client,
@@ -106,7 +119,7 @@ impl Places {
         }
         if table.taken >= limit {
             let &(_, greediest) = table.ranking.last().filter(|&&(most, _)| most > held + 1)?;
-            table.change(greediest, BTreeMap::pop_first)?.1.happen();
+            table.change(greediest, least_missed)?.happen();
         }
         let number = table.next_number;
         table.next_number += 1;

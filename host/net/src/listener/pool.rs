@@ -115,7 +115,7 @@ impl Pool {
                 let Ok(_permit) = pool.turns.clone().acquire_owned().await else { return };
                 let poll = move || {
                     let (start, is_last) = (Instant::now(), shift.is_none());
-                    shift.iter_mut().for_each(|shift| shift.start = start);
+                    shift.iter_mut().for_each(Shift::begin);
                     TURN.set(Some(Turn { start, _permit, _shift: shift }));
                     let _polling = Polling;
                     let polled = future.as_mut().poll(&mut Context::from_waker(&waker));

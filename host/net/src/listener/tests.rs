@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use velu_core::Refusal;
 
+use super::control::take_place;
 use super::{Control, Handler, Incoming, Limits, Listener, block_in_place};
+use crate::client::Client;
 use crate::{Connection, Error, Peer, Transport};
 
 /// Echoes each message, but for these.
@@ -16,6 +18,8 @@ const PANIC: &[u8] = b"panic";
 /// These two are echoed, and then wait at the gate: on the pool, or aside from it.
 const HOLD: &[u8] = b"hold the thread";
 const WAIT: &[u8] = b"wait aside";
+/// This passes the gate twice, and is then echoed.
+const ACT: &[u8] = b"act, and say so";
 
 struct Echo(Control, mpsc::Sender<SocketAddr>, Arc<Barrier>);
 
@@ -31,6 +35,11 @@ impl Handler for Echo {
                     connection.send(message).await.unwrap();
                     let wait = || self.2.wait();
                     let _ = if message == HOLD { wait() } else { block_in_place(wait) };
+                }
+                Ok(ACT) => {
+                    self.2.wait();
+                    self.2.wait();
+                    connection.send(ACT).await.unwrap();
                 }
                 Ok(message) => drop(connection.send(message).await),
                 Err(error) => return connection.refuse(error).await,
@@ -98,6 +107,19 @@ fn no_peer_holds_the_only_thread() {
     server.echoed();
     stop.shutdown(std::net::Shutdown::Both).unwrap();
     padder.join().unwrap();
+}
+
+#[test]
+fn an_evicted_client_hears_what_was_done_before_it_hears_busy() {
+    let limits = Limits { max_connections: 2, ..Limits::default() };
+    let server = Running::new(limits);
+    let mut acting = server.send(ACT);
+    server.gate.wait();
+    let take = |address: [u8; 4]| take_place(&server.control, Client::of(address.into()), &limits);
+    let _places = [[127, 0, 0, 1], [192, 0, 2, 1]].map(|address| take(address).unwrap());
+    server.gate.wait();
+    assert_eq!(acting.receive().unwrap(), ACT);
+    assert_eq!(acting.receive().unwrap(), crate::refusal(&Refusal::Busy.into()));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each client's share of the machine's time, and its budget for work that leads to nothing.
 //!
-//! Work is the time that a connection's polls take, so it includes waits for the database. Both
-//! accounts hold the time by which their client will have paid (the generic cell rate algorithm).
+//! Work is the processor's time that a connection's polls take. Both accounts hold the time by which
+//! their client will have paid (the generic cell rate algorithm).
 
 use std::collections::HashMap;
 use std::mem;
@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use super::cpu;
 use crate::client::Client;
 
 /// Beside a light client, a heavy one gets one part in this many of the cores' time.
@@ -20,11 +21,20 @@ const HEAVY: Duration = Duration::from_secs(2);
 /// Beyond its part of this much, it must pause for light ones.
 const BURST: Duration = Duration::from_secs(4);
 /// How long a client is taken to want the machine after its last message.
-const ACTIVE: Duration = Duration::from_secs(2);
+const ACTIVE: Duration = Duration::from_millis(250);
 /// The time between two looks at whether a pause is over.
 const TICK: Duration = Duration::from_millis(10);
 /// The time in which a spent budget of wasted work recovers.
 const RECOVERY: Duration = Duration::from_secs(300);
+/// However much a client has wasted, it is heard again this long after it has stopped.
+const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
+/// A poll's wait counts against its client's share, since it may be holding the database. Beyond
+/// this the fault is the database's.
+const FAIR_WAIT: Duration = Duration::from_millis(50);
+/// What a poll costs outside itself, in the network's thread and in handing it over.
+const POLL: Duration = Duration::from_micros(100);
+/// The same for a connection: accepting it, its line in the log, and closing it.
+const CONNECTION: Duration = Duration::from_micros(300);
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -88,7 +98,8 @@ pub struct Meter {
 /// Leave to run one poll, which is charged when this is dropped.
 pub(super) struct Shift {
     meter: Arc<Meter>,
-    pub start: Instant,
+    /// When the poll began, and how much its thread had used.
+    start: Option<(Instant, Duration)>,
 }
 
 impl Ledger {
@@ -136,8 +147,12 @@ impl Meter {
         lock(&self.account.balance).waste_paid.checked_duration_since(Instant::now() + RECOVERY)
     }
 
-    /// Notes a message. A connection without any, such as a health check, holds no other client back.
+    /// Notes a message. A connection without any, such as a health check, holds no other client back,
+    /// and nor does a client that has spent its budget.
     pub(super) fn note_message(&self) {
+        if self.overdraft().is_some() {
+            return;
+        }
         lock(&self.ledger.speakers).note(self.client);
         if !self.is_heavy() {
             lock(&self.ledger.light_speakers).note(self.client);
@@ -176,21 +191,31 @@ impl Meter {
         };
         (balance.running < polls).then(|| {
             balance.running += 1;
-            Shift { meter: self.clone(), start: Instant::now() }
+            Shift { meter: self.clone(), start: None }
         })
+    }
+}
+
+impl Shift {
+    /// Starts the poll, on the thread that will drop this.
+    pub fn begin(&mut self) {
+        self.start = Some((Instant::now(), cpu::used()));
     }
 }
 
 impl Drop for Shift {
     fn drop(&mut self) {
-        let (Meter { ledger, account, unproven, .. }, work) = (&*self.meter, self.start.elapsed());
+        let Meter { ledger, account, unproven, .. } = &*self.meter;
+        let (start, used) = self.start.unwrap_or_else(|| (Instant::now(), cpu::used()));
+        let work = cpu::used().saturating_sub(used);
         let (unproven, is_useful) = &mut *lock(unproven);
         if !mem::take(is_useful) {
             *unproven += work;
         }
         let mut balance = lock(&account.balance);
         balance.running -= 1;
-        balance.work_paid = balance.work_paid.max(self.start) + work * PARTS / ledger.cores;
+        let share = POLL + work.max(start.elapsed().min(FAIR_WAIT));
+        balance.work_paid = balance.work_paid.max(start) + share * PARTS / ledger.cores;
         account.poll_ended.notify_waiters();
     }
 }
@@ -199,9 +224,10 @@ impl Drop for Meter {
     fn drop(&mut self) {
         let budgets = lock(&self.unproven).0.div_duration_f64(self.ledger.budget);
         let (mut balance, now) = (lock(&self.account.balance), Instant::now());
-        // However much a client has wasted, it is heard again within one recovery of stopping.
-        let paid = balance.waste_paid.max(now) + RECOVERY.mul_f64(budgets.min(2.0));
-        balance.waste_paid = paid.min(now + 2 * RECOVERY);
+        let most = RECOVERY + LONGEST_WAIT;
+        let cost = RECOVERY.mul_f64(budgets.min(most.div_duration_f64(RECOVERY)));
+        balance.waste_paid = (balance.waste_paid.max(now) + cost).min(now + most);
+        balance.work_paid = balance.work_paid.max(now) + CONNECTION * PARTS / self.ledger.cores;
     }
 }
 
@@ -243,6 +269,17 @@ mod tests {
     }
 
     #[test]
+    fn a_stalled_database_costs_its_clients_next_to_nothing() {
+        let ledger = Ledger::new(2, Duration::from_secs(1));
+        for _ in 0..3 {
+            let [meter] = meters(&ledger, [1]);
+            let began = Instant::now().checked_sub(Duration::from_secs(10));
+            meter.try_shift().unwrap().start = began.zip(Some(cpu::used()));
+            assert!(!meter.is_heavy() && meter.overdraft().is_none());
+        }
+    }
+
+    #[test]
     fn only_work_that_led_to_nothing_spends_the_budget() {
         let ledger = Ledger::new(2, Duration::from_secs(30));
         let overdraft_after = |seconds, is_useful| {
@@ -253,13 +290,16 @@ mod tests {
             }
             drop(meter);
             // Enough other clients for several sweeps.
-            (2..=255).for_each(|last| drop(meters(&ledger, [last])));
+            for last in 2..=255 {
+                drop(meters(&ledger, [last]));
+                std::thread::sleep(CONNECTION);
+            }
             let [meter, other] = meters(&ledger, [1, 2]);
             assert!(other.overdraft().is_none() && lock(&ledger.accounts).0.len() < 100);
             meter.overdraft().map(|wait| (wait.as_secs() + 30) / 60)
         };
         let cases = [(29, false), (1000, true), (13, false), (1000, false)];
         let minutes = cases.map(|(seconds, is_useful)| overdraft_after(seconds, is_useful));
-        assert_eq!(minutes, [None, None, Some(2), Some(5)]);
+        assert_eq!(minutes, [None, None, Some(2), Some(169)]);
     }
 }

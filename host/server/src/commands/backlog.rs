@@ -81,6 +81,11 @@ impl Backlog {
         }
     }
 
+    /// Counts a line that is not to be written.
+    pub fn skip(&self) {
+        self.state().dropped += 1;
+    }
+
     /// How many lines have been lost in all.
     pub fn dropped(&self) -> u64 {
         self.state().dropped

@@ -1,17 +1,30 @@
 //! The server's log: one JSON object a line.
 
-use std::time::SystemTime;
+use std::net::SocketAddr;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
 
 use serde_json::{Value, json};
 use velu_core::opaque::server::{Attempt, Outcome, Request};
+use velu_net::internal::Client;
 
 use super::backlog::Backlog;
+use super::log_shares::Shares;
+use super::output;
 use crate::{Error, Event};
 
 static BACKLOG: Backlog = Backlog::new();
+static SHARES: LazyLock<Mutex<Shares>> = LazyLock::new(Mutex::default);
 
 pub fn start() -> std::io::Result<()> {
     BACKLOG.start(|lines| render(json!({ "event": "dropped", "lines": lines })))
+}
+
+/// Prints the line that scripts wait for. A server starts even if the log's disk is full.
+pub fn first(line: &Value) {
+    if let Err(error) = output::line(line) {
+        output::note(format_args!("warning: {error:#}"));
+    }
 }
 
 pub fn dropped() -> u64 {
@@ -61,7 +74,19 @@ pub fn event(event: Event) {
         Err(error) => line["error"] = error.to_string().into(),
     }
     line["peer"] = event.peer.to_string().into();
-    write(line);
+    match event.result {
+        // Wrong passwords have a budget of their own, and no flood may hide them.
+        Ok(_) | Err(Error::Protocol(velu_core::Error::Denied)) => write(line),
+        Err(_) => failure(event.peer, line),
+    }
+}
+
+/// Logs a failure, unless its client has lately caused too many.
+pub fn failure(peer: SocketAddr, line: Value) {
+    let client = Client::of(peer.ip());
+    let has_room =
+        SHARES.lock().unwrap_or_else(PoisonError::into_inner).take(client, Instant::now());
+    if has_room { write(line) } else { BACKLOG.skip() }
 }
 
 /// Logs an object, with the time. It does not wait for a reader that has stalled.

@@ -2,6 +2,7 @@
 
 // From the bottom up; each module uses only those before it.
 mod backlog;
+mod log_shares;
 pub mod output;
 
 pub mod config;

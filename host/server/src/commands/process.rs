@@ -10,7 +10,7 @@ use signal_hook::flag;
 
 use super::{log, output};
 
-/// Raises the limit on files, starts the log's thread, and returns a flag that SIGHUP sets.
+/// Raises the limit on files, starts the log's and rayon's threads, and returns a flag that SIGHUP sets.
 pub fn prepare() -> Result<Arc<AtomicBool>> {
     // The usual soft limit of 1,024 files is below the server's limit on connections.
     let files = getrlimit(Resource::Nofile);
@@ -20,6 +20,7 @@ pub fn prepare() -> Result<Arc<AtomicBool>> {
     let hung_up = Arc::default();
     flag::register(SIGHUP, Arc::clone(&hung_up)).context("cannot handle signals")?;
     log::start().context("cannot start a thread")?;
+    velu_core::internal::start_threads().context("cannot start a thread")?;
     Ok(hung_up)
 }
 

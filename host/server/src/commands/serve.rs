@@ -12,7 +12,7 @@ use velu_core::oprf::Evaluator;
 use velu_net::{Identity, Network};
 
 use super::metrics::Metrics;
-use super::{data, forward, log, output, parsers, process, watch};
+use super::{data, forward, log, parsers, process, watch};
 use crate::{Server, Settings};
 
 /// What one name in `--oprfs` stands for.
@@ -79,7 +79,7 @@ struct Limits {
     /// Failed logins in a row that lock a name until `user unlock` [default: no limit]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_failures: Option<u32>,
-    /// Time spent in five minutes on one address's exchanges that fail or are dropped [default: 30, or a tenth of --address-guesses]
+    /// Processor time spent in five minutes on one address's exchanges that fail or are dropped [default: 30, or a tenth of --address-guesses]
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=1_000_000))]
     address_work: Option<u64>,
     /// Tickets of one account at once; a further one ends its oldest
@@ -161,7 +161,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         listening["metrics"] = json!(metrics.listen(address)?);
     }
     identity.into_iter().try_for_each(|identity| watch::certificate(identity, hung_up.clone()))?;
-    output::line(listening)?;
+    log::first(&listening);
     watch::guesses(server.control())?;
 
     let unfinished = server.run(move |event| {

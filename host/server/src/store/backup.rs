@@ -67,6 +67,7 @@ fn begin_on_vacant<'a>(
 /// Gives the target its seed file, and keeps it from opening as an empty store if the copy is killed.
 fn prepare(target: &Location, seeds: &[Secret<32>]) -> Result<Database> {
     let path = target.seed_file();
+    let was_marked = target.unfinished_file().exists();
     target.mark_unfinished()?;
     let database = target.open_accounts()?;
     let claim = || {
@@ -81,8 +82,9 @@ fn prepare(target: &Location, seeds: &[Secret<32>]) -> Result<Database> {
         Ok(transaction.commit()?)
     };
     let claimed = claim();
-    // The file means nothing beside a list of seeds.
-    if database.query(LIST, &[]).is_ok_and(|listed| !listed.is_empty()) {
+    // The file means nothing beside a list of seeds, and a target that is refused stays as it was.
+    let is_refused = !was_marked && matches!(claimed, Err(Error::TargetHasOtherSeed(_)));
+    if is_refused || database.query(LIST, &[]).is_ok_and(|listed| !listed.is_empty()) {
         let _ = fs::remove_file(target.unfinished_file());
     }
     claimed.map(|()| database)

@@ -9,6 +9,8 @@ use super::budget::Budget;
 use crate::Result;
 
 pub(super) const CLEAR: &str = "DELETE FROM velu_failures WHERE who = $1";
+pub(super) const TAKE_BACK: &str =
+    "UPDATE velu_failures SET failures = failures - 1 WHERE who = $1 AND failures > 0";
 
 /// Whether the limit has been reached, even if `excused` of the logins were to succeed.
 pub(super) fn is_spent(accounts: &Database, budget: &Budget, excused: u32) -> Result<bool> {

@@ -7,6 +7,7 @@
 //! Those times are by a clock that never goes back. One more row holds its latest reading, from
 //! which the other servers, and this one after a restart, go on.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering};
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use velu_sql::{Database, Row};
 
 use super::budget::{Budget, Scope};
 use super::clock::SteadyClock;
+use super::refunds::{Refund, Refunds};
 use super::shared_table::{Access, MIGRATIONS, SharedTable};
 use super::{Location, failures};
 use crate::{DatabaseError, Result};
@@ -28,12 +30,18 @@ const TICK: i64 = 1000;
 /// A reading beyond the year 9999 is damage, and would overflow.
 const END_OF_TIME: i64 = 253_402_300_800_000;
 const FORGET: &str = "DELETE FROM velu_guesses WHERE who = $1";
+const READ: &str = "SELECT recovered FROM velu_guesses WHERE who = $1";
+const RAISE: &str = "INSERT INTO velu_guesses AS old VALUES ($1, $2) ON CONFLICT (who) DO UPDATE
+    SET recovered = CASE WHEN old.recovered > $2 THEN old.recovered ELSE $2 END RETURNING recovered";
+
+fn cost(budget: &Budget) -> i64 {
+    HOUR / i64::from(budget.limit).min(HOUR)
+}
 
 /// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one if
 /// `excused` earlier ones are left out.
 fn parameters(budget: &Budget, excused: u32, now: i64) -> [Parameter<'_>; 4] {
-    let per_hour = i64::from(budget.limit).min(HOUR);
-    let cost = HOUR / per_hour;
+    let (per_hour, cost) = (i64::from(budget.limit).min(HOUR), cost(budget));
     let latest = now + cost * (per_hour - 1 + i64::from(excused));
     [Bytes(&budget.who), Integer(cost), Integer(now), Integer(latest)]
 }
@@ -42,6 +50,7 @@ fn parameters(budget: &Budget, excused: u32, now: i64) -> [Parameter<'_>; 4] {
 pub(crate) struct Charge {
     pub budget: Budget,
     table: Database,
+    refunds: Arc<Refunds>,
 }
 
 pub(crate) struct Guesses {
@@ -57,6 +66,7 @@ pub(crate) struct Guesses {
     clock: SteadyClock,
     last_tick: AtomicI64,
     charges: AtomicU32,
+    refunds: Arc<Refunds>,
 }
 
 impl Guesses {
@@ -75,6 +85,7 @@ impl Guesses {
             clock: SteadyClock::new(),
             last_tick: 0.into(),
             charges: 0.into(),
+            refunds: Arc::default(),
         })
     }
 
@@ -87,7 +98,14 @@ impl Guesses {
         if self.is_in_memory() {
             self.now();
         }
+        self.retry_refunds();
         self.shared.fault()
+    }
+
+    fn retry_refunds(&self) {
+        if !self.is_in_memory() {
+            self.refunds.retry();
+        }
     }
 
     fn now(&self) -> i64 {
@@ -95,11 +113,8 @@ impl Guesses {
         if now - self.last_tick.load(Ordering::SeqCst) < TICK {
             return now;
         }
-        let statement = "INSERT INTO velu_guesses AS old VALUES ($1, $2) ON CONFLICT (who) DO UPDATE
-            SET recovered = CASE WHEN old.recovered > $2 THEN old.recovered ELSE $2 END RETURNING recovered";
-        let read = "SELECT recovered FROM velu_guesses WHERE who = $1";
-        let latest = (self.shared.query(Access::Write, statement, &[CLOCK, Integer(now)]))
-            .or_else(|| self.shared.query(Access::Read, read, &[CLOCK]))
+        let latest = (self.shared.query(Access::Write, RAISE, &[CLOCK, Integer(now)]))
+            .or_else(|| self.shared.query(Access::Read, READ, &[CLOCK]))
             .and_then(|(rows, _)| rows.first()?.integer(0).ok());
         let now = self.clock.at_least(latest.filter(|&latest| latest < END_OF_TIME).unwrap_or(0));
         self.last_tick.store(now, Ordering::SeqCst);
@@ -145,6 +160,7 @@ impl Guesses {
 
     /// Whether there is no room for a guess, even if `excused` earlier ones are left out.
     pub fn is_spent(&self, budget: &Budget, excused: u32) -> Result<bool> {
+        self.retry_refunds();
         if budget.scope == Scope::Failures {
             return failures::is_spent(&self.accounts, budget, excused);
         }
@@ -169,9 +185,10 @@ impl Guesses {
 
     /// Counts a guess, if there is room for one. An hourly budget leaves out `excused` earlier ones.
     pub fn charge(&self, budget: Budget, excused: u32) -> Result<Option<Charge>> {
+        self.retry_refunds();
         if budget.scope == Scope::Failures {
             let is_counted = failures::charge(&self.accounts, &budget)?;
-            return Ok(is_counted.then(|| Charge { budget, table: self.accounts.clone() }));
+            return Ok(is_counted.then(|| self.counted(budget, self.accounts.clone())));
         }
         self.charge_at(budget, excused, self.now())
     }
@@ -190,35 +207,50 @@ impl Guesses {
             Some(answer) => answer,
             None => {
                 self.spare_is_used.store(true, Ordering::SeqCst);
+                self.copy_to_spare(&budget)?;
                 (self.query_spare(statement, &parameters)?, self.spare.clone())
             }
         };
-        Ok((!rows.is_empty()).then_some(Charge { budget, table }))
+        Ok((!rows.is_empty()).then(|| self.counted(budget, table)))
+    }
+
+    fn counted(&self, budget: Budget, table: Database) -> Charge {
+        Charge { budget, table, refunds: self.refunds.clone() }
+    }
+
+    /// The spare goes on from the shared count, if that can be read.
+    fn copy_to_spare(&self, budget: &Budget) -> Result<()> {
+        let who = Bytes(&budget.who);
+        for row in self.shared.query(Access::Read, READ, &[who]).iter().flat_map(|(rows, _)| rows) {
+            self.query_spare(RAISE, &[who, Integer(row.integer(0)?)])?;
+        }
+        Ok(())
     }
 }
 
-/// If either of these fails, the guess stays counted.
 impl Charge {
     /// For an attempt that tested no password after all.
     pub fn refund(&self) {
-        let [who, cost, ..] = parameters(&self.budget, 0, 0);
-        let _ = if self.budget.scope == Scope::Failures {
-            let statement =
-                "UPDATE velu_failures SET failures = failures - 1 WHERE who = $1 AND failures > 0";
-            self.table.query(statement, &[who])
+        if self.budget.scope == Scope::Failures {
+            self.take_back(failures::TAKE_BACK, None);
         } else {
             let statement = "UPDATE velu_guesses SET recovered = recovered - $2 WHERE who = $1";
-            self.table.query(statement, &[who, cost])
-        };
+            self.take_back(statement, Some(cost(&self.budget)));
+        }
     }
 
     /// For one that had the right password, which also ends a run of failures.
     pub fn acquit(&self) {
         if self.budget.scope == Scope::Failures {
-            let _ = self.table.query(failures::CLEAR, &[Bytes(&self.budget.who)]);
+            self.take_back(failures::CLEAR, None);
         } else {
             self.refund();
         }
+    }
+
+    fn take_back(&self, statement: &'static str, cost: Option<i64>) {
+        let (table, who) = (self.table.clone(), self.budget.who);
+        self.refunds.make(Refund { table, statement, who, cost });
     }
 }
 

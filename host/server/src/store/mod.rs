@@ -4,6 +4,7 @@
 mod budget;
 mod clock;
 mod location;
+mod refunds;
 mod seed_file;
 
 mod failures;

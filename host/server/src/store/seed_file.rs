@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use velu_core::Secret;
+use velu_core::internal::opaque::fingerprint;
 use velu_net::internal::{file, text};
 use zeroize::Zeroizing;
 
@@ -51,21 +52,32 @@ pub(super) fn replace(path: &Path, seeds: &[Secret<32>]) -> Result<()> {
 
 /// Removes the copies that killed writers have left beside it. Earlier versions named theirs
 /// `.tmpXXXXXX`. They wrote under the database's lock, which the caller must hold.
-pub(super) fn remove_drafts(path: &Path) {
+pub(super) fn remove_drafts(path: &Path, first: &Secret<32>) {
     let Ok(path) = path.canonicalize() else { return };
     file::remove_drafts(&path);
+    let is_temporary = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.len() == 10 && name.starts_with(b".tmp")
+    };
+    // Where a seed file in use has such a name, so may another.
+    if is_temporary(&path) {
+        return;
+    }
     for entry in path.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
-        let name = entry.file_name();
-        let is_draft = name.len() == 10
-            && name.as_encoded_bytes().starts_with(b".tmp")
-            && entry.path() != path
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if is_draft
-            && text::read(&entry.path(), MAX_BYTES).is_ok_and(|text| text.starts_with(PREFIX))
+        if is_temporary(&entry.path())
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && first_seed(&entry.path()).is_some_and(|its| fingerprint(&its) == fingerprint(first))
         {
             let _ = fs::remove_file(entry.path());
         }
     }
+}
+
+/// The first seed of a draft, whose end may be missing.
+fn first_seed(path: &Path) -> Option<Secret<32>> {
+    let (text, mut seed) = (text::read(path, MAX_BYTES).ok()?, Secret::zero());
+    hex::decode_to_slice(text.strip_prefix(PREFIX)?.get(..64)?, seed.expose_mut()).ok()?;
+    Some(seed)
 }
 
 fn write(

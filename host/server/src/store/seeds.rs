@@ -59,9 +59,10 @@ pub(super) fn load(database: &Database, location: &Location, may_begin: bool) ->
     if is_unfinished(&listed) || (listed.is_empty() && location.unfinished_file().exists()) {
         return Err(Error::UnfinishedCopy);
     }
-    seed_file::remove_drafts(&path);
     if !listed.is_empty() {
-        return Ok(setup(&select(&listed, &read_seeds(&path)?, &path)?));
+        let seeds = select(&listed, &read_seeds(&path)?, &path)?;
+        seed_file::remove_drafts(&path, &seeds[0]);
+        return Ok(setup(&seeds));
     }
     if location.has_been_used() || has_accounts(&mut transaction)? {
         return Err(Error::LostContents(database.to_string()));

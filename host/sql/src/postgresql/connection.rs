@@ -115,7 +115,7 @@ impl Connection for Pooled<'_> {
         // Only a migration needs the right to create tables. Unlike `to_regclass`, this sees a table
         // that was made while we waited for the lock.
         let exists = "SELECT 1 FROM pg_tables
-            WHERE tablename = 'velu_schema' AND schemaname = ANY (current_schemas(false))";
+            WHERE tablename = 'velu_schema' AND schemaname = current_schema()";
         if self.query(exists, &[])?.is_empty() {
             return Ok(0);
         }

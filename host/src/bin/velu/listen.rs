@@ -1,6 +1,6 @@
 //! What the two-party commands share: listening, and reporting a link's traffic.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::TcpListener;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -9,15 +9,10 @@ pub use velu_net::listener::bind;
 
 use crate::output;
 
-/// Prints the line that scripts wait for.
-pub fn print_address(address: SocketAddr) -> Result<()> {
-    output::line(json!({ "event": "listening", "address": address }))
-}
-
-/// Binds, and prints the address.
+/// Binds, and prints the line that scripts wait for.
 pub fn announce(address: &str) -> Result<TcpListener> {
     let listener = bind(address)?;
-    print_address(listener.local_addr()?)?;
+    output::line(json!({ "event": "listening", "address": listener.local_addr()? }))?;
     Ok(listener)
 }
 

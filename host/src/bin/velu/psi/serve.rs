@@ -26,7 +26,7 @@ pub struct Arguments {
     /// How many items one client may ask about in a day
     #[arg(long, value_name = "N", default_value_t = Policy::default().max_items)]
     max_items: u32,
-    /// Time spent in five minutes on one client's queries that end without answers
+    /// Processor time spent in five minutes on one client's queries that end without answers
     #[arg(long, value_name = "SECONDS", default_value_t = limits().wasted_work.as_secs(), value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     address_work: u64,
     /// Take the PROXY protocol from these addresses or networks, separated by commas, and from no others
@@ -40,14 +40,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // A bad address should not wait for the set-up to be found out.
     drop(listen::bind(&arguments.listen)?);
     process::prepare()?;
-    velu_core::internal::start_threads().map_err(velu_net::Error::Thread)?;
     let (service, mut limits) = (Arc::new(set_up(arguments)?), limits());
     limits.wasted_work = Duration::from_secs(arguments.address_work);
     let listener =
         Listener::bind(&arguments.listen, limits)?.behind(arguments.trusted_proxy.clone());
     process::stop_on_signal(&listener.control().stop_flag())?;
     process::check_connections(limits.max_connections, listener.max_connections());
-    listen::print_address(listener.address())?;
+    log::first(&json!({ "event": "listening", "address": listener.address() }));
 
     let (watched, was_in_memory) = (service.clone(), AtomicBool::new(false));
     watch_allowances(&watched, &was_in_memory);
@@ -82,12 +81,13 @@ fn set_up(Arguments { set, max_items, .. }: &Arguments) -> Result<Service> {
 }
 
 fn report(peer: SocketAddr, result: velu_net::Result<Served>) {
-    log::write(match result {
-        Ok(Served { oprf, items, .. }) => {
-            json!({ "event": "query", "ok": true, "oprf": oprf.name(), "items": items, "peer": peer })
-        }
-        Err(error) => {
-            json!({ "event": "query", "ok": false, "error": error.to_string(), "peer": peer })
-        }
-    });
+    match result {
+        Ok(Served { oprf, items, .. }) => log::write(
+            json!({ "event": "query", "ok": true, "oprf": oprf.name(), "items": items, "peer": peer }),
+        ),
+        Err(error) => log::failure(
+            peer,
+            json!({ "event": "query", "ok": false, "error": error.to_string(), "peer": peer }),
+        ),
+    }
 }
