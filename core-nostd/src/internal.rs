@@ -243,8 +243,8 @@ pub fn wrong_length(kind: impl Into<u8>) -> crate::Error {
 /// Starts the threads that spread a server's work over the cores, unless they are running. Rayon tries
 /// that only once, so a server must not leave it to a moment when the system has none to give.
 #[cfg(feature = "server")]
-pub fn start_threads() -> std::io::Result<()> {
-    match rayon::ThreadPoolBuilder::new().build_global() {
+pub fn start_threads(on_each: fn()) -> std::io::Result<()> {
+    match rayon::ThreadPoolBuilder::new().start_handler(move |_| on_each()).build_global() {
         Err(error) if core::error::Error::source(&error).is_some() => {
             Err(std::io::Error::other(error))
         }

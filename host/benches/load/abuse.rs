@@ -23,7 +23,7 @@ use crate::served::{NO_BUDGETS, Served};
 
 const AT_ONCE: usize = 64;
 const VICTIMS: [Suite; 2] = [Suite::Hybrid, Suite::Compact];
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 25;
 /// Long enough for the server to have given the attacker the whole machine back.
 const PAUSE: Duration = Duration::from_millis(300);
 

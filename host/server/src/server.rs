@@ -58,7 +58,7 @@ impl Server {
     /// It blocks its thread, which may be that of an async runtime: the server has its own.
     pub fn run(self, report: impl Fn(Event) + Send + Sync + 'static) -> usize {
         // Not before now, so that the application may have built rayon's pool itself.
-        let _ = velu_core::internal::start_threads();
+        let _ = velu_core::internal::start_threads(|| ());
         let (Self { listener, service, on_data }, report) = (self, Box::new(report));
         let logins = Logins { service, listener: listener.control(), report, on_data };
         listener.run(logins)

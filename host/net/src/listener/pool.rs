@@ -17,6 +17,8 @@ use super::work::Shift;
 const KEEP_ALIVE: Duration = Duration::from_secs(365 * 24 * 3600);
 /// How long a future that always has something to do keeps its thread, before it queues again.
 const TIME_SLICE: Duration = Duration::from_millis(20);
+/// The same for a heavy client beside a light one.
+const SHORT_SLICE: Duration = Duration::from_millis(1);
 /// Tokio adds to a number of threads, so it must be far from overflow.
 const MAX_THREADS: usize = 1 << 20;
 
@@ -25,7 +27,15 @@ struct Turn {
     start: Instant,
     _permit: OwnedSemaphorePermit,
     /// A connection that has been evicted ends without waiting for one.
-    _shift: Option<Shift>,
+    shift: Option<Shift>,
+}
+
+impl Turn {
+    fn is_over(&self) -> bool {
+        let lasted = self.start.elapsed();
+        lasted >= TIME_SLICE
+            || (lasted >= SHORT_SLICE && self.shift.as_ref().is_some_and(Shift::is_in_the_way))
+    }
 }
 
 thread_local! {
@@ -50,8 +60,7 @@ pub fn block_in_place<T>(work: impl FnOnce() -> T) -> T {
 
 /// Lets other futures have the thread, and timeouts be seen, if this one's turn is over.
 pub(super) async fn share_thread() {
-    if TURN.with_borrow(|turn| turn.as_ref().is_none_or(|turn| turn.start.elapsed() >= TIME_SLICE))
-    {
+    if TURN.with_borrow(|turn| turn.as_ref().is_none_or(Turn::is_over)) {
         tokio::task::yield_now().await;
     }
 }
@@ -116,7 +125,7 @@ impl Pool {
                 let poll = move || {
                     let (start, is_last) = (Instant::now(), shift.is_none());
                     shift.iter_mut().for_each(Shift::begin);
-                    TURN.set(Some(Turn { start, _permit, _shift: shift }));
+                    TURN.set(Some(Turn { start, _permit, shift }));
                     let _polling = Polling;
                     let polled = future.as_mut().poll(&mut Context::from_waker(&waker));
                     (polled.is_pending() && !is_last).then_some(future)

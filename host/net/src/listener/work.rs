@@ -201,6 +201,12 @@ impl Shift {
     pub fn begin(&mut self) {
         self.start = Some((Instant::now(), cpu::used()));
     }
+
+    /// Whether a light client now wants the time that this heavy one has.
+    pub fn is_in_the_way(&self) -> bool {
+        let Meter { ledger, client, .. } = &*self.meter;
+        self.meter.is_heavy() && lock(&ledger.light_speakers).has_other_than(*client)
+    }
 }
 
 impl Drop for Shift {

@@ -20,8 +20,17 @@ pub fn prepare() -> Result<Arc<AtomicBool>> {
     let hung_up = Arc::default();
     flag::register(SIGHUP, Arc::clone(&hung_up)).context("cannot handle signals")?;
     log::start().context("cannot start a thread")?;
-    velu_core::internal::start_threads().context("cannot start a thread")?;
+    velu_core::internal::start_threads(give_way).context("cannot start a thread")?;
     Ok(hung_up)
+}
+
+/// A step of OPUS takes every core and cannot be stopped. At this priority it gets a third of the time
+/// of a thread that has a quick exchange to answer.
+fn give_way() {
+    // Elsewhere this would slow the whole process.
+    if cfg!(target_os = "linux") {
+        let _ = rustix::process::nice(5);
+    }
 }
 
 /// The first SIGTERM or Ctrl-C sets the flag, and a second ends the process at once.
