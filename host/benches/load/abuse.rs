@@ -17,9 +17,8 @@ use velu_core::oprf::{Evaluator, Window};
 use velu_core::wire::Encoder;
 use velu_core::{Context, Party};
 
-use crate::quartiles;
 use crate::resumptions::get_ticket;
-use crate::served::{NO_BUDGETS, Served};
+use crate::served::{NO_BUDGETS, Served, quartiles};
 
 const AT_ONCE: usize = 64;
 const VICTIMS: [Suite; 2] = [Suite::Hybrid, Suite::Compact];

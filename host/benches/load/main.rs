@@ -21,20 +21,13 @@ use velu_core::oprf::Evaluator;
 use velu_core::{Outbox, Party};
 use velu_sql::{Database, Parameter};
 
-use crate::served::{Served, name};
+use crate::served::{Served, name, quartiles};
 
 /// The accounts that log in. The others hold copies of a record, which no password opens.
 const USERS: usize = 32;
 
 fn user(client: usize) -> String {
     name(client % USERS * 3001)
-}
-
-/// The three quartiles.
-fn quartiles(samples: impl IntoIterator<Item = f64>) -> [f64; 3] {
-    let mut samples: Vec<_> = samples.into_iter().collect();
-    samples.sort_by(f64::total_cmp);
-    [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4])
 }
 
 fn register_users(data: &Path) -> Result<()> {

@@ -26,6 +26,13 @@ pub fn name(account: usize) -> String {
     format!("user-{account:07}")
 }
 
+/// The three quartiles.
+pub fn quartiles(samples: impl IntoIterator<Item = f64>) -> [f64; 3] {
+    let mut samples: Vec<_> = samples.into_iter().collect();
+    samples.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4])
+}
+
 pub struct Served {
     child: Child,
     pub address: String,

@@ -5,9 +5,8 @@ use velu::link::{self, Connection};
 use velu_core::conversation::{FollowUp, Once, Resumption};
 use velu_core::opaque::Suite;
 
-use crate::quartiles;
 use crate::resumptions::get_ticket;
-use crate::served::Served;
+use crate::served::{Served, quartiles};
 
 const SESSIONS: usize = 15_000;
 

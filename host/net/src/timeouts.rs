@@ -15,7 +15,7 @@ pub(crate) const REFUSAL: Duration = Duration::from_millis(100);
 /// lose the refusal.
 pub(crate) const LINGER: Duration = Duration::from_secs(2);
 
-/// How many times [`MESSAGE`] a device gets for a step with a group action or Argon2id.
+/// How many times the wait for a message a device gets for a step with a group action or Argon2id.
 pub const COMPUTING: u32 = 5;
 
 /// What the slowest link carries in a [`MESSAGE`]: 9,600 bit/s, less a third for its own framing.
