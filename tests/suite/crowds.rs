@@ -63,13 +63,16 @@ fn a_newcomer_takes_a_connection_from_the_address_that_holds_most() {
 
 #[test]
 fn an_idle_session_is_evicted_before_an_older_login() {
-    let (served, _folder) = Served::enrolled(&["--max-connections", "2", "--open-registration"]);
+    let options = ["--max-connections", "2", "--open-registration", "--metrics", "127.0.0.1:0"];
+    let (served, _folder) = Served::enrolled(&options);
     let ticket = served.ticket();
     quick_register(&mut served.connect(), "bob").unwrap();
     let (mut session, credentials) = (None, quick("bob", "secret"));
     let (mut login, mut server) =
         patiently(|| begin(Link::from(2, &served.address), &credentials, Evaluator::Ot));
     patiently(|| resume(session.insert(Link::from(2, &served.address)), &ticket));
+    let metrics = || http_get(served.listening["metrics"].as_str().unwrap(), "/metrics");
+    eventually(|| metrics().contains("velu_running_exchanges 1\n"));
     let _newcomer = Link::from(3, &served.address);
     assert_eq!(session.unwrap().receive().unwrap(), velu_net::refusal(&Refusal::Busy.into()));
     link::run(&mut login, &mut server, &mut seeded(2)).unwrap();
@@ -83,8 +86,11 @@ fn one_address_cannot_flood_the_log() {
         (0..500).for_each(|_| drop(http_get(&served.address, "/")));
         !metrics().contains("velu_log_dropped_lines_total 0")
     });
-    assert!(!served.opens("guesser"));
-    assert_eq!(served.event_of("login")["user"], "guesser");
+    for _ in 0..10 {
+        (0..20).for_each(|_| drop(http_get(&served.address, "/")));
+        begin(served.connect(), &quick("guesser", "guess"), Evaluator::Ot).unwrap();
+    }
+    (0..10).for_each(|_| assert_eq!(served.event_of("login")["user"], "guesser"));
     Link::from(2, &served.address).send(&[0xee]).unwrap();
     while !served.event()["peer"].to_string().contains("127.0.0.2:") {}
 }

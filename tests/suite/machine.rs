@@ -166,6 +166,18 @@ fn opus_works_while_there_are_no_more_threads_and_afterwards() {
 }
 
 #[test]
+fn the_threads_of_opus_give_way_to_others() {
+    let (served, _folder) = Served::quick(&[]);
+    let own = rustix::process::getpriority_process(None).unwrap();
+    let nice = |task: fs::DirEntry| {
+        let id = task.file_name().to_str()?.parse().ok().and_then(Pid::from_raw);
+        rustix::process::getpriority_process(id).ok()
+    };
+    let tasks = || fs::read_dir(format!("/proc/{}/task", served.child.id())).unwrap().flatten();
+    eventually(|| tasks().filter_map(nice).any(|nice| nice == (own + 5).min(19)));
+}
+
+#[test]
 fn without_file_descriptors_a_client_hears_busy() {
     let (_, folder) = Served::quick(&[]);
     let (mut limited, notes) = (Command::new("bash"), folder.path().join("notes"));

@@ -185,7 +185,8 @@ impl Reservation<'_> {
         let mut state = self.quota.state();
         self.left.store(self.left.load(Ordering::SeqCst).checked_sub(items)?, Ordering::SeqCst);
         state.release(&self.who, items);
-        state.spend(&self.who, items, now).map(drop)
+        // The file may not have been readable when these were reserved.
+        (state.spend(&self.who, items, now)? <= self.quota.limit).then_some(())
     }
 }
 

@@ -21,6 +21,9 @@ const MAX_IDLE_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// of the curves that were made for it in advance.
 const OVERHEAD: Duration = Duration::from_millis(10);
 
+/// The widest step of OPUS makes its 16 actions in five waves.
+const OPUS_CORES: u32 = 3;
+
 pub(crate) type OnData = dyn Fn(&Session, &[u8]) -> Result<Vec<u8>, Refusal> + Send + Sync;
 
 /// What every connection shares.
@@ -208,7 +211,7 @@ impl Logins {
 
 /// Does what a message of this kind calls for. Only OPUS spreads that over the cores.
 fn compute<T>(kind: Option<Kind>, work: impl FnOnce() -> T) -> T {
-    if kind == Some(Kind::OpusCurve) { on_many_cores(work) } else { work() }
+    if kind == Some(Kind::OpusCurve) { on_many_cores(OPUS_CORES, work) } else { work() }
 }
 
 /// Reports and charges a failure, and tells how long a throttled client should wait.

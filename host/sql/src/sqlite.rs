@@ -105,7 +105,8 @@ impl File {
 fn check_length(connection: &rusqlite::Connection, path: &Path) -> Result<()> {
     let statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size
         WHERE (SELECT count(*) FROM sqlite_schema) >= 0";
-    let log = format!("{}-wal", connection.path().unwrap_or_default());
+    let mut log = path.canonicalize().map_err(Error::other)?.into_os_string();
+    log.push("-wal");
     // The files are measured while the statement still holds its lock.
     let measure = |row: &rusqlite::Row| Ok((row.get(0)?, path.metadata(), fs::metadata(log)));
     let (due, file, log): (i64, _, _) =

@@ -123,15 +123,18 @@ impl AsyncConnection {
         let mut outbox = Outbox::new();
         loop {
             // No output is held across a wait, so it need not be `Send`.
-            let sends = match on_many_cores(|| party.next(&mut outbox, cx))? {
+            let sends = match on_many_cores(u32::MAX, || party.next(&mut outbox, cx))? {
                 Step::Done(output) => return Ok(output),
                 step => matches!(step, Step::Send),
             };
             if sends {
                 self.send(outbox.message()).await?;
+                if self.last_word.is_some() {
+                    return Err(Error::Evicted);
+                }
             } else {
                 let message = self.receive().await?;
-                on_many_cores(|| party.receive(&message, cx))?;
+                on_many_cores(u32::MAX, || party.receive(&message, cx))?;
             }
         }
     }

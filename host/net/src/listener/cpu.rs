@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 
@@ -43,18 +43,23 @@ fn share_at_change(change: i32) -> Duration {
 struct Borrower {
     share: Duration,
     own_time: Duration,
+    start: Instant,
+    most_cores: u32,
 }
 
 impl Drop for Borrower {
     fn drop(&mut self) {
         let (share, own_time) = (share_at_change(-1) - self.share, used() - self.own_time);
+        let share = share.min(self.start.elapsed().saturating_mul(self.most_cores));
         BORROWED.set(BORROWED.get() + share.saturating_sub(own_time));
     }
 }
 
-/// Runs work that may spread over a pool of threads, and counts their time as this thread's.
-pub fn on_many_cores<T>(work: impl FnOnce() -> T) -> T {
-    let _borrower = Borrower { share: share_at_change(1), own_time: used() };
+/// Runs work that may spread over a pool of threads, and counts their time as this thread's. That
+/// cannot be told from the time of the process's other threads, so it is capped at `most_cores`.
+pub fn on_many_cores<T>(most_cores: u32, work: impl FnOnce() -> T) -> T {
+    let (share, own_time, start) = (share_at_change(1), used(), Instant::now());
+    let _borrower = Borrower { share, own_time, start, most_cores };
     work()
 }
 
@@ -65,6 +70,6 @@ fn time_that_is_waited_is_free_and_time_that_is_borrowed_is_not() {
     let start = used();
     delegate();
     assert!(used() - start < WORK / 2);
-    on_many_cores(delegate);
+    on_many_cores(1, delegate);
     assert!(used() - start > WORK / 2);
 }

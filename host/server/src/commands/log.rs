@@ -74,10 +74,11 @@ pub fn event(event: Event) {
         Err(error) => line["error"] = error.to_string().into(),
     }
     line["peer"] = event.peer.to_string().into();
+    // A failure that may be a guess has a budget of its own, and no flood may hide it.
+    let is_attempt = event.attempt.is_some_and(|attempt| attempt.request != Request::Resume);
     match event.result {
-        // Wrong passwords have a budget of their own, and no flood may hide them.
-        Ok(_) | Err(Error::Protocol(velu_core::Error::Denied)) => write(line),
-        Err(_) => failure(event.peer, line),
+        Err(error) if !is_attempt || error.refusal().is_some() => failure(event.peer, line),
+        _ => write(line),
     }
 }
 

@@ -84,7 +84,7 @@ impl Metrics {
             registry.register(name, help, ConstGauge::new(count as i64));
         }
         let dropped = ConstCounter::new(super::log::dropped());
-        registry.register("log_dropped_lines", "Lines that the log's reader did not take", dropped);
+        registry.register("log_dropped_lines", "Lines that were not logged", dropped);
         let in_memory =
             ConstGauge::new(i64::from(self.control.service.store().guesses.is_in_memory()));
         registry.register(

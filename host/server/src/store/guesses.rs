@@ -38,12 +38,15 @@ fn cost(budget: &Budget) -> i64 {
     HOUR / i64::from(budget.limit).min(HOUR)
 }
 
-/// Who it is, what a guess costs, the time, and the latest recovery that leaves room for one if
-/// `excused` earlier ones are left out.
-fn parameters(budget: &Budget, excused: u32, now: i64) -> [Parameter<'_>; 4] {
-    let (per_hour, cost) = (i64::from(budget.limit).min(HOUR), cost(budget));
-    let latest = now + cost * (per_hour - 1 + i64::from(excused));
-    [Bytes(&budget.who), Integer(cost), Integer(now), Integer(latest)]
+/// The most that may be owed before a guess, if `excused` earlier ones are left out.
+fn room(budget: &Budget, excused: u32) -> i64 {
+    cost(budget) * (i64::from(budget.limit).min(HOUR) - 1 + i64::from(excused))
+}
+
+/// How long until the row that [`READ`] has found will have recovered.
+fn debt(rows: &[Row], now: i64) -> Result<i64> {
+    let recovered = rows.first().map(|row| row.integer(0)).transpose()?;
+    Ok(recovered.unwrap_or(now).min(END_OF_TIME).max(now) - now)
 }
 
 /// A guess that has been counted, and where.
@@ -67,6 +70,8 @@ pub(crate) struct Guesses {
     last_tick: AtomicI64,
     charges: AtomicU32,
     refunds: Arc<Refunds>,
+    /// Those for the failures in a row, which are in another database.
+    pardons: Arc<Refunds>,
 }
 
 impl Guesses {
@@ -86,6 +91,7 @@ impl Guesses {
             last_tick: 0.into(),
             charges: 0.into(),
             refunds: Arc::default(),
+            pardons: Arc::default(),
         })
     }
 
@@ -99,11 +105,14 @@ impl Guesses {
             self.now();
         }
         self.retry_refunds();
+        self.pardons.retry();
         self.shared.fault()
     }
 
+    /// The write before them leaves a table that is still locked alone for a while.
     fn retry_refunds(&self) {
-        if !self.is_in_memory() {
+        let tick = || [CLOCK, Integer(self.clock.at_least(0))];
+        if self.refunds.any_wait() && self.shared.query(Access::Write, RAISE, &tick()).is_some() {
             self.refunds.retry();
         }
     }
@@ -160,8 +169,8 @@ impl Guesses {
 
     /// Whether there is no room for a guess, even if `excused` earlier ones are left out.
     pub fn is_spent(&self, budget: &Budget, excused: u32) -> Result<bool> {
-        self.retry_refunds();
         if budget.scope == Scope::Failures {
+            self.pardons.retry();
             return failures::is_spent(&self.accounts, budget, excused);
         }
         Ok(self.wait(budget, excused)?.is_some())
@@ -172,24 +181,24 @@ impl Guesses {
         if budget.scope == Scope::Failures {
             return Ok(None);
         }
-        let [who, .., latest] = parameters(budget, excused, self.now());
-        let statement = "SELECT recovered - $2 FROM velu_guesses WHERE who = $1 AND recovered > $2";
-        let shared = self.shared.query(Access::Read, statement, &[who, latest]);
-        let mut rows = shared.map_or_else(Vec::new, |(rows, _)| rows);
+        self.retry_refunds();
+        let now = self.now();
+        let mut owed = self.shared_debt(budget, now)?;
         if self.spare_is_used.load(Ordering::SeqCst) {
-            rows.extend(self.query_spare(statement, &[who, latest])?);
+            owed += debt(&self.query_spare(READ, &[Bytes(&budget.who)])?, now)?;
         }
-        let waits: Vec<_> = rows.iter().map(|row| row.integer(0)).collect::<Result<_, _>>()?;
-        Ok(waits.into_iter().max().map(|milliseconds| Duration::from_millis(milliseconds as u64)))
+        let wait = owed - room(budget, excused);
+        Ok((wait > 0).then(|| Duration::from_millis(wait as u64)))
     }
 
     /// Counts a guess, if there is room for one. An hourly budget leaves out `excused` earlier ones.
     pub fn charge(&self, budget: Budget, excused: u32) -> Result<Option<Charge>> {
-        self.retry_refunds();
         if budget.scope == Scope::Failures {
+            self.pardons.retry();
             let is_counted = failures::charge(&self.accounts, &budget)?;
             return Ok(is_counted.then(|| self.counted(budget, self.accounts.clone())));
         }
+        self.retry_refunds();
         self.charge_at(budget, excused, self.now())
     }
 
@@ -202,29 +211,32 @@ impl Guesses {
         let statement = "INSERT INTO velu_guesses AS old VALUES ($1, $3 + $2) ON CONFLICT (who)
             DO UPDATE SET recovered = $2 + CASE WHEN old.recovered > $3 THEN old.recovered ELSE $3 END
             WHERE old.recovered <= $4 RETURNING who";
-        let parameters = parameters(&budget, excused, now);
-        let (rows, table) = match self.shared.query(Access::Write, statement, &parameters) {
+        let parameters =
+            |room| [Bytes(&budget.who), Integer(cost(&budget)), Integer(now), Integer(now + room)];
+        let room = room(&budget, excused);
+        let (rows, table) = match self.shared.query(Access::Write, statement, &parameters(room)) {
             Some(answer) => answer,
             None => {
                 self.spare_is_used.store(true, Ordering::SeqCst);
-                self.copy_to_spare(&budget)?;
-                (self.query_spare(statement, &parameters)?, self.spare.clone())
+                // The spare has only the room that the shared count leaves, if that can be read.
+                let room = room - self.shared_debt(&budget, now)?;
+                if room < 0 {
+                    return Ok(None);
+                }
+                (self.query_spare(statement, &parameters(room))?, self.spare.clone())
             }
         };
         Ok((!rows.is_empty()).then(|| self.counted(budget, table)))
     }
 
     fn counted(&self, budget: Budget, table: Database) -> Charge {
-        Charge { budget, table, refunds: self.refunds.clone() }
+        let refunds = if budget.scope == Scope::Failures { &self.pardons } else { &self.refunds };
+        Charge { budget, table, refunds: refunds.clone() }
     }
 
-    /// The spare goes on from the shared count, if that can be read.
-    fn copy_to_spare(&self, budget: &Budget) -> Result<()> {
-        let who = Bytes(&budget.who);
-        for row in self.shared.query(Access::Read, READ, &[who]).iter().flat_map(|(rows, _)| rows) {
-            self.query_spare(RAISE, &[who, Integer(row.integer(0)?)])?;
-        }
-        Ok(())
+    fn shared_debt(&self, budget: &Budget, now: i64) -> Result<i64> {
+        let answer = self.shared.query(Access::Read, READ, &[Bytes(&budget.who)]);
+        answer.map_or(Ok(0), |(rows, _)| debt(&rows, now))
     }
 }
 

@@ -38,6 +38,10 @@ impl Refunds {
         !is_locked
     }
 
+    pub fn any_wait(&self) -> bool {
+        !self.waiting().is_empty()
+    }
+
     /// Makes those that wait, until one meets a lock again.
     pub fn retry(&self) {
         let next = || self.waiting().pop();

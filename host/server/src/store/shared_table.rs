@@ -4,7 +4,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use velu_sql::{Database, Parameter, Row};
+use velu_sql::{Database, ErrorKind, Parameter, Row};
 
 use super::Location;
 use crate::DatabaseError;
@@ -76,7 +76,14 @@ impl SharedTable {
             None => {}
         }
         let answer = self.open().and_then(|database| {
-            Ok((database.query(statement, parameters).map_err(DatabaseError)?, database))
+            let rows = database.query(statement, parameters).or_else(|error| match access {
+                // It may only have queued behind a write that met a lock.
+                Access::Read if error.kind() == ErrorKind::Busy => {
+                    database.query(statement, parameters)
+                }
+                _ => Err(error),
+            });
+            Ok((rows.map_err(DatabaseError)?, database))
         });
         let fault = answer.as_ref().err().map(|fault| (fault.clone(), Instant::now()));
         let faults = &mut self.state().faults;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 use velu_net::Network;
-use velu_net::listener::Listener;
+use velu_net::listener::{Limits, Listener};
 use velu_psi::internal::{Responder, limits, quota_fault};
 use velu_psi::{Policy, Served, Service, Shard, Store};
 use velu_server::internal::{config, log, process};
@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Policy::default().max_items)]
     max_items: u32,
     /// Processor time spent in five minutes on one client's queries that end without answers
-    #[arg(long, value_name = "SECONDS", default_value_t = limits().wasted_work.as_secs(), value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().wasted_work.as_secs(), value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     address_work: u64,
     /// Take the PROXY protocol from these addresses or networks, separated by commas, and from no others
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
