@@ -22,6 +22,8 @@ const HEAVY: Duration = Duration::from_secs(2);
 const BURST: Duration = Duration::from_secs(4);
 /// How long a client is taken to want the machine after its last message.
 const ACTIVE: Duration = Duration::from_millis(250);
+/// A poll cannot be stopped for a newcomer, so a heavy client with longer ones leaves a core free.
+const LONG_POLL: Duration = Duration::from_millis(200);
 /// The time between two looks at whether a pause is over.
 const TICK: Duration = Duration::from_millis(10);
 /// The time in which a spent budget of wasted work recovers.
@@ -76,6 +78,7 @@ struct Account {
 
 struct Balance {
     running: u32,
+    last_long_poll: Option<Instant>,
     work_paid: Instant,
     waste_paid: Instant,
 }
@@ -118,7 +121,9 @@ impl Ledger {
             *sweep_at = 2 * accounts.len() + 64;
         }
         let account = accounts.entry(client).or_insert_with(|| {
-            let balance = Balance { running: 0, work_paid: now, waste_paid: now }.into();
+            let balance =
+                Balance { running: 0, last_long_poll: None, work_paid: now, waste_paid: now }
+                    .into();
             Arc::new(Account { queue: Default::default(), poll_ended: Notify::new(), balance })
         });
         let (ledger, account) = (self.clone(), account.clone());
@@ -180,10 +185,12 @@ impl Meter {
             // Time that nobody else wanted is not owed.
             balance.work_paid = balance.work_paid.min(Instant::now() + BURST);
         }
+        let has_long_polls = balance.last_long_poll.is_some_and(|at| at.elapsed() < BURST);
         let polls = match balance.owed() {
             owed if owed > BURST => 0,
             owed if owed > HEAVY && beside_light => cores.div_ceil(PARTS),
             owed if owed > HEAVY && beside_any => cores.div_ceil(2),
+            owed if owed > HEAVY && has_long_polls => (cores - 1).max(1),
             owed if owed > HEAVY => *cores,
             _ if beside_any => *cores,
             // Some of them wait for the database.
@@ -220,6 +227,9 @@ impl Drop for Shift {
         }
         let mut balance = lock(&account.balance);
         balance.running -= 1;
+        if work > LONG_POLL {
+            balance.last_long_poll = Some(Instant::now());
+        }
         let share = POLL + work.max(start.elapsed().min(FAIR_WAIT));
         balance.work_paid = balance.work_paid.max(start) + share * PARTS / ledger.cores;
         account.poll_ended.notify_waiters();
@@ -269,6 +279,8 @@ mod tests {
         assert_eq!((width(&heavy), width(&other)), (32, 8));
         work(&heavy, 1000);
         assert_eq!(width(&heavy), 8);
+        lock(&heavy.account.balance).last_long_poll = Some(Instant::now() + RECOVERY);
+        assert_eq!(width(&heavy), 7);
 
         work(&other, 1000);
         speak(&other);
