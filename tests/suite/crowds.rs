@@ -71,8 +71,7 @@ fn an_idle_session_is_evicted_before_an_older_login() {
     let (mut login, mut server) =
         patiently(|| begin(Link::from(2, &served.address), &credentials, Evaluator::Ot));
     patiently(|| resume(session.insert(Link::from(2, &served.address)), &ticket));
-    let metrics = || http_get(served.listening["metrics"].as_str().unwrap(), "/metrics");
-    eventually(|| metrics().contains("velu_running_exchanges 1\n"));
+    eventually(|| served.metrics().contains("velu_running_exchanges 1\n"));
     let _newcomer = Link::from(3, &served.address);
     assert_eq!(session.unwrap().receive().unwrap(), velu_net::refusal(&Refusal::Busy.into()));
     link::run(&mut login, &mut server, &mut seeded(2)).unwrap();
@@ -81,10 +80,9 @@ fn an_idle_session_is_evicted_before_an_older_login() {
 #[test]
 fn one_address_cannot_flood_the_log() {
     let (served, _folder) = Served::quick(&["--metrics", "127.0.0.1:0"]);
-    let metrics = || http_get(served.listening["metrics"].as_str().unwrap(), "/metrics");
     eventually(|| {
         (0..500).for_each(|_| drop(http_get(&served.address, "/")));
-        !metrics().contains("velu_log_dropped_lines_total 0")
+        !served.metrics().contains("velu_log_dropped_lines_total 0")
     });
     for _ in 0..10 {
         (0..20).for_each(|_| drop(http_get(&served.address, "/")));

@@ -97,7 +97,6 @@ fn a_clock_that_is_set_back_locks_nobody_out_and_frees_no_guesser() {
 #[test]
 fn a_locked_count_of_guesses_is_logged_kept_in_memory_and_unlocked_there() {
     let (served, folder) = Served::quick(&["--account-guesses", "2", "--metrics", "127.0.0.1:0"]);
-    let metrics = || http_get(served.listening["metrics"].as_str().unwrap(), "/metrics");
     let guesses = Database::sqlite(&folder.path().join("guesses.sqlite"), false).unwrap();
     let spend = || {
         (0..2).for_each(|_| drop(quick_login(&mut served.connect(), "alice", "wrong")));
@@ -106,7 +105,7 @@ fn a_locked_count_of_guesses_is_logged_kept_in_memory_and_unlocked_there() {
     let lock = guesses.begin().unwrap();
     assert!(served.opens("alice"));
     assert_says(&served.event_of("guesses")["error"], "is locked; guesses are counted in memory");
-    assert_says(metrics(), "velu_guesses_in_memory 1");
+    assert_says(served.metrics(), "velu_guesses_in_memory 1");
     spend();
     // The command cannot vouch for the file, but the server forgets what it has in memory.
     admin(folder.path(), &["user", "unlock", "alice"])
@@ -116,7 +115,7 @@ fn a_locked_count_of_guesses_is_logged_kept_in_memory_and_unlocked_there() {
     spend();
     drop(lock);
     assert_eq!(served.event_of("guesses")["ok"], true);
-    assert_says(metrics(), "velu_guesses_in_memory 0");
+    assert_says(served.metrics(), "velu_guesses_in_memory 0");
     assert_refused(quick_login(&mut served.connect(), "alice", "secret"), Refusal::Throttled);
     assert_eq!(admin(folder.path(), &["user", "unlock", "alice"]).text(), "Unlocked.");
     assert!(served.opens("alice"));

@@ -18,6 +18,9 @@ use velu_core::oprf::Evaluator;
 /// Options under which no budget of guesses or of work runs out.
 pub const NO_BUDGETS: [&str; 4] = ["--account-guesses", "3600000", "--address-guesses", "3600000"];
 
+/// The pause before a timed login, so that the pool keeps up.
+pub const PACE: Duration = Duration::from_millis(30);
+
 /// How often the peer is timed for each cost.
 const ROUNDS: u32 = 300;
 
@@ -145,9 +148,9 @@ impl Served {
         link::run(login, &mut Connection::open(&self.address)?, cx).map(drop)
     }
 
-    /// In milliseconds, and paced so that the pool keeps up.
+    /// In milliseconds, and paced.
     pub fn time(&self, suite: Suite, user: &str, password: &str) -> f64 {
-        thread::sleep(Duration::from_millis(30));
+        thread::sleep(PACE);
         let start = Instant::now();
         let result = self.log_in(suite, user, password);
         assert!(result.as_ref().err().is_none_or(velu::Error::is_denied), "{result:?}");

@@ -1,7 +1,6 @@
 //! Many idle sessions: their memory, and a login beside them.
 
 use std::thread;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use velu::link::{self, Connection};
@@ -9,7 +8,7 @@ use velu_core::conversation::{FollowUp, Once, Resumption};
 use velu_core::opaque::Suite;
 
 use crate::resumptions::get_ticket;
-use crate::served::{Served, quartiles};
+use crate::served::{PACE, Served, quartiles};
 
 const SESSIONS: usize = 15_000;
 
@@ -30,8 +29,7 @@ pub fn table() -> Result<()> {
     let _held = (0..SESSIONS).map(open).collect::<Result<Vec<_>, _>>()?;
 
     let milliseconds = |served: &Served| {
-        // So that the pool keeps up.
-        thread::sleep(Duration::from_millis(30));
+        thread::sleep(PACE);
         served.time_another(Suite::Hybrid).map(|seconds| seconds * 1e3)
     };
     let rounds = (0..301)

@@ -13,6 +13,7 @@ mod random;
 mod text;
 mod timeouts;
 
+mod by_client;
 mod file;
 mod framed;
 mod refusal;
@@ -38,6 +39,7 @@ pub use transport::{Transport, run};
 /// What Velu's other crates share. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::by_client::ByClient;
     pub use crate::client::Client;
     pub use crate::framed::{Fault, Framed, Stream};
     pub use crate::listener::internal::*;

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::http_get;
+
 pub const VELU: &str = env!("CARGO_BIN_EXE_velu");
 
 #[derive(Debug)]
@@ -177,6 +179,11 @@ impl Served {
     /// Waits for a command that ends by itself.
     pub fn status(&mut self) -> i32 {
         self.child.wait().unwrap().code().unwrap()
+    }
+
+    /// The page that `--metrics` serves.
+    pub fn metrics(&self) -> String {
+        http_get(self.listening["metrics"].as_str().unwrap(), "/metrics")
     }
 
     pub fn event(&self) -> Value {

@@ -3,7 +3,6 @@
 //! Work is the processor's time that a connection's polls take. Both accounts hold the time by which
 //! their client will have paid (the generic cell rate algorithm).
 
-use std::collections::HashMap;
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,6 +11,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use super::cpu;
+use crate::by_client::ByClient;
 use crate::client::Client;
 
 /// Beside a light client, a heavy one gets one part in this many of the cores' time.
@@ -46,8 +46,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) struct Ledger {
     cores: u32,
     budget: Duration,
-    /// With the size at which those that hold nothing are next cleared away.
-    accounts: Mutex<(HashMap<Client, Arc<Account>>, usize)>,
+    accounts: Mutex<ByClient<Arc<Account>>>,
     speakers: Mutex<Speakers>,
     light_speakers: Mutex<Speakers>,
 }
@@ -112,15 +111,12 @@ impl Ledger {
     }
 
     pub fn meter(self: &Arc<Self>, client: Client) -> Arc<Meter> {
-        let ((accounts, sweep_at), now) = (&mut *lock(&self.accounts), Instant::now());
-        if accounts.len() >= *sweep_at {
-            accounts.retain(|_, account| {
-                let Balance { work_paid, waste_paid, .. } = *lock(&account.balance);
-                Arc::strong_count(account) > 1 || work_paid.max(waste_paid) > now
-            });
-            *sweep_at = 2 * accounts.len() + 64;
-        }
-        let account = accounts.entry(client).or_insert_with(|| {
+        let (mut accounts, now) = (lock(&self.accounts), Instant::now());
+        let is_needed = |account: &Arc<Account>| {
+            let Balance { work_paid, waste_paid, .. } = *lock(&account.balance);
+            Arc::strong_count(account) > 1 || work_paid.max(waste_paid) > now
+        };
+        let account = accounts.entry(client, is_needed).or_insert_with(|| {
             let balance =
                 Balance { running: 0, last_long_poll: None, work_paid: now, waste_paid: now }
                     .into();
@@ -321,7 +317,7 @@ mod tests {
                 std::thread::sleep(CONNECTION);
             }
             let [meter, other] = meters(&ledger, [1, 2]);
-            assert!(other.overdraft().is_none() && lock(&ledger.accounts).0.len() < 100);
+            assert!(other.overdraft().is_none() && lock(&ledger.accounts).len() < 100);
             meter.overdraft().map(|wait| ((wait.as_secs() + 30) / 60).min(160))
         };
         let cases = [(29, false), (1000, true), (13, false), (1000, false)];

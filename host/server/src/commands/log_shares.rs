@@ -1,9 +1,8 @@
 //! Each client's share of the log's lines about failures, which cost it next to nothing to cause.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use velu_net::internal::Client;
+use velu_net::internal::{ByClient, Client};
 
 /// A client may cause this many lines at once, and then one in each [`INTERVAL`].
 const BURST: u32 = 2000;
@@ -12,19 +11,13 @@ const INTERVAL: Duration = Duration::from_millis(100);
 #[derive(Default)]
 pub struct Shares {
     /// When each client's share will be whole again.
-    recovered: HashMap<Client, Instant>,
-    /// The size at which those that are whole are next cleared away.
-    sweep_at: usize,
+    recovered: ByClient<Instant>,
 }
 
 impl Shares {
     /// Counts a line, if the client has room for one.
     pub fn take(&mut self, client: Client, now: Instant) -> bool {
-        if self.recovered.len() >= self.sweep_at {
-            self.recovered.retain(|_, recovered| *recovered > now);
-            self.sweep_at = 2 * self.recovered.len() + 64;
-        }
-        let recovered = self.recovered.entry(client).or_insert(now);
+        let recovered = self.recovered.entry(client, |&recovered| recovered > now).or_insert(now);
         let has_room = *recovered < now + INTERVAL * BURST;
         if has_room {
             *recovered = now.max(*recovered) + INTERVAL;
