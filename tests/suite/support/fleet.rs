@@ -103,9 +103,4 @@ impl Served {
     pub fn resume(&self, file: &str, options: &[&str]) -> Run {
         velu(&[&["resume", file, "--server", &self.address, "--json"], options].concat(), "")
     }
-
-    /// The next event of this kind.
-    pub fn event_of(&self, kind: &str) -> serde_json::Value {
-        std::iter::repeat_with(|| self.event()).find(|event| event["event"] == kind).unwrap()
-    }
 }

@@ -186,8 +186,19 @@ impl Served {
         http_get(self.listening["metrics"].as_str().unwrap(), "/metrics")
     }
 
+    fn next_where(&self, wanted: impl Fn(&Value) -> bool) -> Value {
+        let next = || self.events.recv_timeout(Duration::from_secs(120)).expect("an event");
+        std::iter::repeat_with(next).find(wanted).unwrap()
+    }
+
+    /// The next event, but for the watchers' reports, which may fall between any two.
     pub fn event(&self) -> Value {
-        self.events.recv_timeout(Duration::from_secs(120)).expect("an event")
+        self.next_where(|event| event["event"] != "guesses" && event["event"] != "tls")
+    }
+
+    /// The next event of this kind.
+    pub fn event_of(&self, kind: &str) -> Value {
+        self.next_where(|event| event["event"] == kind)
     }
 
     pub fn client(
