@@ -217,6 +217,11 @@ impl<P: Party> Party for Tunnel<'_, P> {
         Ok(())
     }
 
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        self.begin_step()?;
+        self.party.work(cx).inspect(|_| self.over = false)
+    }
+
     /// Anyone can forge a refusal that is not sealed, so such a one leaves the outcome unknown.
     fn outcome_is_unknown(&self) -> bool {
         self.party.outcome_is_unknown()

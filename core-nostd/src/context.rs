@@ -12,6 +12,7 @@ pub struct Context<'a> {
     /// result. So a seed gives the same messages however the action is tuned.
     coins: ChaCha20Rng,
     hook: Option<&'a mut (dyn FnMut() + Send)>,
+    pub(crate) sliced: bool,
 }
 
 impl<'a> Context<'a> {
@@ -26,14 +27,21 @@ impl<'a> Context<'a> {
     pub fn from_seed(seed: &Secret<32>) -> Self {
         let [rng, mut coins] = [(); 2].map(|()| ChaCha20Rng::from_seed(*seed.expose()));
         coins.set_stream(1);
-        Self { rng, coins, hook: None }
+        Self { rng, coins, hook: None, sliced: false }
     }
 
     /// Has `hook` called between the pieces of every long computation, to feed a watchdog or
     /// show progress. When it is called does not depend on any secret.
     #[must_use]
     pub fn with_hook<'b>(self, hook: &'b mut (dyn FnMut() + Send)) -> Context<'b> {
-        Context { rng: self.rng, coins: self.coins, hook: Some(hook) }
+        Context { rng: self.rng, coins: self.coins, hook: Some(hook), sliced: self.sliced }
+    }
+
+    /// Lets [`Party::receive`](crate::Party::receive) leave a message's long checks to
+    /// [`Party::work`](crate::Party::work). Their errors then come from that, or from `next`.
+    /// Returns the setting that it replaces.
+    pub fn set_sliced(&mut self, sliced: bool) -> bool {
+        core::mem::replace(&mut self.sliced, sliced)
     }
 
     /// An independent context without a hook, for another thread.

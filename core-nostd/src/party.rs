@@ -92,6 +92,15 @@ pub trait Party {
     /// Takes the message that [`Step::Receive`] asked for.
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error>;
 
+    /// Does one slice of what the coming call of [`next`](Self::next) would compute, and says whether
+    /// to call this again first. A driver that must not stall calls it until it says no, under a
+    /// [sliced](Context::set_sliced) context. Any other need never call it, and gets the same messages.
+    ///
+    /// A party that runs another inside it should pass the call on.
+    fn work(&mut self, _cx: &mut Context) -> Result<bool, Error> {
+        Ok(false)
+    }
+
     /// Whether this client has sent a new record, and has not heard whether the server stored it. It
     /// stays so after an error. Velu's drivers report any failure meanwhile as
     /// [`Error::OutcomeUnknown`], and so should yours.

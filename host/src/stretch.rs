@@ -6,6 +6,8 @@ use velu_core::opaque::Stretch;
 use velu_core::{Error, Secret};
 use zeroize::Zeroizing;
 
+/// 8 KiB and 32 passes, for the smallest parts: as slow as [`DEVICE`], and not memory-hard.
+pub const SMALL: Stretch = Stretch::SMALL;
 /// 32 KiB and 8 passes: barely memory-hard, but any client can open the account.
 pub const DEVICE: Stretch = Stretch::DEVICE;
 /// 19 MiB and 2 passes: OWASP's minimum.

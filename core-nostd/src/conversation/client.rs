@@ -235,6 +235,15 @@ impl<S: Script> Party for Client<S> {
         result.inspect_err(|_| self.end())
     }
 
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let result = match &mut self.stage {
+            Stage::LogIn(login) => login.work(cx),
+            Stage::ChangePassword(_, registration) => registration.work(cx),
+            _ => Ok(false),
+        };
+        result.inspect_err(|_| self.end())
+    }
+
     fn outcome_is_unknown(&self) -> bool {
         match &self.stage {
             Stage::ChangePassword(_, registration) => registration.outcome_is_unknown(),

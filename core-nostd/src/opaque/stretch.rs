@@ -14,7 +14,11 @@ pub struct Stretch(fn(&Secret<64>) -> Result<Secret<64>, Error>);
 
 impl Stretch {
     /// Argon2id with 32 KiB and 8 passes, which the smallest board can spare. The default.
-    pub const DEVICE: Self = Self(on_the_stack_vartime);
+    pub const DEVICE: Self = Self(on_the_stack_vartime::<32, 8>);
+
+    /// Argon2id with 8 KiB, the least that it takes, and 32 passes. A guess takes as many steps as
+    /// under [`DEVICE`](Self::DEVICE), but a quarter of the memory, so it is not memory-hard at all.
+    pub const SMALL: Self = Self(on_the_stack_vartime::<8, 32>);
 
     /// No stretching, for existing RFC 9807 accounts that were made without any.
     pub const NONE: Self = Self(|output| Ok(output.clone()));
@@ -30,8 +34,10 @@ impl Stretch {
 }
 
 #[inline(never)]
-fn on_the_stack_vartime(oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
-    argon2id_vartime(oprf_output, &mut Zeroizing::new([Block::new(); 32])[..], 8, 1)
+fn on_the_stack_vartime<const KIB: usize, const PASSES: u32>(
+    oprf_output: &Secret<64>,
+) -> Result<Secret<64>, Error> {
+    argon2id_vartime(oprf_output, &mut Zeroizing::new([Block::new(); KIB])[..], PASSES, 1)
 }
 
 /// Stretches with Argon2id in the given memory.

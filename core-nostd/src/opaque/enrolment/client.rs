@@ -137,6 +137,11 @@ impl Party for Enrolment {
         result.inspect_err(|_| self.stage.end())
     }
 
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let Stage::Register(_) = self.stage else { return Ok(false) };
+        self.registration.work(cx).inspect_err(|_| self.stage.end())
+    }
+
     fn outcome_is_unknown(&self) -> bool {
         self.registration.outcome_is_unknown()
     }

@@ -80,6 +80,8 @@ pub struct Passwd {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Preset {
+    /// 8 KiB, 32 passes
+    Small,
     /// 32 KiB, 8 passes
     Device,
     /// 19 MiB, 2 passes
@@ -93,6 +95,7 @@ enum Preset {
 impl From<Preset> for Stretch {
     fn from(preset: Preset) -> Self {
         match preset {
+            Preset::Small => stretch::SMALL,
             Preset::Device => stretch::DEVICE,
             Preset::Standard => stretch::STANDARD,
             Preset::Strong => stretch::STRONG,
