@@ -167,6 +167,9 @@ pub enum Public {
     /// The OPRF's output, as Argon2id sees it. It stays secret, but Argon2id's addresses depend on
     /// it by design, and help to test passwords for someone who has the server's key or poses as it.
     StretchInput,
+    /// The seed ρ of an ML-KEM matrix, which is sampled by rejection. It is part of the public key,
+    /// though a client's static key is not sent at login.
+    MatrixSeed,
     /// A peer's signature, once unmasked. It shows no more than the verdict: it is either a
     /// signature of the transcript, or noise.
     PeerSignature,

@@ -13,6 +13,10 @@ pub mod hash {
     pub use crate::hash::*;
 }
 
+pub mod lattice {
+    pub use crate::lattice::ml_kem::MlKem;
+}
+
 pub mod x25519 {
     pub use crate::x25519::x25519;
 }
@@ -154,8 +158,17 @@ pub mod opaque {
     pub use crate::opaque::rfc9807::client::{login_with, registration_with};
     #[cfg(feature = "server")]
     pub use crate::opaque::rfc9807::server::start_login_with;
+    #[cfg(feature = "server")]
     pub use crate::opaque::stretch::{Block, argon2id_vartime};
     pub use crate::opaque::transcript::Transcript;
+
+    /// What a preset makes of an OPRF's output.
+    pub fn stretch(
+        preset: crate::opaque::Stretch,
+        output: &crate::Secret<64>,
+    ) -> Result<crate::Secret<64>, crate::Error> {
+        preset.apply(output)
+    }
 
     pub mod default {
         pub use crate::opaque::suites::default::handshake::*;

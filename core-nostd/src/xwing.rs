@@ -4,7 +4,7 @@ use sha3::{Digest, Sha3_256};
 
 use crate::hash::Xof;
 use crate::lattice::ml_kem_768::{
-    self, CIPHERTEXT_BYTES as LATTICE_CIPHERTEXT, KEY_BYTES as LATTICE_KEY, parse_ml_kem_key,
+    CIPHERTEXT_BYTES as LATTICE_CIPHERTEXT, KEM, KEY_BYTES as LATTICE_KEY,
 };
 use crate::x25519::{self, x25519};
 use crate::{Context, Error, Secret};
@@ -24,13 +24,7 @@ fn split<const N: usize>(bytes: &[u8]) -> (&[u8; N], &[u8; 32]) {
     bytes.first_chunk().zip(bytes.last_chunk()).expect("the callers' arrays hold both parts")
 }
 
-fn join<const N: usize>(lattice: &[u8], point: &[u8; 32]) -> [u8; N] {
-    let mut bytes = [0; N];
-    bytes[..N - 32].copy_from_slice(lattice);
-    bytes[N - 32..].copy_from_slice(point);
-    bytes
-}
-
+#[inline(never)]
 fn combine(
     lattice: &Secret<32>,
     curve: &Secret<32>,
@@ -49,6 +43,7 @@ fn combine(
 pub struct SecretKey(pub Secret<32>);
 
 impl SecretKey {
+    #[inline(never)]
     fn expand(&self) -> (Secret<64>, Secret<32>) {
         let mut stream = Xof::new("").and(self.0.expose()).stream();
         (stream.take(), stream.take())
@@ -58,7 +53,10 @@ impl SecretKey {
     #[inline(never)]
     pub fn public_key(&self) -> PublicKey {
         let (seed, scalar) = self.expand();
-        join(ml_kem_768::public_key(&seed).expose(), &x25519::public_key(&scalar))
+        let mut key = [0; _];
+        KEM.public_key(&seed, &mut key[..LATTICE_KEY]);
+        key[LATTICE_KEY..].copy_from_slice(&x25519::public_key(&scalar));
+        key
     }
 
     /// The shared secret. A spoiled ciphertext gives an unrelated one, never an error.
@@ -66,15 +64,14 @@ impl SecretKey {
     pub fn decapsulate(&self, ciphertext: &Ciphertext) -> Secret<32> {
         let (seed, scalar) = self.expand();
         let (lattice, ephemeral) = split::<LATTICE_CIPHERTEXT>(ciphertext);
-        let shared = ml_kem_768::decapsulate(&seed, lattice);
+        let shared = KEM.decapsulate(&seed, lattice);
         combine(&shared, &x25519(&scalar, ephemeral), ephemeral, &x25519::public_key(&scalar))
     }
 }
 
 /// Checks that a key is canonical.
-#[inline(never)]
 pub fn check(key: &PublicKey) -> Result<(), Error> {
-    parse_ml_kem_key(split(key).0).map(drop)
+    KEM.check(&key[..LATTICE_KEY])
 }
 
 /// A ciphertext for a key, and the secret that it carries.
@@ -88,12 +85,15 @@ pub fn encapsulate_with(
     key: &PublicKey,
     randomness: &Secret<64>,
 ) -> Result<(Ciphertext, Secret<32>), Error> {
-    let ((m, scalar), (lattice, recipient)) = (split(randomness.expose()), split(key));
-    let (lattice, shared) = ml_kem_768::encapsulate(lattice, m)?;
+    let ((m, scalar), (lattice, recipient)) =
+        (split(randomness.expose()), split::<LATTICE_KEY>(key));
+    let mut ciphertext = [0; _];
+    let shared = KEM.encapsulate(lattice, m, &mut ciphertext[..LATTICE_CIPHERTEXT])?;
     let scalar = Secret::from(*scalar);
     let ephemeral = x25519::public_key(&scalar);
     let shared = combine(&shared, &x25519(&scalar, recipient), &ephemeral, recipient);
-    Ok((join(&lattice, &ephemeral), shared))
+    ciphertext[LATTICE_CIPHERTEXT..].copy_from_slice(&ephemeral);
+    Ok((ciphertext, shared))
 }
 
 #[cfg(test)]

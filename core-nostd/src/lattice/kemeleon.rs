@@ -110,11 +110,12 @@ mod tests {
     fn encodes_the_draft_s_key() {
         let seed = "f9977a57ce9d3a29bc4ea75165418069778d67ea4252d769c01e1c0432ae6afd\
                     299bb671bad040d6566e536acf8281ff95ef912e9b529db896643341e7bb93e7";
-        let key = ml_kem_768::public_key(&Secret::concat(&[&hex::decode(seed).unwrap()]));
+        let mut key = [0; ml_kem_768::KEY_BYTES];
+        ml_kem_768::KEM.public_key(&Secret::concat(&[&hex::decode(seed).unwrap()]), &mut key);
         let m: BigUint = "1461349808863529180497329162631953944652".parse().unwrap();
         let (mut multiple, mut encoded) = (m.to_bytes_le(), [0; ENCODED_BYTES]);
         multiple.resize(U320::BYTES, 0);
-        encode(key.expose().first_chunk().unwrap(), &Secret::concat(&[&multiple]), &mut encoded);
+        encode(key.first_chunk().unwrap(), &Secret::concat(&[&multiple]), &mut encoded);
         assert_eq!(hex::encode(&encoded[..16]), "5ea2b05e499be19c3d1d4ea212d6dc5f");
         assert_eq!(hex::encode(&encoded[384..]), "373753211f142e");
     }

@@ -1,7 +1,8 @@
-//! What the protocols need of ML-KEM beyond the `ml-kem` crate's interface.
+//! ML-KEM, and what the protocols do with its keys.
 
 #[cfg(feature = "compact")]
 pub mod kemeleon;
+pub mod ml_kem;
 pub mod ml_kem_768;
-#[cfg(any(feature = "compact", feature = "ot"))]
+mod polynomial;
 pub mod vector;

@@ -1,6 +1,6 @@
 //! ML-KEM's public vectors as a group: coefficients modulo 3329, packed in 12 bits each.
 
-#![cfg_attr(not(feature = "ot"), expect(dead_code, reason = "Kemeleon needs only the packing"))]
+#![cfg_attr(not(feature = "ot"), expect(dead_code, reason = "ML-KEM needs only the packing"))]
 
 use velu_asm::ct::Mask;
 

@@ -8,6 +8,7 @@
 // A wildcard would take a new suite for an old one.
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod argon2id;
 pub(crate) mod keys;
 pub(crate) mod limits;
 pub(crate) mod stretch;

@@ -1,10 +1,12 @@
 //! Stretching, which makes each offline guess cost more.
 
+#[cfg(feature = "server")]
 pub use argon2::Block;
+#[cfg(feature = "server")]
 use argon2::{Algorithm, Argon2, Params, Version};
 use velu_asm::ct::{Public, classify, declassify};
-use zeroize::Zeroizing;
 
+use super::argon2id::one_lane_vartime;
 use crate::{Error, Secret};
 
 /// RFC 9807's key stretching function. Only the client knows it: a login must use the one that the
@@ -28,22 +30,36 @@ impl Stretch {
         Self(function)
     }
 
-    pub(super) fn apply(self, oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
+    pub(crate) fn apply(self, oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
         self.0(oprf_output)
     }
+}
+
+/// Argon2id's addresses depend on its input by design. That input is the OPRF's output, so they
+/// help to test passwords for someone who has the server's key, or who poses as the server.
+#[inline(always)]
+fn showing_addresses(
+    oprf_output: &Secret<64>,
+    argon2id: impl FnOnce(&Secret<64>) -> Result<Secret<64>, Error>,
+) -> Result<Secret<64>, Error> {
+    let mut input = oprf_output.clone();
+    declassify(input.expose_mut(), Public::StretchInput);
+    let mut stretched = argon2id(&input)?;
+    classify(stretched.expose_mut());
+    Ok(stretched)
 }
 
 #[inline(never)]
 fn on_the_stack_vartime<const KIB: usize, const PASSES: u32>(
     oprf_output: &Secret<64>,
 ) -> Result<Secret<64>, Error> {
-    argon2id_vartime(oprf_output, &mut Zeroizing::new([Block::new(); KIB])[..], PASSES, 1)
+    // It is never moved, so no optimisation level makes a second copy.
+    let mut memory = [[0; 128]; KIB];
+    showing_addresses(oprf_output, |input| Ok(one_lane_vartime(input, &mut memory, PASSES)))
 }
 
-/// Stretches with Argon2id in the given memory.
-///
-/// Argon2id's addresses depend on its input by design. That input is the OPRF's output, so they
-/// help to test passwords for someone who has the server's key, or who poses as the server.
+/// Stretches with Argon2id in the given memory, for a host's presets.
+#[cfg(feature = "server")]
 pub fn argon2id_vartime(
     oprf_output: &Secret<64>,
     memory: &mut [Block],
@@ -51,12 +67,13 @@ pub fn argon2id_vartime(
     lanes: u32,
 ) -> Result<Secret<64>, Error> {
     let parameters = Params::new(memory.len() as u32, passes, lanes, Some(64));
-    let (mut input, mut stretched) = (oprf_output.clone(), Secret::zero());
-    declassify(input.expose_mut(), Public::StretchInput);
-    // As in RFC 9807, the salt is zero: the server's key for this user has done its job.
-    Argon2::new(Algorithm::Argon2id, Version::V0x13, parameters.or(Err(Error::Memory))?)
-        .hash_password_into_with_memory(input.expose(), &[0; 16], stretched.expose_mut(), memory)
-        .or(Err(Error::Memory))?;
-    classify(stretched.expose_mut());
-    Ok(stretched)
+    let argon2 =
+        Argon2::new(Algorithm::Argon2id, Version::V0x13, parameters.or(Err(Error::Memory))?);
+    showing_addresses(oprf_output, |input| {
+        // As in RFC 9807, the salt is zero: the server's key for this user has done its job.
+        let (salt, mut tag) = (&[0; 16], Secret::zero());
+        let result =
+            argon2.hash_password_into_with_memory(input.expose(), salt, tag.expose_mut(), memory);
+        result.map(|()| tag).or(Err(Error::Memory))
+    })
 }

@@ -6,7 +6,7 @@ use velu_asm::ct::Mask;
 
 use super::branch::{Branch, transfers_in_part};
 use crate::hash::Xof;
-use crate::lattice::ml_kem_768::{self, CIPHERTEXT_BYTES, VECTOR_BYTES};
+use crate::lattice::ml_kem_768::{CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, check_limits};
 use crate::ot::{self, Batch, Selection};
@@ -89,7 +89,8 @@ fn key_seed(seed: &Secret<32>, transfer: usize) -> Secret<64> {
 
 #[inline(never)]
 fn request(branch: Branch, seed: &Secret<32>, outbox: &mut Outbox, cx: &mut Context) {
-    let (mut key, r) = (ml_kem_768::public_key(&key_seed(seed, branch.transfer)), cx.secret());
+    let (mut key, r) = (Secret::<KEY_BYTES>::zero(), cx.secret());
+    KEM.public_key(&key_seed(seed, branch.transfer), key.expose_mut());
     let (t, rho) = key.expose_mut().split_at_mut(VECTOR_BYTES);
     vector::subtract(t, branch.offset(rho, &r).expose());
     let s = branch.mask(rho, t, r.expose());
@@ -142,7 +143,7 @@ impl<const N: usize> Party for Preparation<N> {
         chosen.copy(self.ciphertext.expose_mut(), reader.last::<CIPHERTEXT_BYTES>()?);
         if j == BRANCHES - 1 {
             let seed = key_seed(&self.seed, transfer);
-            pads.secrets[transfer] = ml_kem_768::decapsulate(&seed, self.ciphertext.expose());
+            pads.secrets[transfer] = KEM.decapsulate(&seed, self.ciphertext.expose());
             cx.report_progress();
         }
         self.ciphertexts += 1;

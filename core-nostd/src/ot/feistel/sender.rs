@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::branch::{Branch, transfers_in_part};
-use crate::lattice::ml_kem_768::{self, Ciphertext, KEY_BYTES, VECTOR_BYTES};
+use crate::lattice::ml_kem_768::{CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Offer};
@@ -21,7 +21,7 @@ pub struct Sender {
 }
 
 enum Stage {
-    Prepare { ciphertexts: Vec<Ciphertext>, sent: usize },
+    Prepare { ciphertexts: Vec<[u8; CIPHERTEXT_BYTES]>, sent: usize },
     ExpectCorrections,
     Transfer { corrections: Vec<u8>, part: usize },
     Over,
@@ -63,7 +63,8 @@ impl Sender {
             vector::add(sum.expose_mut(), t);
             let key = Secret::<KEY_BYTES>::concat(&[sum.expose(), rho]);
             // Fresh randomness for each: half a ciphertext in common would let one bad key open all.
-            let (ciphertext, shared) = ml_kem_768::encapsulate(key.expose(), cx.secret().expose())?;
+            let mut ciphertext = [0; CIPHERTEXT_BYTES];
+            let shared = KEM.encapsulate(key.expose(), cx.secret().expose(), &mut ciphertext)?;
             ciphertexts.push(ciphertext);
             self.secrets.push(shared);
         }

@@ -2,12 +2,15 @@
 
 use zeroize::Zeroizing;
 
+use crate::lattice::ml_kem::MlKem;
 use crate::lattice::vector;
 
+pub const KEM: MlKem = MlKem::BITS_512;
 /// The length of an ML-KEM-512 ciphertext.
-pub const CIPHERTEXT_BYTES: usize = 768;
-/// The length of the vector in an ML-KEM-512 key.
-pub const VECTOR_BYTES: usize = 768;
+pub const CIPHERTEXT_BYTES: usize = KEM.ciphertext_bytes();
+pub const KEY_BYTES: usize = KEM.key_bytes();
+/// The length of the vector in a key.
+pub const VECTOR_BYTES: usize = KEY_BYTES - 32;
 pub type Vector = [u8; VECTOR_BYTES];
 
 /// Its hashes are cSHAKE128, which matches ML-KEM-512's strength.

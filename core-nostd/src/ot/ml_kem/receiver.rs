@@ -1,10 +1,9 @@
 //! The receiver, which needs no allocator.
 
-use ml_kem::{Decapsulate, DecapsulationKey512, KeyExport, SharedKey};
 use velu_asm::ct::Mask;
 use zeroize::Zeroizing;
 
-use super::branch::{Branch, CIPHERTEXT_BYTES, VECTOR_BYTES, Vector};
+use super::branch::{Branch, CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
 use crate::hash::Xof;
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
@@ -22,41 +21,28 @@ pub struct Receiver {
     failed: bool,
 }
 
-/// In a frame of its own, which does not lie under that of the key's generation.
-#[inline(never)]
-fn decapsulate(
-    key: &DecapsulationKey512,
-    ciphertext: &Secret<CIPHERTEXT_BYTES>,
-) -> Zeroizing<SharedKey> {
-    Zeroizing::new(key.decapsulate(ciphertext.expose().into()))
-}
-
 impl Receiver {
-    fn key(&self, transfer: usize) -> DecapsulationKey512 {
-        let seed =
-            Xof::new("velu ot key").and(self.seed.expose()).and(&(transfer as u16).to_le_bytes());
-        DecapsulationKey512::from_seed((*seed.finish::<64>().expose()).into())
-    }
-
     #[inline(never)]
-    fn public_key(&self, transfer: usize) -> (Zeroizing<Vector>, [u8; 32]) {
-        let key = self.key(transfer).encapsulation_key().to_bytes();
-        (
-            Zeroizing::new(core::array::from_fn(|i| key[i])),
-            core::array::from_fn(|i| key[VECTOR_BYTES + i]),
-        )
+    fn key_seed(&self, transfer: usize) -> Secret<64> {
+        Xof::new("velu ot key")
+            .and(self.seed.expose())
+            .and(&(transfer as u16).to_le_bytes())
+            .finish()
     }
 
     #[inline(never)]
     fn request(&self, branch: Branch, outbox: &mut Outbox, cx: &mut Context) {
-        let (mut own, rho) = self.public_key(branch.transfer);
+        let mut key = Secret::<KEY_BYTES>::zero();
+        KEM.public_key(&self.key_seed(branch.transfer), key.expose_mut());
+        let (own, rho) = key.expose_mut().split_at_mut(VECTOR_BYTES);
         let mut others = Zeroizing::new([[0; VECTOR_BYTES]; BRANCHES - 1]);
         others.iter_mut().for_each(|other| vector::sample(other, |bytes| cx.fill(bytes)));
-        vector::subtract(&mut *own, &*branch.offset(&rho, others.iter()));
+        vector::subtract(own, &*branch.offset(rho, others.iter()));
 
-        outbox.start(Kind::OtRequest).put_u16(branch.transfer).put(&rho);
+        outbox.start(Kind::OtRequest).put_u16(branch.transfer).put(rho);
         for j in 0..BRANCHES {
-            let mut vector = own.clone();
+            let mut vector = Zeroizing::new([0; VECTOR_BYTES]);
+            vector.copy_from_slice(own);
             if let Some(other) = others.get(j) {
                 Mask::less(j as u32, branch.choice).copy(&mut *vector, other);
             }
@@ -79,8 +65,8 @@ impl Receiver {
         }
         reader.end()?;
         // A spoiled ciphertext gives an unrelated secret, never an error.
-        let shared = decapsulate(&self.key(branch.transfer), &ciphertext);
-        branch.apply_pad(&shared, message);
+        let shared = KEM.decapsulate(&self.key_seed(branch.transfer), ciphertext.expose());
+        branch.apply_pad(shared.expose(), message);
         Ok(padded)
     }
 

@@ -2,17 +2,12 @@
 
 use std::collections::VecDeque;
 
-use ml_kem::EncapsulationKey512;
-use zeroize::Zeroizing;
-
-use super::branch::{Branch, VECTOR_BYTES};
+use super::branch::{Branch, CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Offer};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Secret, Step};
-
-const KEY_BYTES: usize = VECTOR_BYTES + 32;
 
 /// Checks a request, and gives each branch's ML-KEM key.
 pub fn branch_keys(
@@ -84,13 +79,12 @@ impl ot::Sender for Sender {
         }
         let mut reply = Vec::new();
         for (choice, key) in (0..).zip(branch_keys(batch, transfer, request)?) {
-            let key = EncapsulationKey512::new(&key.into()).map_err(|_| Error::KemKey)?;
-            let (ciphertext, shared) =
-                key.encapsulate_deterministic(cx.secret::<32>().expose().into());
+            let mut ciphertext = [0; CIPHERTEXT_BYTES];
+            let shared = KEM.encapsulate(&key, cx.secret().expose(), &mut ciphertext)?;
             let mut buffer = Secret::<MAX_MESSAGE_BYTES>::zero();
             let message = &mut buffer.expose_mut()[..batch.message_bytes];
             offer.message(transfer, choice, message);
-            Branch { batch, transfer, choice }.apply_pad(&Zeroizing::new(shared), message);
+            Branch { batch, transfer, choice }.apply_pad(shared.expose(), message);
             reply.extend_from_slice(&ciphertext);
             reply.extend_from_slice(message);
         }

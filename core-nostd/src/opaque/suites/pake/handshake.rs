@@ -1,11 +1,10 @@
 //! Velu's configuration of CPaceOQUAKE+, and the messages that carry it.
 
 use crate::hash::{Xof, kmac};
-use crate::lattice::ml_kem_768;
+use crate::lattice::ml_kem_768::{self, KEM};
 use crate::opaque::messages::message;
 use crate::opaque::{Key, Realm, Transcript};
 use crate::pake::{self, Agreed, CHALLENGE_BYTES, Configuration};
-use crate::secret::field;
 use crate::{Error, Secret};
 
 /// X25519, ML-KEM-768 and X-Wing. The password is stretched already, so here that is one hash.
@@ -19,17 +18,15 @@ impl Configuration for Velu {
     const CIPHERTEXT_BYTES: usize = ml_kem_768::CIPHERTEXT_BYTES;
 
     fn public_key(seed: &Secret<64>, key: &mut [u8]) {
-        key.copy_from_slice(ml_kem_768::public_key(seed).expose());
+        KEM.public_key(seed, key);
     }
 
     fn encapsulate(key: &[u8], m: &Secret<32>, ciphertext: &mut [u8]) -> Result<Secret<32>, Error> {
-        let (bytes, shared) = ml_kem_768::encapsulate(field(key, 0), m.expose())?;
-        ciphertext.copy_from_slice(&bytes);
-        Ok(shared)
+        KEM.encapsulate(key, m.expose(), ciphertext)
     }
 
     fn decapsulate(seed: &Secret<64>, ciphertext: &[u8]) -> Secret<32> {
-        ml_kem_768::decapsulate(seed, field(ciphertext, 0))
+        KEM.decapsulate(seed, ciphertext)
     }
 
     fn stretch(message: &[&[u8]], salt: &[u8]) -> Secret<64> {
