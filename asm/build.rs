@@ -1,29 +1,55 @@
-//! Sets `cfg(velu_assembly)` on the targets that have assembly, and `cfg(velu_ifma)` on those that
-//! may have AVX-512 IFMA.
+//! Chooses the target's code, and refuses a target that cannot multiply in constant time.
+//!
+//! - `velu_assembly`: there is field assembly.
+//! - `velu_fpu`: it is the Cortex-M assembly that keeps operands in floating-point registers.
+//! - `velu_narrow`: a product has only 32 bits, as on Armv6-M.
+//! - `velu_ifma`: the processor may have AVX-512 IFMA.
 
 use std::env;
 
 fn main() {
     let var = |name: &str| env::var(name).unwrap_or_default();
-    let target = var("TARGET");
+    let (target, arch) = (var("TARGET"), var("CARGO_CFG_TARGET_ARCH"));
+    let is = |families: &[&str]| families.iter().any(|family| target.starts_with(family));
+    let has = |name: &str| var("CARGO_CFG_TARGET_FEATURE").split(',').any(|found| found == name);
     let little_endian_64 =
         var("CARGO_CFG_TARGET_ENDIAN") == "little" && var("CARGO_CFG_TARGET_POINTER_WIDTH") == "64";
-    let assembly = match var("CARGO_CFG_TARGET_ARCH").as_str() {
+    let umaal = is(&["thumbv7em", "thumbv8m.main"]);
+    let assembly = match arch.as_str() {
         "x86_64" | "aarch64" => little_endian_64,
-        // The Cortex-M code multiplies with UMAAL and keeps operands in floating-point registers.
-        _ => {
-            (target.starts_with("thumbv7em") || target.starts_with("thumbv8m.main"))
-                && target.ends_with("eabihf")
-        }
+        "riscv32" => has("m") && has("c") && !is(&["riscv32e"]),
+        _ => umaal,
     };
-    println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(velu_assembly, velu_ifma)");
-    if assembly {
-        println!("cargo::rustc-cfg=velu_assembly");
-    }
-    // Its switch and its warning need an operating system.
+    let softfp = var("VELU_FPU");
+    // IFMA's switch and its warning need an operating system.
     let hosted = ["CARGO_CFG_UNIX", "CARGO_CFG_WINDOWS"].iter().any(|name| env::var(name).is_ok());
-    if hosted && var("CARGO_CFG_TARGET_ARCH") == "x86_64" {
-        println!("cargo::rustc-cfg=velu_ifma");
+
+    println!("cargo::rerun-if-changed=build.rs");
+    for (name, set) in [
+        ("velu_assembly", assembly),
+        ("velu_fpu", umaal && (target.ends_with("eabihf") || softfp == "1")),
+        ("velu_narrow", is(&["thumbv6m", "thumbv8m.base"])),
+        ("velu_ifma", hosted && arch == "x86_64"),
+    ] {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        if set {
+            println!("cargo::rustc-cfg={name}");
+        }
+    }
+    if umaal {
+        println!("cargo::rerun-if-env-changed=VELU_FPU");
+        if !["", "0", "1"].contains(&softfp.as_str()) {
+            println!("cargo::error=VELU_FPU must be 0 or 1, not {softfp:?}");
+        }
+    }
+    if is(&["thumbv7m-"]) {
+        println!(
+            "cargo::error=a Cortex-M3's long multiplications take time that depends on their operands; build for thumbv6m-none-eabi, which it runs too"
+        );
+    }
+    if arch.starts_with("riscv") && !has("m") {
+        println!(
+            "cargo::error=without RISC-V's M extension a product is a loop over its operand's bits, which would leak secrets"
+        );
     }
 }

@@ -75,7 +75,7 @@ need_component() {
         lacking "Rust's ${1#*:} cannot be installed"
 }
 
-need_qemu() { need qemu-system-arm:qemu-system-arm; }
+need_qemu() { need qemu-system-arm:qemu-system-arm qemu-system-riscv32:qemu-system-misc; }
 
 # What the feature `seal` builds with.
 need_seal() {

@@ -11,7 +11,7 @@ pub enum Backend {
     Portable,
 }
 
-/// Whether the portable twin is linked. Arm firmware leaves it out unless asked, to save flash.
+/// Whether the portable twin is linked. Firmware leaves it out unless asked, to save flash.
 const HAS_TWIN: bool = !cfg!(velu_assembly) || cfg!(any(target_arch = "x86_64", feature = "twin"));
 
 static TWIN_SELECTED: AtomicBool = AtomicBool::new(false);

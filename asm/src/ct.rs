@@ -25,6 +25,7 @@ impl Mask {
     }
 
     #[inline(always)]
+    #[cfg(target_pointer_width = "64")]
     pub(crate) fn negative_word(value: isize) -> Self {
         Self(barrier((value >> (usize::BITS - 1)) as usize))
     }
@@ -134,14 +135,22 @@ impl BitOrAssign for Mask {
 /// Hides a value's origin, so that masking is not compiled back into a branch.
 #[inline(always)]
 fn barrier(mut word: usize) -> usize {
-    #[cfg(velu_assembly)]
-    // SAFETY: the template is a comment; it leaves the register as it is.
-    unsafe {
-        core::arch::asm!("/* {0} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags));
-    }
-    #[cfg(not(velu_assembly))]
-    {
-        word = core::hint::black_box(word);
+    core::cfg_select! {
+        any(
+            target_arch = "aarch64", target_arch = "arm", target_arch = "loongarch64",
+            target_arch = "riscv32", target_arch = "riscv64", target_arch = "s390x",
+            target_arch = "x86", target_arch = "x86_64",
+        ) => {
+            // SAFETY: the template is a comment; it leaves the register as it is.
+            unsafe {
+                core::arch::asm!("/* {0} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags));
+            }
+        }
+        // The compiler must make a volatile read, and may assume nothing about what it gives.
+        _ => {
+            // SAFETY: the pointer comes from a reference.
+            word = unsafe { core::ptr::read_volatile(&word) };
+        }
     }
     word
 }

@@ -10,7 +10,10 @@ mod backend;
 pub mod ct;
 mod field;
 pub mod p512;
+mod processor;
 pub mod special;
+mod word;
 
 pub use backend::{Backend, backend, select};
 pub use field::{Arithmetic, Field, FieldVector, MAX_TERMS, Masks};
+pub use processor::clear_fpu;

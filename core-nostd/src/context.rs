@@ -75,6 +75,7 @@ impl<'a> Context<'a> {
     /// Calls the progress hook, if there is one.
     pub(crate) fn report_progress(&mut self) {
         if let Some(hook) = &mut self.hook {
+            velu_asm::clear_fpu();
             hook();
         }
     }

@@ -38,6 +38,7 @@ fn without_an_image_or_qemu_the_demo_says_so_and_a_named_device_is_an_error() {
         assert_says(&demo.stderr, "in this process");
         assert_says(&demo.stderr, advice);
         run(&["demo", "--device", "qemu-m33"]).fails(2, advice);
+        run(&["demo", "--device", "qemu-rv32"]).fails(2, &advice.replace("-arm", "-misc"));
     }
 }
 

@@ -127,10 +127,10 @@ fn only_emulated_boards_can_take_seeds_from_a_host() {
     }
 }
 
-/// The emulated Cortex-Ms have the real ones' stack, guards and handler.
+/// The emulated Cortex-Ms have the real ones' stack, guards and handler. RV32's guard is its PMP.
 #[test]
 fn a_stack_overflow_faults() {
-    for board in boards().iter().filter(|board| board.name.starts_with("qemu-m")) {
+    for board in boards().iter().filter(|board| board.name != "qemu-a53") {
         let (mut elf, folder) = (elf(board.name), tempfile::tempdir().unwrap());
         let file = ElfFile32::<LE>::parse(&*elf).unwrap();
         let table = file.section_by_name(".vector_table").unwrap().file_range().unwrap().0;

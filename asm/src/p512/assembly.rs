@@ -24,11 +24,20 @@ macro_rules! routines {
     (@ $abi:literal, $folder:literal, $prelude:literal, $name:ident($($argument:tt)*)) => {
         #[unsafe(naked)]
         unsafe extern $abi fn $name($($argument)*) -> Limbs {
+            #[cfg(target_arch = "riscv32")]
+            naked_asm!(
+                ".option push\n.option arch, +m, +c /* {product} {reduce} */",
+                include_str!(concat!($folder, "/", stringify!($name), ".s")),
+                ".option pop",
+                product = sym product,
+                reduce = sym reduce,
+            );
+            #[cfg(not(target_arch = "riscv32"))]
             naked_asm!(
                 $prelude,
                 include_str!(concat!($folder, "/", stringify!($name), ".s")),
                 options(raw),
-            )
+            );
         }
     };
 }
@@ -38,8 +47,17 @@ routines!("sysv64", "x86_64", "", in_place: "mov rdx, rsi", "mov rsi, rdi", "jmp
 #[cfg(target_arch = "aarch64")]
 routines!("C", "aarch64", "", in_place: "mov x8, x0", "b {mul}");
 // The Cortex-M4's instructions are a subset of the M33's.
-#[cfg(target_arch = "arm")]
+#[cfg(velu_fpu)]
 routines!("C", "armv8m", ".cpu cortex-m4\n.fpu fpv4-sp-d16", in_place: "mov r2, r1", "mov r1, r0", "b {mul}");
+#[cfg(all(target_arch = "arm", not(velu_fpu)))]
+routines!("C", "armv8m_no_fpu", ".cpu cortex-m4", in_place: "mov r2, r1", "mov r1, r0", "b {mul}");
+#[cfg(target_arch = "riscv32")]
+routines!("C", "rv32", "", in_place: "mv a2, a1", "mv a1, a0", "tail {mul}");
+// Only the other routines call these, and with a convention of their own.
+#[cfg(target_arch = "riscv32")]
+routines!(@ "C", "rv32", "", product());
+#[cfg(target_arch = "riscv32")]
+routines!(@ "C", "rv32", "", reduce());
 
 /// Only [`super::run`] names this type, after it has checked the processor.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! 512-bit integers in machine words.
 
 use crate::ct::Mask;
+use crate::word;
 
 /// Bytes in an encoded element.
 pub const BYTES: usize = 64;
@@ -43,26 +44,27 @@ impl Limbs {
 
     #[inline]
     pub(super) fn wrapping_add(&self, other: &Self) -> Self {
-        let mut carry = false;
-        Self(core::array::from_fn(|i| {
-            let (sum, first) = self.0[i].overflowing_add(other.0[i]);
-            let (sum, second) = sum.overflowing_add(usize::from(carry));
-            carry = first | second;
-            sum
-        }))
+        self.chain(other, word::add).0
     }
 
     /// The difference modulo 2^512, and whether `self < other`.
     #[inline]
     pub(super) fn overflowing_sub(&self, other: &Self) -> (Self, Mask) {
-        let mut borrow = false;
-        let difference = core::array::from_fn(|i| {
-            let (difference, first) = self.0[i].overflowing_sub(other.0[i]);
-            let (difference, second) = difference.overflowing_sub(usize::from(borrow));
-            borrow = first | second;
-            difference
-        });
-        (Self(difference), Mask::from_bit(borrow.into()))
+        let (difference, borrow) = self.chain(other, word::sub);
+        (difference, Mask::from_bit(borrow as u32))
+    }
+
+    #[inline(always)]
+    fn chain(
+        &self,
+        other: &Self,
+        link: impl Fn(usize, usize, usize) -> (usize, usize),
+    ) -> (Self, usize) {
+        let (mut result, mut carry) = (Self::ZERO, 0);
+        for i in 0..LIMBS {
+            (result.0[i], carry) = link(self.0[i], other.0[i], carry);
+        }
+        (result, carry)
     }
 
     #[inline]

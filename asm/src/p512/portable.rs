@@ -3,23 +3,18 @@
 use super::constants;
 use super::element::{Fp, P, Routines};
 use super::limbs::{LIMBS, Limbs};
-
-#[cfg(target_pointer_width = "64")]
-type Double = u128;
-#[cfg(not(target_pointer_width = "64"))]
-type Double = u64;
+use crate::word;
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
 
 /// `sum += a * b`, returning the word that overflows.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
+#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
 fn add_row(sum: &mut [usize], a: usize, b: &Limbs) -> usize {
     let mut carry = 0;
     for (sum, &b) in sum.iter_mut().zip(&b.0) {
-        // At most (2^w - 1)^2 + 2 (2^w - 1), so nothing wraps.
-        let wide = (a as Double * b as Double).wrapping_add(*sum as Double + carry as Double);
-        (*sum, carry) = (wide as usize, (wide >> usize::BITS) as usize);
+        (*sum, carry) = word::mul_add(a, b, *sum, carry);
     }
     carry
 }

@@ -12,10 +12,14 @@ macro_rules! called {
         #[cfg(target_arch = "aarch64")]
         called!(@ "C", "aarch64", "", $name($($operand),+): $words);
         // The Cortex-M4's instructions are a subset of the M33's.
-        #[cfg(target_arch = "arm")]
+        #[cfg(velu_fpu)]
         called!(@ "C", "armv8m", ".cpu cortex-m4\n.fpu fpv4-sp-d16", $name($($operand),+): $words);
+        #[cfg(all(target_arch = "arm", not(velu_fpu)))]
+        called!(@ "C", "armv8m_no_fpu", ".cpu cortex-m4", $name($($operand),+): $words);
+        #[cfg(target_arch = "riscv32")]
+        called!(@ "C", "rv32", ".option push\n.option arch, +m, +c", $name($($operand),+): $words, ".option pop");
     };
-    (@ $abi:literal, $folder:literal, $prelude:literal, $name:ident($($operand:ident),+): $words:ty) => {
+    (@ $abi:literal, $folder:literal, $prelude:literal, $name:ident($($operand:ident),+): $words:ty $(, $end:literal)?) => {
         #[inline(always)]
         pub(super) fn $name($($operand: &$words),+) -> $words {
             #[repr(C)]
@@ -26,6 +30,7 @@ macro_rules! called {
                 core::arch::naked_asm!(
                     $prelude,
                     include_str!(concat!($folder, "/", stringify!($name), ".s")),
+                    $($end,)?
                     options(raw),
                 )
             }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Residue, division, words};
+use super::{Residue, words};
 use crate::Arithmetic;
 use crate::ct::Mask;
 
@@ -42,9 +42,10 @@ pub(super) trait Routines<const N: usize>: Copy {
     }
 
     /// Twenty of an inversion's division steps.
+    #[cfg(target_pointer_width = "64")]
     #[inline(always)]
     fn division_steps(zeta: &mut isize, fg: [i64; 2]) -> [i64; 2] {
-        division::division_steps(zeta, fg)
+        super::division::division_steps(zeta, fg)
     }
 
     /// `set` if the mask is set, and otherwise `clear`.

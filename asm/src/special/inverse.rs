@@ -1,10 +1,8 @@
-//! Inversion in constant time, by Bernstein and Yang's division steps.
+//! Inversion in constant time, by Bernstein and Yang's division steps, on 64-bit processors.
 //!
 //! With f = p, g = x, d = 0 and e = 1, each step keeps f = d·x and g = e·x modulo p, and brings g
 //! towards zero. Once it is there, f = ±1. A step looks only at the lowest bits of f and g, so
 //! sixty are done on single words, and their matrix is then applied to the whole numbers.
-//!
-//! On a 32-bit processor this arithmetic is bulky, so there its pieces are called and not inlined.
 
 use core::array;
 
@@ -78,8 +76,7 @@ impl<const L: usize> Modulus<L> {
 
     /// Multiplies a pair by the matrix, adds the multiples of p that make it divisible by 2^60,
     /// and divides.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
-    #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
+    #[inline(always)]
     fn apply(&self, matrix: Matrix, multiples: [i64; 2], pair: &mut [[i64; L]; 2]) {
         let mut sums = [0; 2];
         for i in 0..L {
@@ -141,8 +138,7 @@ fn batch<R: Routines<N>, const N: usize>(zeta: &mut isize, mut low: [i64; 2]) ->
 
 /// The matrix of twenty division steps. One word holds the low 20 bits of f or g, and above them
 /// 22 bits for each entry of its row, all signed.
-#[cfg_attr(target_pointer_width = "64", inline(always))]
-#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
+#[inline(always)]
 fn packed_steps<R: Routines<N>, const N: usize>(zeta: &mut isize, [f, g]: [i64; 2]) -> Matrix {
     let signed = |word: i64, bits: usize| word << (64 - bits) >> (64 - bits);
     let [f, g] =

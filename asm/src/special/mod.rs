@@ -1,15 +1,31 @@
 //! Fields whose primes have a special shape: those of X25519, of the Costello-Hisil-Smith curve
 //! and of SIDH. They share one element type, and one choice of back end.
 
+/// The inverse of an element that is an integer modulo `$p`, a prime of `$bits` bits.
+macro_rules! inverse {
+    ($value:expr, $p:expr, $bits:literal) => {
+        core::cfg_select! {
+            target_pointer_width = "64" => {
+                const { &super::inverse::Modulus::<{ ($bits + 6usize).div_ceil(60) }>::new(&$p, $bits) }.invert($value)
+            }
+            _ => { super::power::invert($value, &$p) }
+        }
+    };
+}
+
 #[cfg(velu_assembly)]
 #[macro_use]
 mod binding;
+#[cfg(target_pointer_width = "64")]
 mod division;
 mod element;
+#[cfg(target_pointer_width = "64")]
 mod inverse;
 mod p127;
 mod p25519;
 mod p747;
+#[cfg(not(target_pointer_width = "64"))]
+mod power;
 mod residue;
 mod words;
 
@@ -39,6 +55,7 @@ pub trait Job {
 /// This is the only way to the assembly, so it never runs on a processor that lacks it.
 #[inline]
 pub fn run<J: Job>(job: J) -> J::Output {
+    let _guard = crate::processor::Guard::new();
     #[cfg(velu_assembly)]
     if crate::backend() == crate::Backend::Assembly {
         return job.run::<Assembly>();

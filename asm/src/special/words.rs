@@ -1,8 +1,11 @@
 //! Integers in 64-bit words, least significant first, for the portable twins.
+//!
+//! A 32-bit processor takes each word as two of its own, and calls the loops, to save flash.
 
 use core::array;
 
 use crate::ct::Mask;
+use crate::word;
 
 pub(super) const fn small<const N: usize>(value: u64) -> [u64; N] {
     let mut words = [0; N];
@@ -11,38 +14,72 @@ pub(super) const fn small<const N: usize>(value: u64) -> [u64; N] {
 }
 
 /// `a + b`, and its carry.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
+#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
 pub(super) fn add<const N: usize>(a: &[u64; N], b: &[u64; N]) -> ([u64; N], Mask) {
-    chain(a, b, u64::carrying_add)
+    chain(a, b, word::add)
 }
 
 /// `a − b`, and its borrow.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
+#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
 pub(super) fn sub<const N: usize>(a: &[u64; N], b: &[u64; N]) -> ([u64; N], Mask) {
-    chain(a, b, u64::borrowing_sub)
+    chain(a, b, word::sub)
+}
+
+#[inline(always)]
+fn halves(word: u64) -> [usize; 2] {
+    [word as u32 as usize, (word >> 32) as usize]
+}
+
+#[inline(always)]
+fn join(low: usize, high: usize) -> u64 {
+    low as u64 | (high as u64) << 32
 }
 
 #[inline(always)]
 fn chain<const N: usize>(
     a: &[u64; N],
     b: &[u64; N],
-    link: impl Fn(u64, u64, bool) -> (u64, bool),
+    link: impl Fn(usize, usize, usize) -> (usize, usize),
 ) -> ([u64; N], Mask) {
-    let mut carry = false;
-    let words = array::from_fn(|i| {
+    let mut carry = 0;
+    let mut next = |a, b| {
         let word;
-        (word, carry) = link(a[i], b[i], carry);
+        (word, carry) = link(a, b, carry);
         word
+    };
+    let words = array::from_fn(|i| {
+        if usize::BITS == 64 {
+            return next(a[i] as usize, b[i] as usize) as u64;
+        }
+        let ([a0, a1], [b0, b1]) = (halves(a[i]), halves(b[i]));
+        join(next(a0, b0), next(a1, b1))
     });
-    (words, Mask::from_bit(carry.into()))
+    (words, Mask::from_bit(carry as u32))
+}
+
+/// The low and high words of `a * b + c + d`.
+#[inline(always)]
+fn mul_add(a: u64, b: u64, c: u64, d: u64) -> (u64, u64) {
+    if usize::BITS == 64 {
+        return a.carrying_mul_add(b, c, d);
+    }
+    let ([a0, a1], [b0, b1], [c0, c1], [d0, d1]) = (halves(a), halves(b), halves(c), halves(d));
+    let (t0, carry) = word::mul_add(a0, b0, c0, d0);
+    let (t1, t2) = word::mul_add(a0, b1, c1, carry);
+    let (t1, carry) = word::mul_add(a1, b0, t1, d1);
+    let (t2, t3) = word::mul_add(a1, b1, t2, carry);
+    (join(t0, t1), join(t2, t3))
 }
 
 /// `sum += a * b`, returning the word that overflows.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
+#[cfg_attr(not(target_pointer_width = "64"), inline(never))]
 pub(super) fn add_row(sum: &mut [u64], a: u64, b: &[u64]) -> u64 {
     let mut carry = 0;
     for (sum, &b) in sum.iter_mut().zip(b) {
-        (*sum, carry) = a.carrying_mul_add(b, *sum, carry);
+        (*sum, carry) = mul_add(a, b, *sum, carry);
     }
     carry
 }

@@ -18,6 +18,9 @@ pub fn take_peak() -> u32 {
     // SAFETY: only words between the stack's end and the stack pointer are touched. Nothing lives
     // there while this leaf function runs; an interrupt's frame is gone before it resumes.
     unsafe {
+        #[cfg(target_arch = "riscv32")]
+        asm!("mv {}, sp", out(reg) in_use, options(nomem, nostack, preserves_flags));
+        #[cfg(not(target_arch = "riscv32"))]
         asm!("mov {}, sp", out(reg) in_use, options(nomem, nostack, preserves_flags));
         while word < in_use && word.read_volatile() == PAINT {
             word = word.add(1);

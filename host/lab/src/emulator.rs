@@ -15,12 +15,13 @@ use crate::{Error, Result, find_image};
 pub struct EmulatedBoard {
     /// Its folder under `boards`, and the name that its firmware reports.
     pub name: &'static str,
-    program: &'static str,
+    /// The QEMU that runs it.
+    pub program: &'static str,
     machine: &'static [&'static str],
 }
 
 /// All the emulated boards.
-pub static BOARDS: [EmulatedBoard; 3] = [
+pub static BOARDS: [EmulatedBoard; 4] = [
     EmulatedBoard {
         name: "qemu-m33",
         program: "qemu-system-arm",
@@ -36,12 +37,23 @@ pub static BOARDS: [EmulatedBoard; 3] = [
         program: "qemu-system-aarch64",
         machine: &["-machine", "virt", "-cpu", "cortex-a53"],
     },
+    EmulatedBoard {
+        name: "qemu-rv32",
+        program: "qemu-system-riscv32",
+        // That core has RV32IMC and no more, so an atomic instruction would trap.
+        machine: &["-machine", "virt", "-cpu", "lowrisc-ibex", "-bios", "none"],
+    },
 ];
 
 impl EmulatedBoard {
     /// The emulated board of this name, if there is one.
     pub fn named(name: &str) -> Option<&'static Self> {
         BOARDS.iter().find(|board| board.name == name)
+    }
+
+    /// Debian's package of its QEMU.
+    fn package(&self) -> &'static str {
+        if self.program.contains("riscv") { "qemu-system-misc" } else { "qemu-system-arm" }
     }
 }
 
@@ -74,10 +86,12 @@ impl Emulator {
             .arg(find_image(board.name)?);
         Self::spawn(command).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::Unavailable(format!(
-                "{} is not installed; on Debian or Ubuntu, run `sudo apt-get install qemu-system-arm`",
-                board.program
+                "{} is not installed; on Debian or Ubuntu, run `sudo apt-get install {}`",
+                board.program,
+                board.package()
             )),
-            _ => io::Error::new(error.kind(), format!("cannot start {}: {error}", board.program)).into(),
+            _ => io::Error::new(error.kind(), format!("cannot start {}: {error}", board.program))
+                .into(),
         })
     }
 

@@ -31,10 +31,11 @@ fn record(kind: &str, why: &str) {
 
 /// The emulated boards, or none if QEMU or their firmware is missing.
 pub fn boards() -> &'static [EmulatedBoard] {
+    let runs = |program| Command::new(program).arg("--version").output().is_ok();
     if !BOARDS.iter().all(|board| find_image(board.name).is_ok()) {
         skip("the firmware has not been built; run scripts/firmware");
-    } else if Command::new("qemu-system-arm").arg("--version").output().is_err() {
-        skip("there is no qemu-system-arm");
+    } else if let Some(board) = BOARDS.iter().find(|board| !runs(board.program)) {
+        skip(&format!("there is no {}", board.program));
     } else {
         return &BOARDS;
     }

@@ -1,8 +1,9 @@
-//! Unrolled field arithmetic on three architectures. The modules named for a prime write the
+//! Unrolled field arithmetic on four architectures. The modules named for a prime write the
 //! special fields; those named for an architecture write CSIDH-512's, in Montgomery form.
 //!
 //! Every routine of the latter takes and returns fully reduced elements. `dot` sums up to five
-//! products, which needs 5p < 2 · 2^512. Each listing has its constants after its last instruction.
+//! products, which needs 5p < 2 · 2^512. But for RV32, each listing has its constants after its last
+//! instruction.
 
 #[macro_use]
 mod listing;
@@ -10,9 +11,11 @@ mod listing;
 mod aarch64;
 mod armv8m;
 mod division;
+mod no_fpu;
 mod p127;
 mod p25519;
 mod p747;
+mod rv32;
 mod x86_64;
 
 use listing::{Modulus, special};
@@ -62,11 +65,15 @@ pub fn files() -> Vec<File> {
         ("x86_64", x86_64::routines()),
         ("aarch64", aarch64::routines()),
         ("armv8m", armv8m::routines(modulus.minus_inverse as u32)),
+        ("armv8m_no_fpu", armv8m::routines(modulus.minus_inverse as u32).map(no_fpu::rewrite)),
     ] {
         for (name, listing) in ["add", "sub", "mul", "square", "dot"].iter().zip(listings) {
             let path = format!("asm/src/p512/{folder}/{name}.s");
             files.push(File::new(&path, listing.finish(&modulus)));
         }
+    }
+    for (name, listing) in rv32::routines(&modulus) {
+        files.push(File::new(&format!("asm/src/p512/rv32/{name}.s"), listing.0));
     }
     files.extend(special("x86_64", [("division_steps", division::x86_64())]));
     files.extend([p25519::files(), p127::files(), p747::files()].into_iter().flatten());

@@ -1,7 +1,6 @@
 //! F(p²) for p = 2^127 − 1. Each coordinate is from 0 to p inclusive, so zero has two forms.
 
 use super::element::{Element, Form, Routines};
-use super::inverse::Modulus;
 use super::{Field127, words};
 use crate::Arithmetic;
 use crate::ct::Mask;
@@ -61,7 +60,7 @@ impl Form<4> for Pairs {
     #[inline(always)]
     fn is_zero<R>(a: &Words) -> Mask {
         let unlike = |[low, high]: Coordinate| {
-            let lowest = (low & 1).wrapping_neg();
+            let lowest = Mask::from_bit(low as u32).word64();
             low ^ lowest | high ^ lowest >> 1
         };
         let [re, im] = split(a);
@@ -72,7 +71,7 @@ impl Form<4> for Pairs {
     #[inline(never)]
     fn invert<R: Routines<4, Form = Self>>(a: &Element<R, 4>) -> Element<R, 4> {
         let conjugate = a.conjugate();
-        const { &Modulus::<3>::new(&P, 127) }.invert(&a.mul(&conjugate)).mul(&conjugate)
+        inverse!(&a.mul(&conjugate), P, 127).mul(&conjugate)
     }
 }
 
@@ -97,11 +96,15 @@ impl Routines<4> for Portable {
     }
 }
 
-#[cfg(velu_assembly)]
+/// RV32 has no assembly for this field.
+#[cfg(all(velu_assembly, target_arch = "riscv32"))]
+pub(super) type Assembly = Portable;
+
+#[cfg(all(velu_assembly, not(target_arch = "riscv32")))]
 #[derive(Clone, Copy)]
 pub(super) enum Assembly {}
 
-#[cfg(velu_assembly)]
+#[cfg(all(velu_assembly, not(target_arch = "riscv32")))]
 impl Routines<4> for Assembly {
     type Form = Pairs;
 
@@ -110,7 +113,7 @@ impl Routines<4> for Assembly {
     conditional_moves!();
 }
 
-#[cfg(all(velu_assembly, not(target_arch = "x86_64")))]
+#[cfg(all(velu_assembly, any(target_arch = "aarch64", target_arch = "arm")))]
 mod routines {
     called!(add(a, b): [u64; 4]);
     called!(sub(a, b): [u64; 4]);

@@ -1,7 +1,6 @@
 //! The integers modulo 2^255 − 19. An element is any 256-bit integer, and 2^256 counts as 38.
 
 use super::element::{Element, Form, Routines};
-use super::inverse::Modulus;
 use super::{Field25519, words};
 
 type Words = [u64; 4];
@@ -11,9 +10,9 @@ const P: Words = [u64::MAX - 18, u64::MAX, u64::MAX, u64::MAX >> 1];
 /// Brings a value below 2^255 + 19 · (2 · `top` + 1), by folding in `top`, which is worth 2^256.
 #[inline(always)]
 fn fold_top(mut value: Words, top: u64) -> Words {
-    let excess = top << 1 | value[3] >> 63;
+    let excess = (top as u32) << 1 | (value[3] >> 63) as u32;
     value[3] &= P[3];
-    words::add(&value, &words::small(excess.wrapping_mul(19))).0
+    words::add(&value, &words::small(excess.wrapping_mul(19).into())).0
 }
 
 /// `low + factor * high`.
@@ -34,7 +33,7 @@ impl Form<4> for Loose {
     }
 
     fn invert<R: Routines<4>>(a: &Element<R, 4>) -> Element<R, 4> {
-        const { &Modulus::<5>::new(&P, 255) }.invert(a)
+        inverse!(a, P, 255)
     }
 }
 
@@ -76,7 +75,9 @@ pub(super) enum Assembly {}
 impl Routines<4> for Assembly {
     type Form = Loose;
 
-    forward!(Words: add(a, b), sub(a, b), mul(a, b), square(a));
+    forward!(Words: add(a, b), sub(a, b), mul(a, b));
+    #[cfg(not(target_arch = "riscv32"))]
+    forward!(Words: square(a));
     #[cfg(target_arch = "x86_64")]
     conditional_moves!();
     #[cfg(target_arch = "x86_64")]
@@ -96,6 +97,7 @@ mod routines {
     called!(add(a, b): [u64; 4]);
     called!(sub(a, b): [u64; 4]);
     called!(mul(a, b): [u64; 4]);
+    #[cfg(not(target_arch = "riscv32"))]
     called!(square(a): [u64; 4]);
     called!(add_a24_times(a, b): [u64; 4]);
 }

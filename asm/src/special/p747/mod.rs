@@ -6,7 +6,6 @@ mod constants;
 use constants::P;
 
 use super::element::{Element, Form, Routines};
-use super::inverse::Modulus;
 use super::words;
 
 type Words = [u64; 12];
@@ -25,7 +24,7 @@ impl Form<12> for Montgomery {
     }
 
     fn invert<R: Routines<12>>(a: &Element<R, 12>) -> Element<R, 12> {
-        const { &Modulus::<13>::new(&P, 747) }.invert(a)
+        inverse!(a, P, 747)
     }
 }
 
@@ -56,22 +55,22 @@ impl Routines<12> for Portable {
     }
 }
 
-/// A Cortex-M has no assembly for this field.
-#[cfg(all(velu_assembly, target_arch = "arm"))]
+/// A 32-bit processor has no assembly for this field.
+#[cfg(all(velu_assembly, target_pointer_width = "32"))]
 pub(super) type Assembly = Portable;
 
-#[cfg(all(velu_assembly, not(target_arch = "arm")))]
+#[cfg(all(velu_assembly, target_pointer_width = "64"))]
 #[derive(Clone, Copy)]
 pub(super) enum Assembly {}
 
-#[cfg(all(velu_assembly, not(target_arch = "arm")))]
+#[cfg(all(velu_assembly, target_pointer_width = "64"))]
 impl Routines<12> for Assembly {
     type Form = Montgomery;
 
     forward!(Words: add(a, b), sub(a, b), mul(a, b));
 }
 
-#[cfg(all(velu_assembly, not(target_arch = "arm")))]
+#[cfg(all(velu_assembly, target_pointer_width = "64"))]
 mod routines {
     called!(add(a, b): [u64; 12]);
     called!(sub(a, b): [u64; 12]);

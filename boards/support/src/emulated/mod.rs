@@ -84,8 +84,7 @@ fn open(path: &str, how: fn(&CStr) -> io::Result<File>) -> Option<File> {
 }
 
 /// Ends QEMU after a fault. The host shows the last line of its standard error.
-#[cfg(target_arch = "arm")]
-pub(crate) fn stop(cause: &str) -> ! {
+pub fn stop(cause: &str) -> ! {
     semihosting::eprintln!("{cause}");
     semihosting::process::exit(1)
 }

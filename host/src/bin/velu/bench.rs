@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The benchmarks to run, or `all`; by default, all but the slow ones
     #[arg(value_name = "NAME", value_parser = names())]
     names: Vec<String>,
-    /// Measure firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
+    /// Measure firmware: qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: Option<String>,
     #[command(flatten)]

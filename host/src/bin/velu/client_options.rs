@@ -13,7 +13,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Run the client in firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
+    /// Run the client in firmware: qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     pub device: Option<String>,
     #[command(flatten)]

@@ -11,7 +11,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Compute in firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
+    /// Compute in firmware: qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: Option<String>,
     #[command(flatten)]

@@ -33,8 +33,8 @@ pub struct Arguments {
     /// Write the secret's 32 bytes to this new file
     #[arg(long, value_name = "FILE", conflicts_with = "device")]
     out: Option<PathBuf>,
-    /// Let firmware be the party, and keep the secret: qemu-m33, qemu-m4, qemu-a53, or a board's
-    /// serial port
+    /// Let firmware be the party, and keep the secret: qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or
+    /// a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: Option<String>,
     #[command(flatten)]

@@ -34,8 +34,8 @@ impl Options {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// pico2 or nrf52840-dk, through a probe; or qemu-m33, qemu-m4 or qemu-a53, which is started
-    /// with a serial port for other commands to use
+    /// pico2 or nrf52840-dk, through a probe; or qemu-m33, qemu-m4, qemu-a53 or qemu-rv32, which
+    /// is started with a serial port for other commands to use
     board: String,
     /// The probe to use, as VID:PID or VID:PID:SERIAL, when several are attached
     #[arg(long, value_name = "SELECTOR")]

@@ -15,7 +15,7 @@ pub struct Arguments {
     file: PathBuf,
     #[command(flatten)]
     remote: remote::Options,
-    /// Run the client in firmware: qemu-m33, qemu-m4, qemu-a53, or a board's serial port
+    /// Run the client in firmware: qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: Option<String>,
     #[command(flatten)]

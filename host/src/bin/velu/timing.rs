@@ -12,7 +12,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A board's serial port, or qemu-m33, qemu-m4 or qemu-a53
+    /// A board's serial port, or qemu-m33, qemu-m4, qemu-a53 or qemu-rv32
     #[arg(long, value_name = "SPEC")]
     device: String,
     /// What to time

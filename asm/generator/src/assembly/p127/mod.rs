@@ -9,6 +9,7 @@ mod armv8m;
 mod x86_64;
 
 use super::listing::special;
+use super::no_fpu;
 use crate::files::File;
 
 pub(super) fn files() -> Vec<File> {
@@ -16,6 +17,10 @@ pub(super) fn files() -> Vec<File> {
         special("p127/x86_64", x86_64::routines()),
         special("p127/aarch64", aarch64::routines()),
         special("p127/armv8m", armv8m::routines()),
+        special(
+            "p127/armv8m_no_fpu",
+            armv8m::routines().map(|(name, s)| (name, no_fpu::rewrite(s))),
+        ),
     ]
     .into_iter()
     .flatten()

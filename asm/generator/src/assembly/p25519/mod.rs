@@ -6,9 +6,11 @@
 mod aarch64;
 mod armv8m;
 mod curve;
+mod rv32;
 mod x86_64;
 
 use super::listing::special;
+use super::no_fpu;
 use crate::files::File;
 
 pub(super) fn files() -> Vec<File> {
@@ -16,6 +18,11 @@ pub(super) fn files() -> Vec<File> {
         special("p25519/x86_64", x86_64::routines()),
         special("p25519/aarch64", aarch64::routines()),
         special("p25519/armv8m", armv8m::routines()),
+        special(
+            "p25519/armv8m_no_fpu",
+            armv8m::routines().map(|(name, s)| (name, no_fpu::rewrite(s))),
+        ),
+        special("p25519/rv32", rv32::routines()),
     ]
     .into_iter()
     .flatten()

@@ -50,8 +50,8 @@ pub struct Derive {
     /// Write the secret's 32 bytes to this new file, and do not print them
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Compute in firmware, which is given the secret key: qemu-m33, qemu-m4, qemu-a53, or a
-    /// board's serial port
+    /// Compute in firmware, which is given the secret key: qemu-m33, qemu-m4, qemu-a53,
+    /// qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: Option<String>,
     #[command(flatten)]
@@ -63,7 +63,7 @@ pub struct Derive {
 
 #[derive(clap::Args)]
 pub struct Exchange {
-    /// qemu-m33, qemu-m4, qemu-a53, or a board's serial port
+    /// qemu-m33, qemu-m4, qemu-a53, qemu-rv32, or a board's serial port
     #[arg(long, value_name = "SPEC")]
     device: String,
     #[command(flatten)]
