@@ -20,7 +20,7 @@ use core::array;
 
 use velu_asm::ct::{Public, declassify};
 
-use crate::csidh::{Curve, Element, SecretKey};
+use crate::csidh::{Curve, Element, Halt, Pace, SecretKey};
 use crate::hash::Xof;
 use crate::secret::field;
 use crate::{Context, Error, Secret};
@@ -68,22 +68,43 @@ impl SigningKey {
 
     /// Computes the public key that goes with this one.
     pub fn verifying_key(&self, cx: &mut Context) -> VerifyingKey {
-        VerifyingKey(array::from_fn(|index| self.part(index).act(&Curve::BASE, cx)))
+        Pace::surely(|pace| self.verifying_key_paced(pace, cx))
+    }
+
+    pub(crate) fn verifying_key_paced(
+        &self,
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<VerifyingKey, Halt> {
+        let mut key = VerifyingKey([Curve::BASE; CURVES]);
+        for (index, curve) in key.0.iter_mut().enumerate() {
+            *curve = pace.act(&|| self.part(index).begin_action(&Curve::BASE), cx)?.0;
+        }
+        Ok(key)
     }
 
     /// Signs a message.
-    #[inline(never)]
     pub fn sign(&self, message: &[u8], cx: &mut Context) -> [u8; SIGNATURE_BYTES] {
+        Pace::surely(|pace| self.sign_paced(message, pace, cx))
+    }
+
+    #[inline(never)]
+    pub(crate) fn sign_paced(
+        &self,
+        message: &[u8],
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<[u8; SIGNATURE_BYTES], Halt> {
         // Answering two challenges with one commitment gives a key away, so a generator that
         // repeats itself is not trusted alone.
         let seed = Xof::new("velu csi-fish nonces").and(self.0.expose());
-        let mut nonces = seed.and(cx.secret::<32>().expose()).and(message).stream();
+        let mut nonces = seed.and(pace.once(|| cx.secret::<32>())?.expose()).and(message).stream();
         let mut commitments = [Curve::BASE; ROUNDS];
         let mut responses = [Element::ZERO; ROUNDS];
         for (commitment, element) in commitments.iter_mut().zip(&mut responses) {
             *commitment = loop {
                 *element = Element::from_bytes(nonces.take::<64>().expose());
-                let (curve, found) = element.try_act(&Curve::BASE, cx);
+                let (curve, found) = pace.act(&|| element.begin_action(&Curve::BASE), cx)?;
                 if found.reveal(Public::RejectedDraw) {
                     break curve;
                 }
@@ -97,22 +118,29 @@ impl SigningKey {
         for (round, (response, bytes)) in
             responses.iter_mut().zip(body.as_chunks_mut().0).enumerate()
         {
-            match challenge(head, round) {
-                (index, false) => *response -= &Element::from(&self.part(index)),
-                (index, true) => *response += &Element::from(&self.part(index)),
-            }
-            *bytes = *response.to_bytes().expose();
+            let answer = || {
+                match challenge(head, round) {
+                    (index, false) => *response -= &Element::from(&self.part(index)),
+                    (index, true) => *response += &Element::from(&self.part(index)),
+                }
+                response.to_bytes()
+            };
+            *bytes = *pace.once(answer)?.expose();
         }
-        signature
+        Ok(signature)
     }
 }
 
 impl VerifyingKey {
     /// Checks a key from the wire.
     pub fn from_bytes(bytes: &[u8; KEY_BYTES]) -> Result<Self, Error> {
+        Pace::at_once(|pace| Self::from_bytes_paced(bytes, pace))
+    }
+
+    pub(crate) fn from_bytes_paced(bytes: &[u8; KEY_BYTES], pace: &mut Pace) -> Result<Self, Halt> {
         let mut key = Self([Curve::BASE; CURVES]);
         for (curve, bytes) in key.0.iter_mut().zip(bytes.as_chunks().0) {
-            *curve = Curve::validate(bytes)?;
+            *curve = pace.validate(bytes)?;
         }
         Ok(key)
     }
@@ -123,25 +151,42 @@ impl VerifyingKey {
     }
 
     /// Checks a signature. The time depends on it, but not on the key, the message or the verdict.
-    #[inline(never)]
     pub fn verify_vartime(
         &self,
         message: &[u8],
         signature: &[u8; SIGNATURE_BYTES],
         cx: &mut Context,
     ) -> Result<(), Error> {
+        let is_valid = Pace::surely(|pace| self.verify_paced_vartime(message, signature, pace, cx));
+        is_valid.then_some(()).ok_or(Error::Signature)
+    }
+
+    #[inline(never)]
+    pub(crate) fn verify_paced_vartime(
+        &self,
+        message: &[u8],
+        signature: &[u8; SIGNATURE_BYTES],
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<bool, Halt> {
         let (head, body) = signature.split_at(DIGEST_BYTES);
         let encoded = |round: usize| field::<{ Element::BYTES }>(body, round * Element::BYTES);
         let responses: [_; ROUNDS] = array::from_fn(|round| Element::from_bytes(encoded(round)));
-        let mut commitments = array::from_fn(|round| match challenge(head, round) {
+        let mut commitments: [_; ROUNDS] = array::from_fn(|round| match challenge(head, round) {
             (index, false) => self.0[index].clone(),
             (index, true) => self.0[index].twist(),
         });
-        Element::act_each_vartime(&responses, &mut commitments, cx);
+        if pace.is_sliced() {
+            for (response, curve) in responses.iter().zip(&mut commitments) {
+                *curve = pace.act_vartime(response, curve, cx)?;
+            }
+        } else {
+            Element::act_each_vartime(&responses, &mut commitments, cx);
+        }
 
         let canonical =
             (0..ROUNDS).all(|round| responses[round].to_bytes().expose() == encoded(round));
-        (digest(&commitments, message) == head && canonical).then_some(()).ok_or(Error::Signature)
+        Ok(digest(&commitments, message) == head && canonical)
     }
 }
 

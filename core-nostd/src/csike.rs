@@ -18,7 +18,7 @@
 
 use velu_asm::ct::Mask;
 
-use crate::csidh::{Curve, SecretKey};
+use crate::csidh::{Curve, Halt, Pace, SecretKey};
 use crate::hash::Xof;
 use crate::secret::field;
 use crate::{Context, Error, Secret};
@@ -52,10 +52,18 @@ fn pad(ephemeral: &Curve, joint: &Curve) -> Secret<32> {
     Xof::new("velu csike pad").and(ephemeral.as_bytes()).and(joint.as_bytes()).finish()
 }
 
+fn act(key: &SecretKey, curve: &Curve, pace: &mut Pace, cx: &mut Context) -> Result<Curve, Halt> {
+    Ok(pace.act(&|| key.begin_action(curve), cx)?.0)
+}
+
 impl EncapsulationKey {
     /// Checks a key from the wire.
     pub fn from_bytes(bytes: &[u8; KEY_BYTES]) -> Result<Self, Error> {
-        Ok(Self(Curve::validate(bytes)?))
+        Pace::at_once(|pace| Self::from_bytes_paced(bytes, pace))
+    }
+
+    pub(crate) fn from_bytes_paced(bytes: &[u8; KEY_BYTES], pace: &mut Pace) -> Result<Self, Halt> {
+        pace.validate(bytes).map(Self)
     }
 
     /// The encoding.
@@ -65,12 +73,21 @@ impl EncapsulationKey {
 
     /// A ciphertext, and the fresh secret that it holds.
     pub fn encapsulate(&self, cx: &mut Context) -> ([u8; CIPHERTEXT_BYTES], Secret<32>) {
-        let message = cx.secret();
+        Pace::surely(|pace| self.encapsulate_paced(pace, cx))
+    }
+
+    pub(crate) fn encapsulate_paced(
+        &self,
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<([u8; CIPHERTEXT_BYTES], Secret<32>), Halt> {
+        let message = pace.once(|| cx.secret())?;
         let coins = self.coins(&message);
-        let [ephemeral, joint] = [&Curve::BASE, &self.0].map(|to| coins.ephemeral.act(to, cx));
+        let ephemeral = act(&coins.ephemeral, &Curve::BASE, pace, cx)?;
+        let joint = act(&coins.ephemeral, &self.0, pace, cx)?;
         let padded = pad(&ephemeral, &joint).xor(message.expose());
         let parts = [&ephemeral.as_bytes()[..], padded.expose(), coins.tag.expose()];
-        (*Secret::concat(&parts).expose(), coins.shared)
+        Ok((*Secret::concat(&parts).expose(), coins.shared))
     }
 
     fn coins(&self, message: &Secret<32>) -> Coins {
@@ -84,9 +101,18 @@ impl EncapsulationKey {
 impl DecapsulationKey {
     /// The key that a seed stands for. Stored data depends on this map, so it never changes.
     pub fn from_seed(seed: &Secret<32>, cx: &mut Context) -> Self {
+        Pace::surely(|pace| Self::from_seed_paced(seed, pace, cx))
+    }
+
+    pub(crate) fn from_seed_paced(
+        seed: &Secret<32>,
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<Self, Halt> {
         let mut stream = Xof::new("velu csike key 1").and(seed.expose()).stream();
         let key = SecretKey::from_seed(&stream.take());
-        Self { public: EncapsulationKey(key.act(&Curve::BASE, cx)), rejection: stream.take(), key }
+        let public = EncapsulationKey(act(&key, &Curve::BASE, pace, cx)?);
+        Ok(Self { public, rejection: stream.take(), key })
     }
 
     /// The public key that goes with this one.
@@ -101,13 +127,22 @@ impl DecapsulationKey {
         ciphertext: &[u8; CIPHERTEXT_BYTES],
         cx: &mut Context,
     ) -> Result<Secret<32>, Error> {
-        let ephemeral = Curve::validate(field(ciphertext, 0))?;
+        Pace::at_once(|pace| self.decapsulate_paced(ciphertext, pace, cx))
+    }
+
+    pub(crate) fn decapsulate_paced(
+        &self,
+        ciphertext: &[u8; CIPHERTEXT_BYTES],
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<Secret<32>, Halt> {
+        let ephemeral = pace.validate(field(ciphertext, 0))?;
         let (padded, tag) = ciphertext[Curve::BYTES..].split_at(32);
-        let mut coins =
-            self.public.coins(&pad(&ephemeral, &self.key.act(&ephemeral, cx)).xor(padded));
+        let joint = act(&self.key, &ephemeral, pace, cx)?;
+        let mut coins = self.public.coins(&pad(&ephemeral, &joint).xor(padded));
 
         // With the same ephemeral curve, the padded message would be the same too.
-        let again = coins.ephemeral.act(&Curve::BASE, cx);
+        let again = act(&coins.ephemeral, &Curve::BASE, pace, cx)?;
         let genuine = Mask::equal_bytes(again.as_bytes(), ephemeral.as_bytes())
             & Mask::equal_bytes(coins.tag.expose(), tag);
         let rejected =

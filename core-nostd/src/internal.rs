@@ -33,7 +33,7 @@ pub mod csidh {
 
     /// Checks a curve that a secret selected, without showing the verdict.
     pub fn validate_secret(bytes: &[u8; Curve::BYTES]) -> (Curve, Mask) {
-        Curve::validate_secret(bytes)
+        crate::csidh::Validation::new(bytes).finish_secret()
     }
 }
 

@@ -11,8 +11,9 @@ use crate::{Buffers, Error};
 
 /// As [`run`](crate::run), over an async stream.
 ///
-/// It yields after every message, but computes between two without yielding, for as long as one
-/// group action. Tasks that cannot wait that long need an executor of higher priority.
+/// It yields between the slices of [`Party::work`], and after every read and message. No slice of one
+/// of Velu's clients takes a Cortex-M33 more than ten million instructions, unless it is given a
+/// stretching function of your own.
 ///
 /// Dropping the future abandons the exchange. The next one needs a new party and a new stream.
 pub async fn run_async<P: Party, S: Read + Write>(
@@ -32,7 +33,20 @@ pub async fn resume_async<P: Party, S: Read + Write>(
     buffers: &mut Buffers,
     cx: &mut Context<'_>,
 ) -> Result<P::Output, Error<S::Error>> {
-    drive(party, stream, buffers, cx).await.map_err(|error| error.of(party))
+    let sliced = Sliced { was: cx.set_sliced(true), cx };
+    drive(party, stream, buffers, sliced.cx).await.map_err(|error| error.of(party))
+}
+
+/// Gives a context its setting back, even if the future is dropped.
+struct Sliced<'a, 'hook> {
+    cx: &'a mut Context<'hook>,
+    was: bool,
+}
+
+impl Drop for Sliced<'_, '_> {
+    fn drop(&mut self) {
+        self.cx.set_sliced(self.was);
+    }
 }
 
 async fn drive<P: Party, S: Read + Write>(
@@ -42,6 +56,12 @@ async fn drive<P: Party, S: Read + Write>(
     cx: &mut Context<'_>,
 ) -> Result<P::Output, Error<S::Error>> {
     loop {
+        // The first slice must not share its turn with whatever made the party. Nor may a stream
+        // that is always ready starve its own network task.
+        yield_now().await;
+        if party.work(cx)? {
+            continue;
+        }
         match party.next(&mut buffers.outbox, cx)? {
             Step::Send => stream.write_all(buffers.frame()?).await.map_err(Error::Io)?,
             Step::Receive => {
@@ -49,13 +69,12 @@ async fn drive<P: Party, S: Read + Write>(
                 while !buffers.inbox.poll()? {
                     let read = stream.read(buffers.inbox.space()).await;
                     buffers.inbox.filled(read)?;
+                    yield_now().await;
                 }
                 party.receive(buffers.inbox.message(), cx)?;
             }
             Step::Done(output) => return Ok(output),
         }
-        // A stream that is always ready would otherwise starve its own network task.
-        yield_now().await;
     }
 }
 

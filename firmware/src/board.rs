@@ -30,6 +30,10 @@ pub trait Board: Read + Write {
     /// The most stack used since the last call. Overwriting the free stack to find that out also
     /// wipes what secrets were left there.
     fn take_stack_peak(&mut self) -> u32;
+
+    /// Sets a pin for an oscilloscope, if the board has one. It is high while a command is being
+    /// counted, and so low while the link is in use.
+    fn trigger(&mut self, _high: bool) {}
 }
 
 /// A board whose counter stands still while its link is in use.
@@ -37,24 +41,35 @@ pub(crate) struct Metered<'a, B> {
     pub board: &'a mut B,
     ticks: u64,
     since: u32,
+    is_measuring: bool,
 }
 
 impl<'a, B: Board> Metered<'a, B> {
     pub fn new(board: &'a mut B) -> Self {
-        Self { since: board.ticks(), ticks: 0, board }
+        Self { since: board.ticks(), ticks: 0, is_measuring: false, board }
     }
 
     fn paused<T>(&mut self, action: impl FnOnce(&mut B) -> T) -> T {
         self.ticks += u64::from(self.board.ticks().wrapping_sub(self.since));
+        self.board.trigger(false);
         let result = action(self.board);
+        self.board.trigger(self.is_measuring);
         self.since = self.board.ticks();
         result
     }
 
-    /// The count since the last call.
-    pub fn take_count(&mut self) -> u64 {
+    /// Starts the count again, and raises the trigger.
+    pub fn start(&mut self) {
+        self.is_measuring = true;
         self.paused(|_| ());
-        core::mem::take(&mut self.ticks) * u64::from(B::PER_TICK)
+        self.ticks = 0;
+    }
+
+    /// The count since then.
+    pub fn stop(&mut self) -> u64 {
+        self.is_measuring = false;
+        self.paused(|_| ());
+        self.ticks * u64::from(B::PER_TICK)
     }
 }
 

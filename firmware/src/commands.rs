@@ -74,10 +74,10 @@ impl<B: Board> Device<'_, '_, B> {
                 .report(0, &"the board has no entropy, or its generator failed a health check");
         }
         self.link.stream.board.take_stack_peak();
-        self.link.stream.take_count();
+        self.link.stream.start();
         let outcome = self.execute(&seed);
         let cost = Cost {
-            count: self.link.stream.take_count(),
+            count: self.link.stream.stop(),
             stack_bytes: self.link.stream.board.take_stack_peak(),
         };
         outcome?;

@@ -2,7 +2,7 @@
 
 use embedded_io::{Read, Write};
 use velu_core::internal::Compose;
-use velu_core::opaque::{Credentials, Invitation, Registration};
+use velu_core::opaque::{Credentials, Invitation, Registration, Stretch};
 #[cfg(feature = "enrolment")]
 use velu_core::opaque::{Enrolment, EnrolmentCode};
 #[cfg(all(feature = "hybrid", feature = "ot"))]
@@ -52,7 +52,9 @@ impl Exchange {
     #[inline(never)]
     pub fn new(command: Command) -> Result<Self, velu_core::Error> {
         let credentials = |account: Account, password| {
+            let stretch = if account.small { Stretch::SMALL } else { Stretch::DEVICE };
             Credentials::in_realm(account.suite, account.realm, account.name, password)
+                .map(|credentials| credentials.stretched(stretch))
         };
         let (account, session) = match command {
             Command::Oprf { evaluator, input, .. } => return Ok(Self::Oprf(evaluator, input)),

@@ -24,6 +24,8 @@
 //! The features `enrolment` and `tickets` add `Enrolment` and `Resumption`, which are parties too.
 //! [`resume`] runs a further party on a stream that is already in use.
 //! With the `async` feature, `run_async` and `resume_async` do the same over `embedded-io-async`.
+//! The feature `reconnect` adds a driver that also connects, keeps a ticket and retries, and `trigger`
+//! a pin for an oscilloscope.
 //!
 //! [`serve`] is the command loop behind `velu --device`, for anything that implements [`Board`].
 
@@ -41,7 +43,11 @@ mod entropy;
 mod error;
 mod exchanges;
 mod log;
+#[cfg(feature = "reconnect")]
+pub mod reconnect;
 mod session;
+#[cfg(feature = "trigger")]
+mod trigger;
 
 #[cfg(feature = "async")]
 pub use asynchronous::{resume_async, run_async};
@@ -51,4 +57,6 @@ pub use buffers::Buffers;
 pub use commands::serve;
 pub use entropy::Conditioner;
 pub use error::Error;
+#[cfg(feature = "trigger")]
+pub use trigger::Trigger;
 pub use velu_core;

@@ -118,4 +118,11 @@ fn an_account_opens_only_under_its_argon2id_preset() {
     served.client("login", "bob", "secret", &with("device")).fails(1, "wrong");
     let on_a_device = ["--argon2", "strong", "--device", "qemu-m33"];
     served.client("login", "bob", "secret", &on_a_device).fails(2, "only for the Argon2id preset");
+
+    served.client("register", "carol", "secret", &with("small")).json();
+    served.client("login", "carol", "secret", &with("device")).fails(1, "wrong");
+    for board in boards().iter().take(1) {
+        let options = [&with("small")[..], &["--device", board.name]].concat();
+        served.client("login", "carol", "secret", &options).json();
+    }
 }

@@ -1,38 +1,143 @@
-//! The group action: CTIDH (Banegas et al., 2021) with overlapping batches and one point a round.
-//!
-//! A round draws a point. If it lies on the curve, each batch of the positive row tries its next
-//! step; if on the twist, each batch of the negative row. What happens when is decided by the
-//! points and by coins, with odds that are the same for every key and every curve.
-//!
-//! Several actions can run side by side, one in each SIMD lane of a vector. Each keeps its own
-//! schedule; a piece of work is done if any of them needs it, and the others ignore the result.
+//! Actions: one that can be done in slices, and several side by side.
 
-use core::array;
-use core::ops::Range;
-
-use velu_asm::ct::{Mask, Public, declassify};
+use velu_asm::ct::Mask;
 use velu_asm::p512::{self, BYTES};
-use velu_asm::{Arithmetic, Field, FieldVector, Masks};
+use velu_asm::{Field, FieldVector};
 
-use super::plan::{Layout, MAX_BATCHES, Plan};
-use super::schedule::{Steps, coin, next_steps, unused_prime};
-use super::tables::PRIMES;
-use super::{Exponents, PRIME_COUNT};
-use crate::Context;
-use crate::isogeny::{MAX_PUSHED, Shape, isogeny};
-use crate::montgomery::{Curve, Point};
+use super::plan::{Layout, Plan};
+use super::reduction::Reduction;
+use super::slice::Allowance;
+use super::walk::{Position, VALUES, Values, Walk};
+use super::{Curve, Exponents};
+use crate::{Context, Secret};
 
 /// Applies exponents that `plan` holds to a supersingular curve.
 pub(super) fn act(
-    plan: &Plan,
+    plan: &'static Plan,
     exponents: &Exponents<i8>,
-    curve: &super::Curve,
+    curve: &Curve,
     cx: &mut Context,
-) -> super::Curve {
-    let mut curves = [curve.clone()];
-    p512::run(Actions { plan, layouts: [Some(plan.lay_out(exponents))], curves: &mut curves, cx });
-    let [curve] = curves;
-    curve
+) -> Curve {
+    Action::by_exponents(plan, exponents, curve).finish(cx).0
+}
+
+/// An action in progress.
+pub(crate) struct Action {
+    plan: &'static Plan,
+    /// The curve that it starts from, and in the end its result.
+    curve: Curve,
+    /// Whether there are exponents to act with.
+    found: Mask,
+    stage: Stage,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is no allocator")]
+enum Stage {
+    Reduce(Reduction),
+    Walk(Paused),
+    Done,
+}
+
+/// A walk between two slices, in a form that every back end reads.
+struct Paused {
+    layouts: [Option<Layout>; 1],
+    position: Position<1>,
+    /// Whether the walk has begun, and left its values here.
+    has_values: bool,
+    values: Secret<{ VALUES * BYTES }>,
+}
+
+impl Stage {
+    fn walk(plan: &Plan, exponents: &Exponents<i8>) -> Self {
+        let (layouts, position) = ([Some(plan.lay_out(exponents))], Position::START);
+        Self::Walk(Paused { layouts, position, has_values: false, values: Secret::zero() })
+    }
+}
+
+impl Action {
+    #[inline(never)]
+    pub(super) fn by_exponents(
+        plan: &'static Plan,
+        exponents: &Exponents<i8>,
+        curve: &Curve,
+    ) -> Self {
+        Self { plan, curve: curve.clone(), found: Mask::TRUE, stage: Stage::walk(plan, exponents) }
+    }
+
+    pub(super) fn after(reduction: Reduction, plan: &'static Plan, curve: &Curve) -> Self {
+        Self { plan, curve: curve.clone(), found: Mask::FALSE, stage: Stage::Reduce(reduction) }
+    }
+
+    /// Goes on while the allowance lasts. False if there was nothing left to do.
+    pub fn advance(&mut self, allowance: &mut Allowance, cx: &mut Context) -> bool {
+        match &mut self.stage {
+            Stage::Reduce(reduction) => {
+                if reduction.advance(self.plan, allowance, cx) {
+                    self.begin_walk();
+                }
+            }
+            Stage::Walk(paused) => {
+                if p512::run(Resume {
+                    plan: self.plan,
+                    paused,
+                    curve: &mut self.curve,
+                    allowance,
+                    cx,
+                }) {
+                    self.stage = Stage::Done;
+                }
+            }
+            Stage::Done => return false,
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn begin_walk(&mut self) {
+        if let Stage::Reduce(reduction) = &self.stage {
+            (self.found, self.stage) = (reduction.found, Stage::walk(self.plan, &reduction.chosen));
+        }
+    }
+
+    /// Does whatever is left, and gives the curve. Unless the mask is set, the reduction found no
+    /// exponents, and the curve has not moved.
+    #[inline(never)]
+    pub fn finish(&mut self, cx: &mut Context) -> (Curve, Mask) {
+        while self.advance(&mut Allowance::unlimited(), cx) {}
+        (self.curve.clone(), self.found)
+    }
+}
+
+struct Resume<'a, 'hook> {
+    plan: &'a Plan,
+    paused: &'a mut Paused,
+    curve: &'a mut Curve,
+    allowance: &'a mut Allowance,
+    cx: &'a mut Context<'hook>,
+}
+
+impl p512::Job for Resume<'_, '_> {
+    /// Whether the curve has arrived.
+    type Output = bool;
+
+    #[inline(never)]
+    fn run<F: Field<Bytes = [u8; BYTES]>>(self) -> bool {
+        let Self { plan, paused, curve, allowance, cx } = self;
+        let Paused { layouts, position, has_values, values: stored } = paused;
+        let mut values = Values::new(&F::from_bytes(curve.as_bytes()).0);
+        let stored = stored.expose_mut().as_chunks_mut().0;
+        if core::mem::replace(has_values, true) {
+            for (value, bytes) in values.each().into_iter().zip(&*stored) {
+                *value = F::from_bytes(bytes).0;
+            }
+        }
+        if Walk::advance((plan, layouts), (position, &mut values), allowance, cx) {
+            *curve = Curve::trusted(values.curve.coefficient().to_bytes());
+            return true;
+        }
+        values.each().into_iter().zip(stored).for_each(|(value, bytes)| *bytes = value.to_bytes());
+        false
+    }
 }
 
 /// An action in each SIMD lane, which replaces its curve. Lanes past the last curve have no
@@ -40,16 +145,8 @@ pub(super) fn act(
 pub(super) struct Actions<'a, 'hook, const LANES: usize> {
     pub plan: &'a Plan,
     pub layouts: [Option<Layout>; LANES],
-    pub curves: &'a mut [super::Curve],
+    pub curves: &'a mut [Curve],
     pub cx: &'a mut Context<'hook>,
-}
-
-impl p512::Job for Actions<'_, '_, 1> {
-    type Output = ();
-
-    fn run<F: Field<Bytes = [u8; BYTES]>>(self) {
-        self.walk::<F>();
-    }
 }
 
 impl p512::WideJob for Actions<'_, '_, { p512::SIMD_LANES }> {
@@ -60,167 +157,19 @@ impl p512::WideJob for Actions<'_, '_, { p512::SIMD_LANES }> {
 
 impl<const LANES: usize> Actions<'_, '_, LANES> {
     #[inline(never)]
-    fn walk<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
+    pub fn walk<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
         let Self { plan, layouts, curves, cx } = self;
-        let start = |lane: usize| {
-            Field::from_bytes(curves.get(lane).unwrap_or(&super::Curve::BASE).as_bytes()).0
-        };
-        let mut curve = Curve::from_coefficient(&F::gather(start));
-        let mut done = [[[0; MAX_BATCHES]; 2]; LANES];
-        loop {
-            let (mut rows, mut steps) = ([0; LANES], [[None; MAX_BATCHES]; LANES]);
-            let x = F::gather(|lane| {
-                let unfinished = done[lane].map(|row| {
-                    plan.batches.iter().zip(row).any(|(batch, done)| done < batch.steps)
-                });
-                let Some(layout) = layouts[lane].as_ref().filter(|_| unfinished.contains(&true))
-                else {
-                    return Arithmetic::ONE;
-                };
-                let (x, row) = sample(&curve.extract(lane), unfinished, cx);
-                (rows[lane], steps[lane]) = (row, next_steps(plan, layout, row, &done[lane][row]));
-                x
-            });
-            if steps.iter().flatten().all(Option::is_none) {
-                break;
-            }
-            let mut round = Round {
-                plan,
-                steps: &steps,
-                taken: [[false; MAX_BATCHES]; LANES],
-                curve: &mut curve,
-                saved: [Point::INFINITY; MAX_PUSHED],
-                cx,
-            };
-            let point = round.clear_cofactor(Point::from_xz(&x, &F::ONE));
-            round.descend(0, 0..plan.batches.len(), point, 0);
-            for (lane, taken) in round.taken.into_iter().enumerate() {
-                done[lane][rows[lane]]
-                    .iter_mut()
-                    .zip(taken)
-                    .for_each(|(done, taken)| *done += u8::from(taken));
-            }
-        }
+        let start =
+            |lane: usize| Field::from_bytes(curves.get(lane).unwrap_or(&Curve::BASE).as_bytes()).0;
+        let (mut position, mut values) = (Position::START, Values::new(&F::gather(start)));
+        Walk::advance(
+            (plan, &layouts),
+            (&mut position, &mut values),
+            &mut Allowance::unlimited(),
+            cx,
+        );
         for (lane, result) in curves.iter_mut().enumerate() {
-            *result = super::Curve::trusted(curve.extract(lane).coefficient().to_bytes());
+            *result = Curve::trusted(values.curve.extract(lane).coefficient().to_bytes());
         }
-    }
-}
-
-fn random_element<F: Field<Bytes = [u8; BYTES]>>(cx: &mut Context) -> F {
-    loop {
-        let mut bytes = cx.coins::<BYTES>();
-        bytes.expose_mut()[BYTES - 1] &= 0x7f;
-        let (element, canonical) = F::from_bytes(bytes.expose());
-        if canonical.reveal(Public::RejectedDraw) {
-            return element;
-        }
-    }
-}
-
-/// A uniform secret x for one of the wanted rows, and that row: 0 for the curve, 1 for its twist.
-fn sample<F: Field<Bytes = [u8; BYTES]>>(
-    curve: &Curve<F>,
-    wanted: [bool; 2],
-    cx: &mut Context,
-) -> (F, usize) {
-    loop {
-        let x = random_element::<F>(cx);
-        let mut blinded = curve.equation(&x).mul(&random_element::<F>(cx).square());
-        declassify(&mut blinded, Public::BlindedSide);
-        let symbol = blinded.legendre_vartime();
-        let row = usize::from(symbol < 0);
-        if symbol != 0 && wanted[row] {
-            return (x, row);
-        }
-    }
-}
-
-/// What one random point in each lane gives: at most one isogeny for each batch.
-struct Round<'a, 'hook, F, const LANES: usize> {
-    plan: &'a Plan,
-    steps: &'a [Steps; LANES],
-    /// For each lane and batch, whether its step has found a kernel.
-    taken: [[bool; MAX_BATCHES]; LANES],
-    curve: &'a mut Curve<F>,
-    /// Points that wait for later batches, and are pushed through each isogeny until then.
-    saved: [Point<F>; MAX_PUSHED],
-    cx: &'a mut Context<'hook>,
-}
-
-impl<F: FieldVector, const LANES: usize> Round<'_, '_, F, LANES> {
-    /// Removes 4, and every prime that no step uses, from a point's order.
-    fn clear_cofactor(&mut self, point: Point<F>) -> Point<F> {
-        let mut point = self.curve.double(&self.curve.double(&point));
-        for j in 0..PRIME_COUNT {
-            self.curve.remove_prime(
-                &mut point,
-                &self.steps.each_ref().map(|steps| unused_prime(self.plan, steps, j)),
-            );
-            self.cx.report_progress();
-        }
-        point
-    }
-
-    /// Takes the steps of `batches`, given a point whose order divides the product of their degrees.
-    fn descend(&mut self, node: usize, batches: Range<usize>, mut point: Point<F>, depth: usize) {
-        if batches.len() == 1 {
-            return self.take_step(batches.start, &point, depth);
-        }
-        let split = usize::from(self.plan.splits[node]);
-        let (first, second) = (batches.start..split, split..batches.end);
-        let second_node = node + first.len();
-        let idle = |batches: &Range<usize>| {
-            self.steps.iter().flat_map(|steps| &steps[batches.clone()]).all(Option::is_none)
-        };
-        if idle(&second) {
-            return self.descend(node + 1, first, point, depth);
-        }
-        if !idle(&first) {
-            self.saved[depth] = self.without(first.clone(), point);
-            let for_first = self.without(second.clone(), point);
-            self.descend(node + 1, first, for_first, depth + 1);
-            point = self.saved[depth];
-        }
-        self.descend(second_node, second, point, depth);
-    }
-
-    /// Removes the degrees of these batches' steps from a point's order.
-    fn without(&self, batches: Range<usize>, mut point: Point<F>) -> Point<F> {
-        for k in batches {
-            self.curve.remove_prime(
-                &mut point,
-                &self.steps.each_ref().map(|steps| Some(steps[k]?.chain)),
-            );
-        }
-        point
-    }
-
-    /// Takes the isogeny of batch `k` in each lane where `kernel` has the degree as its order.
-    fn take_step(&mut self, k: usize, kernel: &Point<F>, depth: usize) {
-        let batch = &self.plan.batches[k];
-        let primes = &PRIMES[batch.primes()];
-        let (smallest, at_infinity) = (primes[0].value.into(), kernel.z().is_zero());
-        let steps: [_; LANES] = array::from_fn(|lane| {
-            let step = self.steps[lane][k]?;
-            let found = !at_infinity.get(lane) & coin(smallest, step.degree, self.cx);
-            self.taken[lane][k] = found.reveal(Public::StepOutcome);
-            self.taken[lane][k].then_some(step)
-        });
-        if steps.iter().all(Option::is_none) {
-            return;
-        }
-        let shape = Shape::new(primes.iter().map(|prime| prime.value.into()), batch.babies.into());
-        let degrees = steps.map(|step| step.map_or(smallest, |step| step.degree));
-        let real = Masks::from_fn(|lane| steps[lane].map_or(Mask::FALSE, |step| step.real));
-
-        let mut images = self.saved;
-        let codomain = isogeny(self.curve, kernel, degrees, shape, &mut images[..depth]);
-        self.curve.a.assign_if(&codomain.a, real);
-        self.curve.d.assign_if(&codomain.d, real);
-        for (point, image) in self.saved.iter_mut().zip(&images[..depth]) {
-            point.assign_if(image, real);
-        }
-        self.cx.report_progress();
     }
 }

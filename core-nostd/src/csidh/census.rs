@@ -104,7 +104,7 @@ impl p512::Job for Census<'_> {
     type Output = ();
 
     fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) {
-        self.0.run::<Counted<F>>();
+        self.0.walk::<Counted<F>>();
     }
 }
 

@@ -20,7 +20,7 @@ pub fn chunk_size(actions: usize) -> usize {
 
 /// Applies the i-th exponents to the i-th curve, for at most eight curves.
 fn act_together(
-    plan: &Plan,
+    plan: &'static Plan,
     exponents: &[&Exponents<i8>; SIMD_LANES],
     curves: &mut [Curve],
     cx: &mut Context,

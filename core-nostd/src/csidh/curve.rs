@@ -6,10 +6,11 @@ use velu_asm::ct::{Mask, Public};
 use velu_asm::{Field, p512};
 use zeroize::ZeroizeOnDrop;
 
+use super::slice::Allowance;
 use super::{PRIME_COUNT, primes};
-use crate::CurveFault;
 use crate::hash::Xof;
 use crate::montgomery::{self, Point};
+use crate::{CurveFault, Secret};
 
 /// A supersingular curve y² = x³ + Ax² + x. It may be a secret, so it is treated as one.
 #[derive(Clone, ZeroizeOnDrop)]
@@ -24,22 +25,7 @@ impl Curve {
 
     /// Checks a public curve from the wire.
     pub fn validate(bytes: &[u8; Self::BYTES]) -> Result<Self, CurveFault> {
-        let faults = [CurveFault::NotCanonical, CurveFault::Singular, CurveFault::Ordinary];
-        let mut verdicts = faults.into_iter().zip(p512::run(Validation(bytes)));
-        match verdicts.find(|(_, found)| found.reveal(Public::Wire)) {
-            Some((fault, _)) => Err(fault),
-            None => Ok(Self(*bytes)),
-        }
-    }
-
-    /// Checks a secret curve without showing the verdict. E0 stands in for an invalid one.
-    #[cfg(feature = "opus")]
-    pub(crate) fn validate_secret(bytes: &[u8; Self::BYTES]) -> (Self, Mask) {
-        let [not_canonical, singular, ordinary] = p512::run(Validation(bytes));
-        let valid = !(not_canonical | singular | ordinary);
-        let mut curve = Self::BASE;
-        valid.copy(&mut curve.0, bytes);
-        (curve, valid)
+        Validation::new(bytes).finish()
     }
 
     /// The coefficient A, little-endian.
@@ -78,22 +64,76 @@ impl fmt::Debug for Curve {
 /// The last is Sutherland's test: p + 1 kills every point of a supersingular curve and its twist.
 /// On an ordinary curve of trace t the points that it kills number at most 2|t| ≤ 4√p, so one
 /// point decides. Its x is a 504-bit hash of the curve, and a try at cheating wins once in 2^245.
-struct Validation<'a>(&'a [u8; Curve::BYTES]);
+pub(crate) struct Validation {
+    curve: Curve,
+    /// How many primes have been removed from the point's order.
+    removed: usize,
+    /// That point, once there are any.
+    point: Secret<{ 2 * Curve::BYTES }>,
+    /// The three faults, once all have.
+    faults: [Mask; 3],
+}
 
-impl p512::Job for Validation<'_> {
-    type Output = [Mask; 3];
+impl Validation {
+    pub fn new(bytes: &[u8; Curve::BYTES]) -> Self {
+        Self { curve: Curve(*bytes), removed: 0, point: Secret::zero(), faults: [Mask::TRUE; 3] }
+    }
 
-    fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) -> [Mask; 3] {
-        let (coefficient, canonical) = F::from_bytes(self.0);
-        let curve = montgomery::Curve::from_coefficient(&coefficient);
-        let mut x = Xof::new("velu validation point").and(self.0).finish();
-        x.expose_mut()[p512::BYTES - 1] = 0;
-
-        let point = Point::from_xz(&F::from_bytes(x.expose()).0, &F::ONE);
-        let mut point = curve.double(&curve.double(&point));
-        for i in 0..PRIME_COUNT {
-            curve.remove_prime(&mut point, &[Some(primes::select(i as u32, i..=i).1)]);
+    /// Goes on while the allowance lasts. False if there was nothing left to do.
+    pub fn advance(&mut self, allowance: &mut Allowance) -> bool {
+        let is_due = self.removed < PRIME_COUNT;
+        if is_due {
+            p512::run(Resume(self, allowance));
         }
-        [!canonical, curve.is_singular(), !point.z().is_zero()]
+        is_due
+    }
+
+    /// Does whatever is left, for a public curve.
+    pub fn finish(&mut self) -> Result<Curve, CurveFault> {
+        self.advance(&mut Allowance::unlimited());
+        let faults = [CurveFault::NotCanonical, CurveFault::Singular, CurveFault::Ordinary];
+        match faults.into_iter().zip(self.faults).find(|(_, found)| found.reveal(Public::Wire)) {
+            Some((fault, _)) => Err(fault),
+            None => Ok(self.curve.clone()),
+        }
+    }
+
+    /// The same for a secret curve, without showing the verdict. E0 stands in for an invalid one.
+    #[cfg(feature = "opus")]
+    pub fn finish_secret(&mut self) -> (Curve, Mask) {
+        self.advance(&mut Allowance::unlimited());
+        let [not_canonical, singular, ordinary] = self.faults;
+        let (valid, mut curve) = (!(not_canonical | singular | ordinary), Curve::BASE);
+        valid.copy(&mut curve.0, &self.curve.0);
+        (curve, valid)
+    }
+}
+
+struct Resume<'a>(&'a mut Validation, &'a mut Allowance);
+
+impl p512::Job for Resume<'_> {
+    type Output = ();
+
+    #[inline(never)]
+    fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) {
+        let Self(Validation { curve: Curve(bytes), removed, point: stored, faults }, allowance) =
+            self;
+        let (coefficient, canonical) = F::from_bytes(bytes);
+        let curve = montgomery::Curve::from_coefficient(&coefficient);
+        let stored = stored.expose_mut().as_chunks_mut().0;
+        let mut point = if *removed == 0 {
+            let mut x = Xof::new("velu validation point").and(bytes).finish();
+            x.expose_mut()[p512::BYTES - 1] = 0;
+            curve.double(&curve.double(&Point::from_xz(&F::from_bytes(x.expose()).0, &F::ONE)))
+        } else {
+            Point { y: F::from_bytes(&stored[0]).0, t: F::from_bytes(&stored[1]).0 }
+        };
+        while *removed < PRIME_COUNT && allowance.spend(1) {
+            let i = *removed;
+            curve.remove_prime(&mut point, &[Some(primes::select(i as u32, i..=i).1)]);
+            *removed += 1;
+        }
+        (stored[0], stored[1]) = (point.y.to_bytes(), point.t.to_bytes());
+        *faults = [!canonical, curve.is_singular(), !point.z().is_zero()];
     }
 }

@@ -7,7 +7,7 @@ use velu_asm::ct::{Mask, Public};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::tables::{ELEMENT_PLAN, LOGARITHMS, ORDER};
-use super::{Curve, Exponents, SecretKey, action, reduction};
+use super::{Action, Curve, Exponents, SecretKey, reduction};
 use crate::{Context, Secret};
 
 const MODULUS: NonZero<U320> = NonZero::<U320>::new_unwrap(ORDER);
@@ -83,8 +83,13 @@ impl Element {
     /// which happens to a uniform element less than once in 2^30, the curve is returned unmoved
     /// after the same work.
     pub(crate) fn try_act(&self, curve: &Curve, cx: &mut Context) -> (Curve, Mask) {
-        let (exponents, found) = self.reduce(cx);
-        (action::act(&ELEMENT_PLAN, &exponents, curve, cx), found)
+        self.begin_action(curve).finish(cx)
+    }
+
+    /// The same, to be done in slices.
+    #[inline(never)]
+    pub(crate) fn begin_action(&self, curve: &Curve) -> Action {
+        Action::after(reduction::Reduction::new(&self.0), &ELEMENT_PLAN, curve)
     }
 
     /// The curve that this element takes `curve` to.

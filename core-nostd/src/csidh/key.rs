@@ -4,7 +4,7 @@ use velu_asm::ct::Mask;
 use zeroize::ZeroizeOnDrop;
 
 use super::tables::{KEY_PLAN, KEY_WEIGHTS};
-use super::{Curve, Exponents, PRIME_COUNT, action};
+use super::{Action, Curve, Exponents, PRIME_COUNT};
 use crate::hash::Xof;
 use crate::{Context, Secret};
 
@@ -30,7 +30,12 @@ impl SecretKey {
 
     /// The curve that this key takes `curve` to.
     pub fn act(&self, curve: &Curve, cx: &mut Context) -> Curve {
-        action::act(&KEY_PLAN, &self.0, curve, cx)
+        self.begin_action(curve).finish(cx).0
+    }
+
+    /// The same, to be done in slices.
+    pub(crate) fn begin_action(&self, curve: &Curve) -> Action {
+        Action::by_exponents(&KEY_PLAN, &self.0, curve)
     }
 
     /// Draws a key that fits the plan.

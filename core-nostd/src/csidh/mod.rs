@@ -22,18 +22,27 @@ mod curve;
 mod element;
 mod exponents;
 mod key;
+#[cfg(feature = "isogeny")]
+mod memo;
 mod plan;
 mod primes;
 mod reduction;
 mod schedule;
+mod slice;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod walk;
 
+pub(crate) use action::Action;
 /// Another name for [`chunk_size`].
 pub use chunk::chunk_size as batch_size;
 pub use chunk::chunk_size;
 pub use curve::Curve;
+pub(crate) use curve::Validation;
 pub use element::Element;
 pub use exponents::{Exponents, PRIME_COUNT};
 pub use key::SecretKey;
+#[cfg(feature = "isogeny")]
+pub(crate) use memo::{Extent, Halt, Memo, Pace};
+pub(crate) use slice::Allowance;

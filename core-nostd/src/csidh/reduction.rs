@@ -11,6 +11,7 @@ use velu_asm::ct::Mask;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::plan::Plan;
+use super::slice::Allowance;
 use super::tables::{BASIS, BRANCHES, GENERATOR, PROJECTIONS};
 use super::{Exponents, PRIME_COUNT};
 use crate::Context;
@@ -132,35 +133,83 @@ impl Target {
             }
         }
     }
+
+    /// Calls `visit` with the short exponent vectors of the group that starts at `first`.
+    #[inline(always)]
+    fn each_of_group(
+        &self,
+        first: usize,
+        scratch: &mut Scratch,
+        visit: impl FnMut(&Exponents<i8>),
+    ) {
+        self.nearest_planes(first, &mut scratch.multiples);
+        self.subtract(&scratch.multiples, &mut scratch.candidates);
+        scratch.candidates.iter().for_each(visit);
+    }
+}
+
+#[derive(ZeroizeOnDrop)]
+struct Scratch {
+    multiples: Multiples,
+    candidates: [Exponents<i8>; GROUP],
+}
+
+impl Scratch {
+    const ZERO: Self = Self { multiples: [[0; _]; _], candidates: [[0; _]; _] };
 }
 
 /// Calls `visit` with each of the short exponent vectors that are found for `element`.
+#[cfg(test)]
 pub(super) fn each_candidate(element: &U320, mut visit: impl FnMut(&Exponents<i8>)) {
-    let target = Target::new(element);
-    let mut multiples = Zeroizing::new([[0; GROUP]; PRIME_COUNT]);
-    let mut candidates = Zeroizing::new([[0; PRIME_COUNT]; GROUP]);
+    let (target, mut scratch) = (Target::new(element), Scratch::ZERO);
     for first in (0..1 << BRANCHES).step_by(GROUP) {
-        target.nearest_planes(first, &mut multiples);
-        target.subtract(&multiples, &mut candidates);
-        candidates.iter().for_each(&mut visit);
+        target.each_of_group(first, &mut scratch, &mut visit);
+    }
+}
+
+/// The search for an element's exponents.
+pub(super) struct Reduction {
+    target: Target,
+    /// How many candidates have been tried.
+    tried: usize,
+    /// Exponents that the plan holds, or zeros while there are none.
+    pub chosen: Zeroizing<Exponents<i8>>,
+    pub found: Mask,
+}
+
+impl Reduction {
+    #[inline(never)]
+    pub fn new(element: &U320) -> Self {
+        let chosen = Zeroizing::new([0; PRIME_COUNT]);
+        Self { target: Target::new(element), tried: 0, chosen, found: Mask::FALSE }
+    }
+
+    /// Goes on while the allowance lasts, and says whether every candidate has been tried.
+    #[inline(never)]
+    pub fn advance(&mut self, plan: &Plan, allowance: &mut Allowance, cx: &mut Context) -> bool {
+        let mut scratch = Scratch::ZERO;
+        while self.tried < 1 << BRANCHES && allowance.spend(2) {
+            self.target.each_of_group(self.tried, &mut scratch, |candidate| {
+                let fits = plan.holds(candidate);
+                for (chosen, &exponent) in self.chosen.iter_mut().zip(candidate) {
+                    *chosen = fits.select(exponent as u32, *chosen as u32) as i8;
+                }
+                self.found |= fits;
+                cx.report_progress();
+            });
+            self.tried += GROUP;
+        }
+        self.tried == 1 << BRANCHES
     }
 }
 
 /// Exponents for `element` that the plan holds, and whether there were any. If not, they are zero.
-#[inline(never)]
 pub(super) fn reduce(
     plan: &Plan,
     element: &U320,
     cx: &mut Context,
 ) -> (Zeroizing<Exponents<i8>>, Mask) {
-    let (mut chosen, mut found) = (Zeroizing::new([0; PRIME_COUNT]), Mask::FALSE);
-    each_candidate(element, |candidate| {
-        let fits = plan.holds(candidate);
-        for (chosen, &exponent) in chosen.iter_mut().zip(candidate) {
-            *chosen = fits.select(exponent as u32, *chosen as u32) as i8;
-        }
-        found |= fits;
-        cx.report_progress();
-    });
-    (chosen, found)
+    let mut reduction = Reduction::new(element);
+    reduction.advance(plan, &mut Allowance::unlimited(), cx);
+    (reduction.chosen, reduction.found)
 }

@@ -21,7 +21,7 @@ use log::Slot;
 pub use position::Position as Seat;
 pub use position::{MAX_PARTIES, Position};
 
-use crate::csidh::{Curve, SecretKey};
+use crate::csidh::{Action, Allowance, Curve, SecretKey};
 use crate::dh::SharedSecret;
 use crate::hash::Xof;
 use crate::opaque::transcript::Transcript;
@@ -44,6 +44,8 @@ pub struct Member {
     strand_end: Curve,
     /// The end of this party's strand of the broadcast, from which it computes the secret.
     own: Option<Curve>,
+    /// The action of the coming turn, if it has been begun.
+    action: Option<Action>,
     /// The hash of the entries in this party's upflow.
     sent: Transcript,
     /// The hash of the broadcast's entries that should repeat those.
@@ -80,6 +82,7 @@ impl Member {
             latest: [0; _],
             strand_end: Curve::BASE,
             own: None,
+            action: None,
             sent: Transcript::default(),
             echoed: Transcript::default(),
             log: Transcript::default(),
@@ -158,11 +161,19 @@ impl Member {
         Ok(())
     }
 
+    /// Ends the action on this curve, whether or not it has been begun.
+    fn act(&mut self, curve: &Curve, cx: &mut Context) -> Curve {
+        let result = self.action.get_or_insert_with(|| self.key.begin_action(curve)).finish(cx).0;
+        self.action = None;
+        result
+    }
+
     fn finish(&mut self, cx: &mut Context) -> Result<SharedSecret, Error> {
         if self.sent.hash() != self.echoed.hash() {
             return Err(GroupFault::AlteredLog.into());
         }
-        let curve = self.key.act(&self.own.take().ok_or(Error::OutOfTurn)?, cx);
+        let own = self.own.take().ok_or(Error::OutOfTurn)?;
+        let curve = self.act(&own, cx);
         let hashes =
             Xof::new("velu group secret 1").and(&self.position.roster).and(&self.log.hash());
         Ok(SharedSecret(hashes.and(curve.as_bytes()).finish()))
@@ -189,7 +200,7 @@ impl Party for Member {
                 }
                 Turn::Forward(slot) => self.write_entry(slot, &{ self.latest }, outbox),
                 Turn::Extend(slot) => {
-                    let curve = self.key.act(&self.strand_end, cx);
+                    let curve = self.act(&self.strand_end.clone(), cx);
                     self.write_entry(slot, curve.as_bytes(), outbox)
                 }
                 Turn::Finish => return self.finish(cx).map(Step::Done),
@@ -208,5 +219,17 @@ impl Party for Member {
             _ => return Err(Error::OutOfTurn),
         };
         Ok(())
+    }
+
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let curve = match (self.turn, &self.own) {
+            (Turn::Extend(_), _) => &self.strand_end,
+            (Turn::Finish, Some(own)) => own,
+            // The first party forwards nothing, and so goes from the last entry straight to the end.
+            (Turn::Forward(_), Some(own)) if self.position.is_first() => own,
+            _ => return Ok(false),
+        };
+        let action = self.action.get_or_insert_with(|| self.key.begin_action(curve));
+        Ok(action.advance(&mut Allowance::slice(), cx))
     }
 }

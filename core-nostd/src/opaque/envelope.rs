@@ -8,7 +8,8 @@ use velu_asm::ct::Mask;
 
 use super::{Key, Stretch};
 use crate::hash::kmac;
-use crate::{Context, Error, Secret};
+use crate::wire::{Compose, Kind};
+use crate::{Context, Error, Outbox, Secret};
 
 /// A suite's symmetric functions. Its keys and tags have `N` bytes.
 pub trait Kdf<const N: usize> {
@@ -21,6 +22,7 @@ pub trait Kdf<const N: usize> {
 pub struct RandomizedPassword<K, const N: usize>(Secret<64>, PhantomData<K>);
 
 /// What an envelope yields.
+#[derive(Clone)]
 pub(super) struct Contents {
     /// The seed of the client's keys.
     pub seed: Secret<32>,
@@ -116,5 +118,27 @@ impl Password {
         let sound = Mask::equal_bytes(expected.expose(), envelope.expose());
         (!sound).copy(contents.seed.expose_mut(), cx.secret::<32>().expose());
         (contents, sound)
+    }
+}
+
+/// What a post-quantum suite uploads, but for the client's public key.
+#[derive(Clone)]
+pub(super) struct Record {
+    masking_key: Secret<32>,
+    envelope: Secret<64>,
+    pub contents: Contents,
+}
+
+impl Record {
+    pub fn new(password: &Password, credentials: &[u8; 32], cx: &mut Context) -> Self {
+        let (envelope, contents) = password.store(&cx.nonce(), credentials);
+        Self { masking_key: password.masking_key(), envelope, contents }
+    }
+
+    /// Begins the upload, and gives the export key.
+    pub fn write(&self, public_key: &[u8], outbox: &mut Outbox) -> Key {
+        outbox.start(Kind::Upload).put(public_key);
+        outbox.put(self.masking_key.expose()).put(self.envelope.expose());
+        self.contents.export_key.clone()
     }
 }

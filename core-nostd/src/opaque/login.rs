@@ -177,7 +177,7 @@ impl Stage {
         *self = match protocol {
             Protocol::Kems => Self::Kems(Kems::ExpectResponse { password, ephemeral }),
             #[cfg(feature = "isogeny")]
-            Protocol::Signed => Self::Signed(Signed::ExpectResponse(password)),
+            Protocol::Signed => Self::Signed(Signed::new(password)),
             #[cfg(feature = "rfc9807")]
             Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
             #[cfg(feature = "compact")]
@@ -206,6 +206,22 @@ impl Party for Login {
             #[cfg(feature = "compact")]
             Stage::Pake(client) => client.receive(transcript, message, cx),
             Stage::Over => Err(Error::OutOfTurn),
+        };
+        result.inspect_err(|_| self.end())
+    }
+
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let result = match &mut self.stage {
+            Stage::Evaluate { oprf, .. } => oprf.work(cx),
+            #[cfg(feature = "isogeny")]
+            Stage::Signed(client) => {
+                client.compute(crate::csidh::Extent::Slice, &self.transcript, cx)
+            }
+            #[cfg(feature = "rfc9807")]
+            Stage::ThreeDh(_) => Ok(false),
+            #[cfg(feature = "compact")]
+            Stage::Pake(client) => client.work(cx),
+            Stage::Kems(_) | Stage::Over => Ok(false),
         };
         result.inspect_err(|_| self.end())
     }

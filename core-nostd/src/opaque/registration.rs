@@ -4,7 +4,7 @@ use core::mem;
 use core::ops::ControlFlow;
 
 use super::credentials::Hashed;
-use super::envelope::{Password, cleartext_credentials};
+use super::envelope::{Password, Record, cleartext_credentials};
 use super::messages::write_request;
 #[cfg(feature = "rfc9807")]
 use super::rfc9807::{ClientRegistration, Group, RECORD_BYTES};
@@ -12,7 +12,7 @@ use super::suite::Protocol;
 #[cfg(any(feature = "compact", feature = "rfc9807"))]
 use super::suite::UNSUPPORTED;
 #[cfg(feature = "isogeny")]
-use super::suites::isogeny::handshake::{PublicKeys, SecretKeys};
+use super::suites::isogeny::registration::Upload as SignedUpload;
 #[cfg(feature = "compact")]
 use super::suites::pake::{password::Hardening, registration::Upload};
 use super::{Credentials, Invitation, Key, Transcript};
@@ -37,13 +37,15 @@ pub struct Registration {
     awaits_receipt: bool,
 }
 
-/// A verifier's state is large, so it is kept out of [`State`], which moves at every step.
+/// The larger states are kept out of [`State`], which moves at every step.
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 enum Stage {
     /// A suite with an envelope, or any suite once it has uploaded.
     Envelope(State),
     #[cfg(feature = "compact")]
     Verifier(Upload),
+    #[cfg(feature = "isogeny")]
+    Signed(SignedUpload),
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
@@ -107,44 +109,48 @@ impl Registration {
         &self.credentials
     }
 
-    /// Checks the server's key, and hashes it for the envelope.
-    fn server_key(&self, reader: Reader) -> Result<[u8; 32], Error> {
-        let key: &[u8] = match self.credentials.suite.protocol()? {
-            Protocol::Kems => reader.last().and_then(|key| xwing::check(key).map(|()| key))?,
+    /// Checks the server's key, and goes on to the OPRF.
+    #[inline(never)]
+    fn take_server_key(
+        &mut self,
+        oprf: oprf::Client,
+        reader: Reader,
+        _cx: &mut Context,
+    ) -> Result<(), Error> {
+        match self.credentials.suite.protocol()? {
+            Protocol::Kems => {
+                let key = reader.last().and_then(|key| xwing::check(key).map(|()| key))?;
+                self.enter(State::Evaluate(
+                    oprf,
+                    cleartext_credentials(key, self.credentials.name()),
+                ));
+            }
             #[cfg(feature = "isogeny")]
             Protocol::Signed => {
-                reader.last().and_then(|key| PublicKeys::from_bytes(key).map(|_| key))?
+                let mut upload = SignedUpload::new(oprf, reader.last()?);
+                if !_cx.sliced {
+                    upload.compute(crate::csidh::Extent::Rest, _cx)?;
+                }
+                self.stage = Stage::Signed(upload);
             }
             #[cfg(feature = "rfc9807")]
             Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
             #[cfg(feature = "compact")]
             Protocol::Pake => return Err(UNSUPPORTED),
-        };
-        Ok(cleartext_credentials(key, self.credentials.name()))
+        }
+        Ok(())
     }
 
-    /// Writes the record: the client's public key, the masking key and the envelope.
+    /// Writes the `default` suite's record, and gives the export key.
     #[inline(never)]
     fn record(
-        &self,
         password: &Password,
         credentials: &[u8; 32],
         outbox: &mut Outbox,
         cx: &mut Context,
-    ) -> Result<Key, Error> {
-        let (envelope, contents) = password.store(&cx.nonce(), credentials);
-        outbox.start(Kind::Upload);
-        match self.credentials.suite.protocol()? {
-            Protocol::Kems => outbox.put(&xwing::SecretKey(contents.seed).public_key()),
-            #[cfg(feature = "isogeny")]
-            Protocol::Signed => outbox.put(&SecretKeys::new(&contents.seed, cx).public_keys(cx)),
-            #[cfg(feature = "rfc9807")]
-            Protocol::ThreeDh(_) => return Err(UNSUPPORTED),
-            #[cfg(feature = "compact")]
-            Protocol::Pake => return Err(UNSUPPORTED),
-        };
-        outbox.put(password.masking_key().expose()).put(envelope.expose());
-        Ok(contents.export_key)
+    ) -> Key {
+        let record = Record::new(password, credentials, cx);
+        record.write(&xwing::SecretKey(record.contents.seed.clone()).public_key(), outbox)
     }
 
     /// Ends an upload with the transcript's hash, which the server checks before it stores anything.
@@ -182,7 +188,7 @@ impl Registration {
                     ControlFlow::Continue(step) => (State::Evaluate(oprf, credentials), step),
                     ControlFlow::Break(value) => {
                         let password = Password::new(&value.output(), self.credentials.stretch)?;
-                        self.upload(self.record(&password, &credentials, outbox, cx)?, outbox)
+                        self.upload(Self::record(&password, &credentials, outbox, cx), outbox)
                     }
                 }
             }
@@ -199,13 +205,13 @@ impl Registration {
     }
 
     #[inline(never)]
-    fn take(&mut self, state: State, message: &[u8], cx: &mut Context) -> Result<State, Error> {
-        Ok(match state {
+    fn take(&mut self, state: State, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        let state = match state {
             State::ExpectServerKey(oprf) => {
                 self.transcript.add(message);
                 let reader = Reader::open(message, Kind::ServerKey)?;
                 match oprf {
-                    Oprf::Isogeny(oprf) => State::Evaluate(oprf, self.server_key(reader)?),
+                    Oprf::Isogeny(oprf) => return self.take_server_key(oprf, reader, cx),
                     #[cfg(feature = "rfc9807")]
                     Oprf::Rfc9807(group, registration) => {
                         let (record, export_key) =
@@ -225,7 +231,9 @@ impl Registration {
             #[cfg(feature = "rfc9807")]
             State::SendRecord(..) => return Err(Error::OutOfTurn),
             State::SendRequest(_) | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
-        })
+        };
+        self.enter(state);
+        Ok(())
     }
 }
 
@@ -247,6 +255,14 @@ impl Party for Registration {
                     ControlFlow::Break(export_key) => self.upload(export_key, outbox),
                 }
             }
+            #[cfg(feature = "isogeny")]
+            Stage::Signed(upload) => {
+                let step = upload.next(&self.credentials, &mut self.transcript, outbox, cx);
+                match step.inspect_err(|_| self.enter(State::Over))?.into_flow() {
+                    ControlFlow::Continue(step) => return Ok(step),
+                    ControlFlow::Break(export_key) => self.upload(export_key, outbox),
+                }
+            }
         };
         self.awaits_receipt |= matches!(state, State::ExpectReceipt(_));
         self.enter(state);
@@ -257,7 +273,7 @@ impl Party for Registration {
         match &mut self.stage {
             Stage::Envelope(state) => {
                 let state = mem::replace(state, State::Over);
-                let result = self.take(state, message, cx).map(|state| self.enter(state));
+                let result = self.take(state, message, cx);
                 let is_answer = matches!(result, Ok(()) | Err(Error::Denied | Error::Refused(_)));
                 self.awaits_receipt &=
                     !is_answer || result == Err(Error::Refused(Refusal::DatabaseLost));
@@ -268,7 +284,24 @@ impl Party for Registration {
                 let result = upload.receive(&mut self.transcript, message, cx);
                 result.inspect_err(|_| self.enter(State::Over))
             }
+            #[cfg(feature = "isogeny")]
+            Stage::Signed(upload) => {
+                let result = upload.receive(&mut self.transcript, message, cx);
+                result.inspect_err(|_| self.enter(State::Over))
+            }
         }
+    }
+
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let result = match &mut self.stage {
+            Stage::Envelope(State::Evaluate(oprf, _)) => oprf.work(cx),
+            Stage::Envelope(_) => Ok(false),
+            #[cfg(feature = "compact")]
+            Stage::Verifier(upload) => upload.work(cx),
+            #[cfg(feature = "isogeny")]
+            Stage::Signed(upload) => upload.work(&self.credentials, cx),
+        };
+        result.inspect_err(|_| self.enter(State::Over))
     }
 
     fn outcome_is_unknown(&self) -> bool {

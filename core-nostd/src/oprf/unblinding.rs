@@ -3,10 +3,11 @@
 use velu_asm::ct::Mask;
 
 use crate::Context;
-use crate::csidh::{Curve, Element};
+use crate::csidh::{Action, Curve, Element};
 use crate::prf::{Input, Value};
 
 /// What an evaluator leaves with the client.
+#[derive(Clone)]
 pub struct Unblinding {
     /// Takes the server's final curve to the PRF's.
     pub element: Element,
@@ -18,9 +19,14 @@ impl Unblinding {
     /// The PRF's value. Unless the exchange was intact, its output is random.
     #[inline(never)]
     pub fn apply(&self, input: &Input, final_curve: &Curve, cx: &mut Context) -> Value {
-        let (curve, found) = self.element.try_act(final_curve, cx);
-        let mut input = input.clone();
-        (!(self.intact & found)).copy(input.bytes.expose_mut(), cx.secret::<64>().expose());
-        Value { input, curve }
+        value(input, &mut self.element.begin_action(final_curve), self.intact, cx)
     }
+}
+
+/// The end of [`Unblinding::apply`], from its action.
+#[inline(never)]
+pub(super) fn value(input: &Input, action: &mut Action, intact: Mask, cx: &mut Context) -> Value {
+    let ((curve, found), mut input) = (action.finish(cx), input.clone());
+    (!(intact & found)).copy(input.bytes.expose_mut(), cx.secret::<64>().expose());
+    Value { input, curve }
 }

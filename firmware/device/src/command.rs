@@ -30,12 +30,25 @@ pub struct Account<'a> {
     pub realm: Realm,
     /// Whether a `hybrid` login is to use the OTs of the [`Command::Prepare`] just before it.
     pub prepared: bool,
+    /// Whether its Argon2id preset is the small one.
+    pub small: bool,
 }
+
+/// Set beside an account's evaluator for the small preset. Firmware without that refuses the command.
+const SMALL: u8 = 0x80;
 
 impl<'a> Account<'a> {
     /// An account in the empty realm, with no OTs prepared.
     pub fn new(suite: Suite, evaluator: Evaluator, name: &'a str, password: &'a [u8]) -> Self {
-        Self { suite, evaluator, name, password, realm: Realm::default(), prepared: false }
+        Self {
+            suite,
+            evaluator,
+            name,
+            password,
+            realm: Realm::default(),
+            prepared: false,
+            small: false,
+        }
     }
 }
 
@@ -117,8 +130,9 @@ impl<'a> Command<'a> {
     pub fn write(&self, outbox: &mut Outbox) {
         outbox.start(Kind::Command);
         let mut account = |code: u8, account: &Account, last: &[u8]| {
-            let Account { suite, evaluator, name, password, realm, prepared } = *account;
-            outbox.put(&[code, evaluator_code(evaluator), suite as u8, name.len() as u8]);
+            let Account { suite, evaluator, name, password, realm, prepared, small } = *account;
+            let option = evaluator_code(evaluator) | if small { SMALL } else { 0 };
+            outbox.put(&[code, option, suite as u8, name.len() as u8]);
             outbox.put(name.as_bytes()).put_u16(password.len()).put(password);
             if suite.has_realm() {
                 outbox.put(realm_bytes(&realm)).put(&[prepared.into()]);
@@ -165,8 +179,10 @@ impl<'a> Command<'a> {
             let [suite, length] = *reader.array()?;
             let name = check_name(reader.bytes(length.into())?)?;
             let length = reader.u16()?;
-            let (suite, evaluator) = (Suite::from_code(suite)?, evaluator_from_code(option)?);
+            let (suite, evaluator) =
+                (Suite::from_code(suite)?, evaluator_from_code(option & !SMALL)?);
             let account = Account::new(suite, evaluator, name, reader.bytes(length)?);
+            let account = Account { small: option & SMALL != 0, ..account };
             if !suite.has_realm() {
                 return Ok(account);
             }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use zeroize::Zeroizing;
 
 use super::record::{Layout, Record};
+use crate::csidh::Pace;
 use crate::hash::kmac;
 use crate::opaque::Suite;
 use crate::opaque::record_header::fingerprint;
@@ -114,8 +115,11 @@ impl Setup {
         cx: &mut Context,
     ) -> &KeyPair<SecretKeys, PUBLIC_KEY_BYTES> {
         self.isogeny.get_or_init(|| {
-            let secret = SecretKeys::new(&self.derive("velu isogeny server key 1", &[]), cx);
-            KeyPair { public: secret.public_keys(cx), secret }
+            Pace::surely(|pace| {
+                let secret =
+                    SecretKeys::new(&self.derive("velu isogeny server key 1", &[]), pace, cx)?;
+                Ok(KeyPair { public: secret.public_keys(pace, cx)?, secret })
+            })
         })
     }
 

@@ -5,16 +5,17 @@ use std::thread;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
+use velu::NormalisedCredentials;
 use velu::internal::password as normal_password;
 use velu::link::Connection;
-use velu::{NormalisedCredentials, stretch};
 use velu_core::internal::opaque::needs_tls_to_move;
-use velu_core::opaque::{EnrolmentCode, Invitation, Realm, Stretch, Suite};
+use velu_core::opaque::{EnrolmentCode, Invitation, Realm, Suite};
 use velu_core::{Error, Refusal};
 use velu_server::internal::suite_parser;
 
 use crate::client::{Account, Admission, Client};
 use crate::client_options::Options;
+use crate::preset::Preset;
 use crate::report::Report;
 use crate::{output, password, remote, ticket_file};
 
@@ -29,7 +30,7 @@ pub struct Arguments {
     /// The service's name, as its server has it; only in the hybrid and compact suites
     #[arg(long, value_name = "NAME")]
     realm: Option<Realm>,
-    /// The account's Argon2id preset; a device can open only `device`
+    /// The account's Argon2id preset; a device can open only `small` and `device`
     #[arg(long, value_name = "PRESET", default_value = "device")]
     argon2: Preset,
     /// Read the password from the first line of stdin, not from a hidden prompt
@@ -78,32 +79,6 @@ pub struct Passwd {
     settle: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Preset {
-    /// 8 KiB, 32 passes
-    Small,
-    /// 32 KiB, 8 passes
-    Device,
-    /// 19 MiB, 2 passes
-    Standard,
-    /// 64 MiB, 3 passes
-    Strong,
-    /// 2 GiB, 1 pass
-    Maximum,
-}
-
-impl From<Preset> for Stretch {
-    fn from(preset: Preset) -> Self {
-        match preset {
-            Preset::Small => stretch::SMALL,
-            Preset::Device => stretch::DEVICE,
-            Preset::Standard => stretch::STANDARD,
-            Preset::Strong => stretch::STRONG,
-            Preset::Maximum => stretch::MAXIMUM,
-        }
-    }
-}
-
 impl Arguments {
     /// Everything that can fail without a password is done before one is asked for.
     fn client(&self, new_suite: Option<Suite>) -> Result<Client> {
@@ -111,8 +86,8 @@ impl Arguments {
         let has_realm = self.client.suite()?.has_realm() || new_suite.is_some_and(Suite::has_realm);
         ensure!(has_realm || self.realm.unwrap_or_default() == Realm::default(), Error::NoRealm);
         ensure!(
-            self.client.device.is_none() || self.argon2 == Preset::Device,
-            "a device has memory only for the Argon2id preset `device`"
+            self.client.device.is_none() || matches!(self.argon2, Preset::Small | Preset::Device),
+            "a device has memory only for the Argon2id presets `small` and `device`"
         );
         let trust = self.remote.trust()?;
         let mut client = self.client.client(self.client.open_device()?)?;
@@ -129,7 +104,7 @@ impl Arguments {
         Ok(Account {
             normalised: NormalisedCredentials::new(&self.user, &password)?,
             suite,
-            stretch: self.argon2.into(),
+            preset: self.argon2,
             realm: self.realm.filter(|_| suite.has_realm()).unwrap_or_default(),
         })
     }
@@ -305,7 +280,7 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Pas
         })?;
         Ok((old, new))
     })?;
-    new.stretch = new_argon2.map_or(old.stretch, Into::into);
+    new.preset = new_argon2.unwrap_or(old.preset);
     let keeps_password = normal_password(&old.normalised) == normal_password(&new.normalised);
     if new_suite != suite && keeps_password {
         output::note(format_args!(

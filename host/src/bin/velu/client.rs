@@ -9,7 +9,7 @@ use velu::link::{self, Connection, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once, Resumption, Script};
 use velu_core::internal::opaque::code_bytes;
 use velu_core::opaque::{
-    Credentials, Enrolment, EnrolmentCode, Invitation, Realm, Registration, Stretch, Suite, Ticket,
+    Credentials, Enrolment, EnrolmentCode, Invitation, Realm, Registration, Suite, Ticket,
 };
 use velu_core::oprf::Evaluator;
 use velu_core::{Context, Error, MAX_MESSAGE, Refusal};
@@ -18,6 +18,7 @@ use velu_lab::Device;
 use zeroize::Zeroizing;
 
 use crate::failure::Throttled;
+use crate::preset::Preset;
 use crate::report::Report;
 use crate::ticket_last::TicketLast;
 use crate::watched::Watched;
@@ -29,7 +30,7 @@ const PREPARING_MESSAGES: usize = 101;
 pub struct Account {
     pub normalised: NormalisedCredentials,
     pub suite: Suite,
-    pub stretch: Stretch,
+    pub preset: Preset,
     pub realm: Realm,
 }
 
@@ -38,19 +39,20 @@ impl Account {
         Ok(Self {
             normalised: NormalisedCredentials::new(name, password)?,
             suite,
-            stretch: Stretch::DEVICE,
+            preset: Preset::Device,
             realm: Realm::default(),
         })
     }
 
     fn credentials(&self) -> velu::Result<Credentials> {
-        Ok(self.normalised.credentials_in(self.suite, self.realm)?.stretched(self.stretch))
+        Ok(self.normalised.credentials_in(self.suite, self.realm)?.stretched(self.preset.into()))
     }
 
     fn for_device(&self, evaluator: Evaluator) -> velu_device::Account<'_> {
         let (name, password) = (self.normalised.name(), password(&self.normalised));
         velu_device::Account {
             realm: self.realm,
+            small: self.preset == Preset::Small,
             ..velu_device::Account::new(self.suite, evaluator, name, password)
         }
     }

@@ -14,6 +14,7 @@ mod listen;
 mod logs;
 mod output;
 mod password;
+mod preset;
 mod psi;
 mod remote;
 mod report;

@@ -3,6 +3,7 @@
 use velu_asm::ct::{Public, declassify};
 
 use crate::csi_fish::{self, SIGNATURE_BYTES, SigningKey, VerifyingKey};
+use crate::csidh::{Halt, Pace};
 use crate::csike::{self, DecapsulationKey, EncapsulationKey};
 use crate::hash::kmac;
 use crate::opaque::envelope::Envelope;
@@ -27,6 +28,8 @@ message!(Acceptance {
     salt: [u8; 32],
     signature: Signature,
 });
+/// The length of an acceptance, its kind included.
+pub const ACCEPTANCE_BYTES: usize = 1 + 2 * csike::CIPHERTEXT_BYTES + 32 + SIGNATURE_BYTES;
 message!(ClientProof { mac: [u8; 32] });
 
 /// One side's long-term secret keys, which the paper calls Isk.
@@ -48,29 +51,37 @@ pub struct Statement {
 }
 
 impl SecretKeys {
-    pub fn new(seed: &Secret<32>, cx: &mut Context) -> Self {
-        Self {
-            kem: DecapsulationKey::from_seed(seed, cx),
-            signing: SigningKey::from_seed(seed.clone()),
-        }
+    pub fn new(seed: &Secret<32>, pace: &mut Pace, cx: &mut Context) -> Result<Self, Halt> {
+        let kem = DecapsulationKey::from_seed_paced(seed, pace, cx)?;
+        Ok(Self { kem, signing: SigningKey::from_seed(seed.clone()) })
     }
 
     #[inline(never)]
-    pub fn public_keys(&self, cx: &mut Context) -> [u8; PUBLIC_KEY_BYTES] {
-        let verifying = self.signing.verifying_key(cx).to_bytes();
-        *Secret::concat(&[self.kem.encapsulation_key().as_bytes(), &verifying]).expose()
+    pub fn public_keys(
+        &self,
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<[u8; PUBLIC_KEY_BYTES], Halt> {
+        let verifying = self.signing.verifying_key_paced(pace, cx)?.to_bytes();
+        Ok(*Secret::concat(&[self.kem.encapsulation_key().as_bytes(), &verifying]).expose())
     }
 
-    pub fn sign(&self, statement: Statement, cx: &mut Context) -> Signature {
-        *statement.pad.xor(&self.signing.sign(&statement.message, cx)).expose()
+    pub fn sign(
+        &self,
+        statement: Statement,
+        pace: &mut Pace,
+        cx: &mut Context,
+    ) -> Result<Signature, Halt> {
+        Ok(*statement.pad.xor(&self.signing.sign_paced(&statement.message, pace, cx)?).expose())
     }
 }
 
 impl PublicKeys {
-    pub fn from_bytes(bytes: &[u8; PUBLIC_KEY_BYTES]) -> Result<Self, Error> {
+    #[inline(never)]
+    pub fn from_bytes(bytes: &[u8; PUBLIC_KEY_BYTES], pace: &mut Pace) -> Result<Self, Halt> {
         Ok(Self {
-            kem: EncapsulationKey::from_bytes(field(bytes, 0))?,
-            verifying: VerifyingKey::from_bytes(field(bytes, csike::KEY_BYTES))?,
+            kem: EncapsulationKey::from_bytes_paced(field(bytes, 0), pace)?,
+            verifying: VerifyingKey::from_bytes_paced(field(bytes, csike::KEY_BYTES), pace)?,
         })
     }
 
@@ -78,12 +89,14 @@ impl PublicKeys {
         &self,
         statement: Statement,
         masked: &Signature,
+        pace: &mut Pace,
         cx: &mut Context,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Halt> {
         let mut signature = statement.pad.xor(masked);
         declassify(signature.expose_mut(), Public::PeerSignature);
-        let verdict = self.verifying.verify_vartime(&statement.message, signature.expose(), cx);
-        verdict.or(Err(Error::Denied))
+        let (message, signature) = (&statement.message, signature.expose());
+        let is_valid = self.verifying.verify_paced_vartime(message, signature, pace, cx)?;
+        is_valid.then_some(()).ok_or(Error::Denied.into())
     }
 }
 

@@ -6,5 +6,6 @@
 
 pub(in crate::opaque) mod client;
 pub mod handshake;
+pub(in crate::opaque) mod registration;
 #[cfg(feature = "server")]
 pub(in crate::opaque) mod server;

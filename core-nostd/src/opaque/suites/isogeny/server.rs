@@ -1,6 +1,7 @@
 //! The `isogeny` suite's server.
 
 use super::handshake::{self, Acceptance, ClientProof, Offer, PublicKeys, Response};
+use crate::csidh::Pace;
 use crate::csike::EncapsulationKey;
 use crate::opaque::server::Setup;
 use crate::opaque::server::half::{DAMAGED, FirstStep, Next, ServerHalf, Turn};
@@ -25,7 +26,7 @@ impl ServerHalf for Server {
     }
 
     fn check_upload(&self, _: &Setup, upload: &[u8]) -> Result<(), Error> {
-        PublicKeys::from_bytes(field(upload, 0)).map(drop)
+        public_keys(upload).map(drop)
     }
 
     /// A fake record holds the server's own public key, whose private key no client has.
@@ -37,6 +38,10 @@ impl ServerHalf for Server {
         request.end()?;
         Ok(Box::new(respond))
     }
+}
+
+fn public_keys(upload: &[u8]) -> Result<PublicKeys, Error> {
+    Pace::at_once(|pace| PublicKeys::from_bytes(field(upload, 0), pace))
 }
 
 fn respond(mut turn: Turn) -> Result<Next, Error> {
@@ -55,9 +60,9 @@ fn accept_offer(message: &[u8], turn: Turn) -> Result<Next, Error> {
     let ephemeral = EncapsulationKey::from_bytes(offer.ephemeral)?;
     let own = &turn.setup.isogeny(cx).secret;
     let with_server = own.kem.decapsulate(offer.to_server, cx)?;
-    let client = PublicKeys::from_bytes(field(&turn.record.upload, 0)).or(Err(DAMAGED))?;
+    let client = public_keys(&turn.record.upload).or(Err(DAMAGED))?;
     let statement = handshake::offer(turn.transcript, &ephemeral, offer.to_server, &with_server);
-    client.verify_vartime(statement, offer.signature, cx)?;
+    Pace::at_once(|pace| client.verify_vartime(statement, offer.signature, pace, cx))?;
     turn.transcript.add(message);
 
     let (to_client, with_client) = &client.kem.encapsulate(cx);
@@ -65,7 +70,7 @@ fn accept_offer(message: &[u8], turn: Turn) -> Result<Next, Error> {
     let (salt, shared) = (&cx.nonce(), [with_client, with_ephemeral, &with_server]);
     let (statement, keys) =
         handshake::acceptance(turn.transcript, [to_client, to_ephemeral, salt], shared);
-    Acceptance { to_client, to_ephemeral, salt, signature: &own.sign(statement, cx) }
-        .write(turn.outbox);
+    let signature = &Pace::surely(|pace| own.sign(statement, pace, cx));
+    Acceptance { to_client, to_ephemeral, salt, signature }.write(turn.outbox);
     Ok(turn.expect(|message, turn| turn.confirm(keys, ClientProof::read(message)?.mac)))
 }

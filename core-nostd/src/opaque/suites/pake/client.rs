@@ -15,7 +15,7 @@ use crate::opaque::messages::{ServerProof, write_request};
 use crate::opaque::{Credentials, Key, LoggedIn, Transcript};
 use crate::pake::{self, Agreed, Confirmed, Initiator};
 use crate::wire::Kind;
-use crate::{Context, Error, Outbox, Secret, Step};
+use crate::{Context, Error, Outbox, Party, Secret, Step};
 
 /// The login drops it after an error.
 pub struct Client {
@@ -79,6 +79,11 @@ impl Client {
             Stage::Handshake(handshake) => return handshake.next(self.more, outbox),
         }
         Ok(Step::Send)
+    }
+
+    pub fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let Stage::Harden { hardening, .. } = &mut self.stage else { return Ok(false) };
+        hardening.work(cx)
     }
 
     #[inline(never)]

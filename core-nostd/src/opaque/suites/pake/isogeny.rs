@@ -147,4 +147,12 @@ impl Party for Evaluation {
             Self::Absent => Err(Error::OutOfTurn),
         }
     }
+
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        #[cfg(feature = "hybrid")]
+        if let Self::Evaluate(oprf) = self {
+            return oprf.work(cx);
+        }
+        Ok(false)
+    }
 }

@@ -78,6 +78,16 @@ impl Hardening {
             Request { blinded: &blinded.request, method: self.isogeny.method() }.append(outbox);
         }
     }
+
+    #[inline(never)]
+    fn stretch_if_due(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        let Stage::Stretch(output) = &self.stage else { return Ok(false) };
+        let stretched = self.stretch.apply(output)?;
+        self.isogeny.begin(isogeny_input(&stretched));
+        self.stage = Stage::Evaluate(stretched);
+        cx.report_progress();
+        Ok(true)
+    }
 }
 
 #[inline(never)]
@@ -102,12 +112,7 @@ impl Party for Hardening {
     type Output = Hardened;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Hardened>, Error> {
-        if let Stage::Stretch(output) = &self.stage {
-            let stretched = self.stretch.apply(output)?;
-            self.isogeny.begin(isogeny_input(&stretched));
-            self.stage = Stage::Evaluate(stretched);
-            cx.report_progress();
-        }
+        self.stretch_if_due(cx)?;
         Ok(match (self.isogeny.next(outbox, cx)?.into_flow(), &self.stage) {
             (ControlFlow::Continue(step), _) => step,
             (ControlFlow::Break(value), Stage::Evaluate(stretched)) => {
@@ -127,5 +132,9 @@ impl Party for Hardening {
             Stage::ExpectElement(_) | Stage::Evaluate(_) => self.isogeny.receive(message, cx),
             Stage::Stretch(_) => Err(Error::OutOfTurn),
         }
+    }
+
+    fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        Ok(self.stretch_if_due(cx)? || self.isogeny.work(cx)?)
     }
 }

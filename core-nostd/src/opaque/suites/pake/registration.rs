@@ -7,7 +7,7 @@ use super::password::{Hardened, Hardening};
 use crate::opaque::messages::write_request;
 use crate::opaque::{Credentials, Invitation, Key, Transcript};
 use crate::wire::{Compose, Kind};
-use crate::{Context, Error, Outbox, Step};
+use crate::{Context, Error, Outbox, Party, Step};
 
 /// The registration drops it after an error, and after its end.
 pub struct Upload {
@@ -40,6 +40,10 @@ impl Upload {
             ControlFlow::Continue(step) => step,
             ControlFlow::Break(hardened) => Step::Done(write_verifier(hardened, outbox, cx)),
         })
+    }
+
+    pub fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
+        self.hardening.work(cx)
     }
 
     #[inline(never)]

@@ -1,0 +1,290 @@
+//! The group action: CTIDH (Banegas et al., 2021) with overlapping batches and one point a round.
+//!
+//! A round draws a point. If it lies on the curve, each batch of the positive row tries its next
+//! step; if on the twist, each batch of the negative row. What happens when is decided by the
+//! points and by coins, with odds that are the same for every key and every curve.
+//!
+//! Several actions can run side by side, one in each SIMD lane of a vector. Each keeps its own
+//! schedule; a piece of work is done if any of them needs it, and the others ignore the result.
+//!
+//! The walk keeps its place in a [`Position`], so it can stop between any two pieces.
+
+use core::array;
+use core::ops::Range;
+
+use velu_asm::ct::{Mask, Public, declassify};
+use velu_asm::p512::BYTES;
+use velu_asm::{Arithmetic, Field, FieldVector, Masks};
+
+use super::PRIME_COUNT;
+use super::plan::{Layout, MAX_BATCHES, Plan};
+use super::schedule::{Steps, coin, next_steps, unused_prime};
+use super::slice::Allowance;
+use super::tables::PRIMES;
+use crate::Context;
+use crate::isogeny::{MAX_PUSHED, Shape, isogeny};
+use crate::montgomery::{Curve, Point};
+
+/// How far a walk has come. All of it is public.
+pub(super) struct Position<const LANES: usize> {
+    piece: Piece,
+    /// For each lane and row, how many steps each batch took before this round.
+    done: [[[u8; MAX_BATCHES]; 2]; LANES],
+    /// The row of each lane that takes part in this round.
+    rows: [Option<u8>; LANES],
+    /// For each lane and batch, whether its step has found a kernel in this round.
+    taken: [[bool; MAX_BATCHES]; LANES],
+    /// What each saved point is for.
+    waiting: heapless::Vec<Subtree, MAX_PUSHED>,
+}
+
+/// What comes next in a round, which gives at most one isogeny for each batch.
+#[derive(Clone, Copy)]
+enum Piece {
+    Sample,
+    /// Removes the j-th of the primes that no step uses from the point's order.
+    Clear(u8),
+    /// The point's order divides the product of the degrees of these batches' steps.
+    Descend(Subtree),
+}
+
+/// A node of the plan's tree, with the batches beneath it.
+#[derive(Clone, Copy)]
+struct Subtree {
+    node: u8,
+    start: u8,
+    end: u8,
+}
+
+impl Subtree {
+    fn batches(self) -> Range<usize> {
+        self.start.into()..self.end.into()
+    }
+}
+
+impl<const LANES: usize> Position<LANES> {
+    pub const START: Self = Self {
+        piece: Piece::Sample,
+        done: [[[0; MAX_BATCHES]; 2]; LANES],
+        rows: [None; LANES],
+        taken: [[false; MAX_BATCHES]; LANES],
+        waiting: heapless::Vec::new(),
+    };
+}
+
+/// The field elements that a walk holds.
+pub(super) struct Values<F> {
+    pub curve: Curve<F>,
+    point: Point<F>,
+    /// Points that wait for later batches, and are pushed through each isogeny until then.
+    saved: [Point<F>; MAX_PUSHED],
+}
+
+/// How many those are.
+pub(super) const VALUES: usize = 4 + 2 * MAX_PUSHED;
+
+impl<F: Arithmetic> Values<F> {
+    pub fn new(coefficient: &F) -> Self {
+        let (point, saved) = (Point::INFINITY, [Point::INFINITY; MAX_PUSHED]);
+        Self { curve: Curve::from_coefficient(coefficient), point, saved }
+    }
+
+    pub fn each(&mut self) -> [&mut F; VALUES] {
+        let Self { curve: Curve { a, d }, point: p, saved: [q, r, s] } = self;
+        [a, d, &mut p.y, &mut p.t, &mut q.y, &mut q.t, &mut r.y, &mut r.t, &mut s.y, &mut s.t]
+    }
+}
+
+fn random_element<F: Field<Bytes = [u8; BYTES]>>(cx: &mut Context) -> F {
+    loop {
+        let mut bytes = cx.coins::<BYTES>();
+        bytes.expose_mut()[BYTES - 1] &= 0x7f;
+        let (element, canonical) = F::from_bytes(bytes.expose());
+        if canonical.reveal(Public::RejectedDraw) {
+            return element;
+        }
+    }
+}
+
+/// A uniform secret x for one of the wanted rows, and that row: 0 for the curve, 1 for its twist.
+fn sample<F: Field<Bytes = [u8; BYTES]>>(
+    curve: &Curve<F>,
+    wanted: [bool; 2],
+    cx: &mut Context,
+) -> (F, usize) {
+    loop {
+        let x = random_element::<F>(cx);
+        let mut blinded = curve.equation(&x).mul(&random_element::<F>(cx).square());
+        declassify(&mut blinded, Public::BlindedSide);
+        let symbol = blinded.legendre_vartime();
+        let row = usize::from(symbol < 0);
+        if symbol != 0 && wanted[row] {
+            return (x, row);
+        }
+    }
+}
+
+/// An action in each SIMD lane that has a layout.
+pub(super) struct Walk<'a, 'hook, F, const LANES: usize> {
+    plan: &'a Plan,
+    layouts: &'a [Option<Layout>; LANES],
+    position: &'a mut Position<LANES>,
+    values: &'a mut Values<F>,
+    steps: [Steps; LANES],
+    cx: &'a mut Context<'hook>,
+}
+
+impl<'a, 'hook, F, const LANES: usize> Walk<'a, 'hook, F, LANES>
+where
+    F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>,
+{
+    /// Goes on while the allowance lasts, and says whether the curve has arrived.
+    #[inline(never)]
+    pub fn advance(
+        (plan, layouts): (&'a Plan, &'a [Option<Layout>; LANES]),
+        (position, values): (&'a mut Position<LANES>, &'a mut Values<F>),
+        allowance: &mut Allowance,
+        cx: &'a mut Context<'hook>,
+    ) -> bool {
+        let mut walk = Self { plan, layouts, position, values, steps: [[None; _]; _], cx };
+        walk.find_steps();
+        while allowance.spend(walk.weight()) {
+            let piece = walk.position.piece;
+            walk.position.piece = match piece {
+                Piece::Sample if walk.begin_round() => Piece::Clear(0),
+                Piece::Sample => return true,
+                Piece::Clear(j) => walk.clear(j),
+                Piece::Descend(subtree) => walk.descend(subtree),
+            };
+        }
+        false
+    }
+
+    /// About how many primes could be removed in the time of the next piece.
+    fn weight(&self) -> usize {
+        match self.position.piece {
+            Piece::Clear(_) => 1,
+            Piece::Descend(subtree) if subtree.batches().len() > 1 => subtree.batches().len(),
+            Piece::Descend(leaf) => {
+                let batch = &self.plan.batches[usize::from(leaf.start)];
+                2 + usize::from(PRIMES[usize::from(batch.last)].value) / 10
+            }
+            // The last of these is followed by an inversion.
+            Piece::Sample => 12,
+        }
+    }
+
+    #[inline(never)]
+    fn find_steps(&mut self) {
+        for (lane, steps) in self.steps.iter_mut().enumerate() {
+            *steps = match (&self.layouts[lane], self.position.rows[lane].map(usize::from)) {
+                (Some(layout), Some(row)) => {
+                    next_steps(self.plan, layout, row, &self.position.done[lane][row])
+                }
+                _ => [None; _],
+            };
+        }
+    }
+
+    /// Counts the last round's steps, and draws a point in each lane that has any left.
+    #[inline(never)]
+    fn begin_round(&mut self) -> bool {
+        let (Position { done, rows, taken, .. }, curve) = (&mut *self.position, &self.values.curve);
+        let x = F::gather(|lane| {
+            if let Some(row) = rows[lane].take() {
+                let counts = done[lane][usize::from(row)].iter_mut().zip(&mut taken[lane]);
+                counts.for_each(|(done, taken)| *done += u8::from(core::mem::take(taken)));
+            }
+            let unfinished = done[lane].map(|row| {
+                self.plan.batches.iter().zip(row).any(|(batch, done)| done < batch.steps)
+            });
+            if self.layouts[lane].is_none() || !unfinished.contains(&true) {
+                return Arithmetic::ONE;
+            }
+            let (x, row) = sample(&curve.extract(lane), unfinished, self.cx);
+            rows[lane] = Some(row as u8);
+            x
+        });
+        self.values.point = curve.double(&curve.double(&Point::from_xz(&x, &F::ONE)));
+        self.find_steps();
+        self.position.rows.iter().any(Option::is_some)
+    }
+
+    fn clear(&mut self, j: u8) -> Piece {
+        let chains = self.steps.each_ref().map(|steps| unused_prime(self.plan, steps, j.into()));
+        self.values.curve.remove_prime(&mut self.values.point, &chains);
+        self.cx.report_progress();
+        if usize::from(j) + 1 < PRIME_COUNT {
+            return Piece::Clear(j + 1);
+        }
+        Piece::Descend(Subtree { node: 0, start: 0, end: self.plan.batches.len() as u8 })
+    }
+
+    /// Takes a leaf's step and turns to the last point that was saved, or goes down one node.
+    fn descend(&mut self, subtree: Subtree) -> Piece {
+        let Subtree { node, start, end } = subtree;
+        if end - start == 1 {
+            self.take_step(start.into());
+            let Some(next) = self.position.waiting.pop() else { return Piece::Sample };
+            self.values.point = self.values.saved[self.position.waiting.len()];
+            return Piece::Descend(next);
+        }
+        let split = self.plan.splits[usize::from(node)];
+        let first = Subtree { node: node + 1, start, end: split };
+        let second = Subtree { node: node + (split - start), start: split, end };
+        let idle = |subtree: Subtree| {
+            self.steps.iter().flat_map(|steps| &steps[subtree.batches()]).all(Option::is_none)
+        };
+        if idle(second) {
+            return Piece::Descend(first);
+        }
+        if idle(first) {
+            return Piece::Descend(second);
+        }
+        self.values.saved[self.position.waiting.len()] = self.without(first);
+        self.values.point = self.without(second);
+        assert!(self.position.waiting.push(second).is_ok(), "the plans' trees are no deeper");
+        Piece::Descend(first)
+    }
+
+    /// The point, with the degrees of these batches' steps removed from its order.
+    #[inline(never)]
+    fn without(&self, subtree: Subtree) -> Point<F> {
+        let mut point = self.values.point;
+        for k in subtree.batches() {
+            let chains = self.steps.each_ref().map(|steps| Some(steps[k]?.chain));
+            self.values.curve.remove_prime(&mut point, &chains);
+        }
+        point
+    }
+
+    /// Takes the isogeny of batch `k` in each lane where the point has the degree as its order.
+    #[inline(never)]
+    fn take_step(&mut self, k: usize) {
+        let Values { curve, point: kernel, saved } = &mut *self.values;
+        let (batch, depth) = (&self.plan.batches[k], self.position.waiting.len());
+        let primes = &PRIMES[batch.primes()];
+        let (smallest, at_infinity) = (primes[0].value.into(), kernel.z().is_zero());
+        let steps: [_; LANES] = array::from_fn(|lane| {
+            let step = self.steps[lane][k]?;
+            let found = !at_infinity.get(lane) & coin(smallest, step.degree, self.cx);
+            self.position.taken[lane][k] = found.reveal(Public::StepOutcome);
+            self.position.taken[lane][k].then_some(step)
+        });
+        if steps.iter().all(Option::is_none) {
+            return;
+        }
+        let shape = Shape::new(primes.iter().map(|prime| prime.value.into()), batch.babies.into());
+        let degrees = steps.map(|step| step.map_or(smallest, |step| step.degree));
+        let real = Masks::from_fn(|lane| steps[lane].map_or(Mask::FALSE, |step| step.real));
+
+        let mut images = *saved;
+        let codomain = isogeny(curve, kernel, degrees, shape, &mut images[..depth]);
+        curve.a.assign_if(&codomain.a, real);
+        curve.d.assign_if(&codomain.d, real);
+        for (point, image) in saved.iter_mut().zip(&images[..depth]) {
+            point.assign_if(image, real);
+        }
+        self.cx.report_progress();
+    }
+}
