@@ -237,7 +237,7 @@ fn it_resumes_until_its_ticket_ends() {
         assert_eq!(device.report(&[]), (Ok(true), 1));
         assert_eq!(device.driver.storage.writes, writes);
 
-        admin(data, &["ticket", "revoke", "alice"]).text();
+        admin(data, &["user", "revoke", "alice"]).text();
         assert_eq!(device.report(&[]), (Ok(false), 2));
         assert!(device.driver.delay.0.is_empty());
         assert_eq!(device.report(&[]), (Ok(true), 1));
