@@ -197,7 +197,8 @@ all_boards() {
 
 board_target() { sed -n 's/^target = "\(.*\)"/\1/p' "boards/$1/.cargo/config.toml"; }
 
-# board_cargo BOARD COMMAND ARGUMENT...: runs cargo in a board's folder.
+# board_cargo BOARD COMMAND ARGUMENT...: runs cargo in a board's folder, with the profile in BOARD_PROFILE
+# or else the release's.
 board_cargo() {
     local board=$1 command=$2 target config=()
     shift 2
@@ -206,5 +207,5 @@ board_cargo() {
     has_target "$target" || config=(--config "target.\"$target\".rustflags=['--sysroot', '$(sysroot)']")
     # RUSTFLAGS would replace the board's own flags.
     (cd "boards/$board" && env -u RUSTFLAGS CARGO_TARGET_DIR="$TARGET_DIR/boards" \
-        cargo "$command" "${config[@]}" --locked --release "$@")
+        cargo "$command" "${config[@]}" --locked --profile "${BOARD_PROFILE:-release}" "$@")
 }

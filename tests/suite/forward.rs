@@ -1,9 +1,8 @@
 //! `velu serve --forward`, against backends in Python.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 use velu::link;
@@ -13,25 +12,6 @@ use velu_core::opaque::{SessionKey, Ticket};
 use velu_core::{MAX_MESSAGE, Refusal};
 
 use crate::support::*;
-
-/// `tests/scripts/moody_backend.py`, over TLS if it is given a certificate and its key.
-struct Backend(Child, String);
-
-impl Backend {
-    fn start(arguments: &[String]) -> Self {
-        let mut python = Command::new("python3");
-        python.arg(repository().join("tests/scripts/moody_backend.py")).args(arguments);
-        let mut child = python.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let port = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self(child, port)
-    }
-}
-
-impl Drop for Backend {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
-    }
-}
 
 fn send(served: &Served, ticket: &Ticket, data: &[u8]) -> velu::Result<(Vec<u8>, SessionKey)> {
     let mut buffer = [0; MAX_MESSAGE];

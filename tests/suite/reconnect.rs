@@ -20,7 +20,7 @@ use velu_firmware::reconnect::{
 };
 use velu_firmware::{Buffers, Error, Trigger};
 
-use crate::support::{Served, admin, quick};
+use crate::support::{Backend, Served, admin, quick};
 
 /// What becomes of a connection.
 #[derive(Clone)]
@@ -218,8 +218,10 @@ impl Device {
 }
 
 fn with_each_driver(options: &[&str], test: impl Fn(&mut Device, &std::path::Path)) {
+    let backend = Backend::start(&[]);
+    let url = format!("http://127.0.0.1:{}/", backend.1);
     for is_async in [false, true] {
-        let (served, folder) = Served::quick(options);
+        let (served, folder) = Served::quick(&[&["--forward", &url], options].concat());
         let network = Network { address: served.address.clone(), fates: [].into(), connections: 0 };
         let (waits, flash) = Default::default();
         let driver = Driver::new(network, waits, flash, quick("alice", "secret"), Evaluator::Ot);

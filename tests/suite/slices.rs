@@ -1,5 +1,6 @@
 //! Work in slices gives what work at one go does. `scripts/slices` counts their instructions.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -136,13 +137,31 @@ fn a_bad_curve_is_refused_at_once_unless_the_context_is_sliced() {
     }
 }
 
+/// A member that may have spoken first.
+struct Neighbour(VecDeque<Vec<u8>>, Loopback<Member>);
+
+impl Transport for Neighbour {
+    fn send(&mut self, message: &[u8]) -> velu::Result<()> {
+        self.1.send(message)
+    }
+
+    fn receive(&mut self) -> velu::Result<Vec<u8>> {
+        self.0.pop_front().map_or_else(|| self.1.receive(), Ok)
+    }
+}
+
 #[test]
 fn in_a_group() {
     let roster = ["a", "b"];
     let member = |name, cx: &mut Context| Member::new(Position::new(&roster, name).unwrap(), cx);
     for [own, other] in [roster, ["b", "a"]] {
         let runs = SLICES.map(|slices| {
-            let neighbour = &mut Loopback::new(member(other, &mut seeded(8)), seeded(9));
+            let (mut neighbour, cx) = (member(other, &mut seeded(8)), &mut seeded(9));
+            let (mut first_words, outbox) = (VecDeque::new(), &mut Outbox::new());
+            while let Step::Send = neighbour.next(outbox, cx).unwrap() {
+                first_words.push_back(outbox.message().to_vec());
+            }
+            let neighbour = &mut Neighbour(first_words, Loopback::new(neighbour, seeded(10)));
             run(|cx| member(own, cx), neighbour, slices, |_| {})
         });
         let fingerprints = runs.each_ref().map(|ran| ran.result.as_ref().unwrap().fingerprint());

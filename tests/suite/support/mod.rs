@@ -1,6 +1,7 @@
 mod backends;
 mod cluster;
 mod fleet;
+mod moody;
 mod network;
 mod parties;
 mod process;
@@ -11,6 +12,7 @@ mod values;
 pub use backends::*;
 pub use cluster::*;
 pub use fleet::*;
+pub use moody::*;
 pub use network::*;
 pub use parties::*;
 pub use process::*;
