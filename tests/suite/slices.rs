@@ -89,7 +89,8 @@ fn check(suite: Suite, evaluator: Evaluator) {
     for login in &logins {
         assert!(login.result.as_ref() == Ok(&world.alice) && login.sent == logins[0].sent);
     }
-    assert!(logins[0].most_hooks > 1000 && logins[2].most_hooks <= MOST_HOOKS);
+    assert_eq!(logins[0].most_hooks > 1000, suite.prf_length().is_some());
+    assert!(logins[2].most_hooks <= MOST_HOOKS);
 
     let credentials = Credentials::for_suite(suite, "bob", b"secret").unwrap();
     let registrations = SLICES.map(|slices| {
@@ -111,6 +112,11 @@ fn in_the_default_suite() {
 #[test]
 fn in_the_hybrid_suite() {
     check(Suite::Hybrid, Evaluator::Ot);
+}
+
+#[test]
+fn in_the_suites_without_isogenies() {
+    [Suite::Compact, Suite::Rfc9807].into_iter().for_each(|suite| check(suite, Evaluator::Ot));
 }
 
 #[test]

@@ -128,11 +128,11 @@ impl Login {
                     }
                 }
             }
-            Stage::Kems(client) => client.next(outbox),
+            Stage::Kems(client) => client.next(transcript, outbox),
             #[cfg(feature = "isogeny")]
             Stage::Signed(client) => client.next(transcript, outbox, cx),
             #[cfg(feature = "rfc9807")]
-            Stage::ThreeDh(client) => client.next(credentials, outbox),
+            Stage::ThreeDh(client) => client.next(credentials, outbox, cx),
             #[cfg(feature = "compact")]
             Stage::Pake(client) => client.next(credentials, transcript, outbox, cx),
             Stage::Over => Err(Error::OutOfTurn),
@@ -218,7 +218,7 @@ impl Party for Login {
                 client.compute(crate::csidh::Extent::Slice, &self.transcript, cx)
             }
             #[cfg(feature = "rfc9807")]
-            Stage::ThreeDh(_) => Ok(false),
+            Stage::ThreeDh(client) => client.work(&self.credentials),
             #[cfg(feature = "compact")]
             Stage::Pake(client) => client.work(cx),
             Stage::Kems(_) | Stage::Over => Ok(false),

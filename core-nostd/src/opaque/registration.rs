@@ -7,7 +7,7 @@ use super::credentials::Hashed;
 use super::envelope::{Password, Record, cleartext_credentials};
 use super::messages::write_request;
 #[cfg(feature = "rfc9807")]
-use super::rfc9807::{ClientRegistration, Group, RECORD_BYTES};
+use super::rfc9807::{ClientRegistration, Group, RECORD_BYTES, RESPONSE_BYTES, client::Output};
 use super::suite::Protocol;
 #[cfg(any(feature = "compact", feature = "rfc9807"))]
 use super::suite::UNSUPPORTED;
@@ -60,6 +60,8 @@ enum State {
     ExpectServerKey(Oprf),
     /// Runs the OPRF. The bytes are the envelope's cleartext credentials.
     Evaluate(oprf::Client, [u8; 32]),
+    #[cfg(feature = "rfc9807")]
+    Conclude(Group, ClientRegistration, [u8; RESPONSE_BYTES], Output),
     #[cfg(feature = "rfc9807")]
     SendRecord(Secret<RECORD_BYTES>, Key),
     ExpectReceipt(Key),
@@ -193,6 +195,12 @@ impl Registration {
                 }
             }
             #[cfg(feature = "rfc9807")]
+            State::Conclude(group, registration, response, output) => {
+                let (record, export_key) =
+                    registration.conclude(&self.credentials.config(group), &response, output)?;
+                self.upload(export_key, outbox.start(Kind::Upload).put(record.expose()))
+            }
+            #[cfg(feature = "rfc9807")]
             State::SendRecord(record, export_key) => {
                 self.upload(export_key, outbox.start(Kind::Upload).put(record.expose()))
             }
@@ -214,9 +222,15 @@ impl Registration {
                     Oprf::Isogeny(oprf) => return self.take_server_key(oprf, reader, cx),
                     #[cfg(feature = "rfc9807")]
                     Oprf::Rfc9807(group, registration) => {
-                        let (record, export_key) =
-                            registration.finish(&self.credentials.config(group), reader.last()?)?;
-                        State::SendRecord(record, export_key)
+                        let (config, response) = (self.credentials.config(group), reader.last()?);
+                        let output = registration.unblind(&config, response)?;
+                        if cx.sliced {
+                            State::Conclude(group, registration, *response, output)
+                        } else {
+                            let (record, export_key) =
+                                registration.conclude(&config, response, output)?;
+                            State::SendRecord(record, export_key)
+                        }
                     }
                 }
             }
@@ -229,7 +243,7 @@ impl Registration {
                 State::Finish(export_key)
             }
             #[cfg(feature = "rfc9807")]
-            State::SendRecord(..) => return Err(Error::OutOfTurn),
+            State::Conclude(..) | State::SendRecord(..) => return Err(Error::OutOfTurn),
             State::SendRequest(_) | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
         };
         self.enter(state);
@@ -295,6 +309,10 @@ impl Party for Registration {
     fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
         let result = match &mut self.stage {
             Stage::Envelope(State::Evaluate(oprf, _)) => oprf.work(cx),
+            #[cfg(feature = "rfc9807")]
+            Stage::Envelope(State::Conclude(.., output)) => {
+                output.stretch(self.credentials.stretch)
+            }
             Stage::Envelope(_) => Ok(false),
             #[cfg(feature = "compact")]
             Stage::Verifier(upload) => upload.work(cx),

@@ -7,7 +7,7 @@ use super::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
 };
 use crate::opaque::limits::check_password;
-use crate::opaque::{Key, LoggedIn};
+use crate::opaque::{Key, LoggedIn, Stretch};
 use crate::ristretto_oprf::{Blinded, Prehashed, length};
 use crate::secret::field;
 use crate::{Context, Error, Secret};
@@ -16,9 +16,31 @@ fn prehash(password: &[u8]) -> Result<Prehashed, Error> {
     check_password(password).map(Prehashed::new)
 }
 
-fn finalize(blinded: &Blinded, config: &Config, evaluated: &[u8; 32]) -> Result<Password, Error> {
-    config.check()?;
-    Password::new(&blinded.finalize(evaluated)?, config.stretch)
+/// The OPRF's output, on its way to being the randomized password. Stretching is a slice of its own.
+pub(in crate::opaque) enum Output {
+    Unblinded(Secret<64>),
+    Stretched(Password),
+}
+
+impl Output {
+    fn new(blinded: &Blinded, config: &Config, evaluated: &[u8; 32]) -> Result<Self, Error> {
+        config.check()?;
+        blinded.finalize(evaluated).map(Self::Unblinded)
+    }
+
+    /// False if that has been done.
+    pub fn stretch(&mut self, stretch: Stretch) -> Result<bool, Error> {
+        let Self::Unblinded(output) = self else { return Ok(false) };
+        *self = Self::Stretched(Password::new(output, stretch)?);
+        Ok(true)
+    }
+
+    fn into_password(self, stretch: Stretch) -> Result<Password, Error> {
+        match self {
+            Self::Unblinded(output) => Password::new(&output, stretch),
+            Self::Stretched(password) => Ok(password),
+        }
+    }
 }
 
 /// What an envelope with a given nonce holds.
@@ -69,7 +91,26 @@ impl ClientRegistration {
         config: &Config,
         response: &[u8; RESPONSE_BYTES],
     ) -> Result<(Secret<RECORD_BYTES>, Key), Error> {
-        let password = finalize(&self.blinded, config, field(response, 0))?;
+        self.conclude(config, response, self.unblind(config, response)?)
+    }
+
+    /// The first part of that.
+    pub(in crate::opaque) fn unblind(
+        &self,
+        config: &Config,
+        response: &[u8; RESPONSE_BYTES],
+    ) -> Result<Output, Error> {
+        Output::new(&self.blinded, config, field(response, 0))
+    }
+
+    /// The rest.
+    pub(in crate::opaque) fn conclude(
+        &self,
+        config: &Config,
+        response: &[u8; RESPONSE_BYTES],
+        output: Output,
+    ) -> Result<(Secret<RECORD_BYTES>, Key), Error> {
+        let password = output.into_password(config.stretch)?;
         let opened = Opened::new(&password, config, &self.nonce, field(response, 32));
         // An account under a key that no login could use would be lost.
         opened.private_key.diffie_hellman(field(response, 32))?;
@@ -114,11 +155,30 @@ impl ClientLogin {
         config: &Config,
         ke2: &[u8; KE2_BYTES],
     ) -> Result<([u8; KE3_BYTES], LoggedIn), Error> {
+        self.conclude(config, ke2, self.unblind(config, ke2)?)
+    }
+
+    /// The first part of that: the ephemeral keys' secret, and the OPRF's output.
+    pub(in crate::opaque) fn unblind(
+        &self,
+        config: &Config,
+        ke2: &[u8; KE2_BYTES],
+    ) -> Result<(Secret<32>, Output), Error> {
+        let ephemeral = self.keyshare.diffie_hellman(field(ke2, 224))?;
+        Ok((ephemeral, Output::new(&self.blinded, config, field(ke2, 0))?))
+    }
+
+    /// The rest.
+    pub(in crate::opaque) fn conclude(
+        &self,
+        config: &Config,
+        ke2: &[u8; KE2_BYTES],
+        (ephemeral, output): (Secret<32>, Output),
+    ) -> Result<([u8; KE3_BYTES], LoggedIn), Error> {
         let (masking_nonce, masked, server_keyshare) =
             (&ke2[32..64], &ke2[64..192], field(ke2, 224));
         let (unauthenticated, server_mac) = ke2.split_at(256);
-        let ephemeral = self.keyshare.diffie_hellman(server_keyshare)?;
-        let password = finalize(&self.blinded, config, field(ke2, 0))?;
+        let password = output.into_password(config.stretch)?;
 
         let unmasked =
             Password::mask::<128>(password.masking_key().expose(), masking_nonce, masked);
