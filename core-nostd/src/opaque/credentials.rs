@@ -9,6 +9,7 @@ use super::suite::{Protocol, UNSUPPORTED};
 use super::{Realm, Stretch, Suite};
 use crate::Error;
 use crate::hash::Xof;
+use crate::oprf::HAS_EVALUATOR;
 use crate::prf::Input;
 #[cfg(feature = "rfc9807")]
 use crate::ristretto_oprf::Prehashed;
@@ -65,8 +66,7 @@ impl Credentials {
         let name_length = name.len() as u8;
         // With the name, so that one forged response cannot test a password for many users.
         let prf_input = || {
-            let has_evaluator = cfg!(any(feature = "opus", feature = "ot"));
-            let length = suite.prf_length().filter(|_| has_evaluator).ok_or(UNSUPPORTED)?;
+            let length = suite.prf_length().filter(|_| HAS_EVALUATOR).ok_or(UNSUPPORTED)?;
             let xof = Xof::new("velu opaque password").and(&[name_length]).and(name);
             Ok::<_, Error>(Hashed::Prf(Input::from_bytes(length, xof.and(password).finish())))
         };

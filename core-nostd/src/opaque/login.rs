@@ -21,7 +21,7 @@ use super::{Credentials, LoggedIn, Transcript};
 use super::{Prepared, Suite, suites::pake::isogeny::Evaluation};
 #[cfg(feature = "rfc9807")]
 use super::{rfc9807::ClientLogin, suites::rfc9807::client::Client as ThreeDh};
-use crate::oprf::{self, Evaluator};
+use crate::oprf::{self, Evaluator, HAS_EVALUATOR};
 use crate::wire::{Compose, Kind};
 use crate::{Context, Error, Outbox, Party, Step, xwing};
 
@@ -111,13 +111,13 @@ impl Login {
     fn advance(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<LoggedIn>, Error> {
         let Self { credentials, transcript, stage } = self;
         match stage {
-            Stage::Evaluate { ephemeral, requested: requested @ false, .. } => {
+            Stage::Evaluate { ephemeral, requested: requested @ false, .. } if HAS_EVALUATOR => {
                 request(credentials, ephemeral, outbox)?;
                 transcript.add(outbox.message());
                 *requested = true;
                 Ok(Step::Send)
             }
-            Stage::Evaluate { oprf, ephemeral, requested: true } => {
+            Stage::Evaluate { oprf, ephemeral, requested: true } if HAS_EVALUATOR => {
                 match transcript.next(oprf, outbox, cx)? {
                     ControlFlow::Continue(step) => Ok(step),
                     ControlFlow::Break(value) => {
@@ -128,14 +128,14 @@ impl Login {
                     }
                 }
             }
-            Stage::Kems(client) => client.next(transcript, outbox),
+            Stage::Kems(client) if HAS_EVALUATOR => client.next(transcript, outbox),
             #[cfg(feature = "isogeny")]
             Stage::Signed(client) => client.next(transcript, outbox, cx),
             #[cfg(feature = "rfc9807")]
             Stage::ThreeDh(client) => client.next(credentials, outbox, cx),
             #[cfg(feature = "compact")]
             Stage::Pake(client) => client.next(credentials, transcript, outbox, cx),
-            Stage::Over => Err(Error::OutOfTurn),
+            Stage::Evaluate { .. } | Stage::Kems(_) | Stage::Over => Err(Error::OutOfTurn),
         }
     }
 
@@ -197,15 +197,17 @@ impl Party for Login {
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let Self { credentials, transcript, stage } = self;
         let result = match stage {
-            Stage::Evaluate { oprf, .. } => transcript.receive(oprf, message, cx),
-            Stage::Kems(client) => client.receive(credentials.name(), transcript, message, cx),
+            Stage::Evaluate { oprf, .. } if HAS_EVALUATOR => transcript.receive(oprf, message, cx),
+            Stage::Kems(client) if HAS_EVALUATOR => {
+                client.receive(credentials.name(), transcript, message, cx)
+            }
             #[cfg(feature = "isogeny")]
             Stage::Signed(client) => client.receive(credentials.name(), transcript, message, cx),
             #[cfg(feature = "rfc9807")]
             Stage::ThreeDh(client) => client.receive(credentials, message, cx),
             #[cfg(feature = "compact")]
             Stage::Pake(client) => client.receive(transcript, message, cx),
-            Stage::Over => Err(Error::OutOfTurn),
+            Stage::Evaluate { .. } | Stage::Kems(_) | Stage::Over => Err(Error::OutOfTurn),
         };
         result.inspect_err(|_| self.end())
     }

@@ -16,7 +16,7 @@ use super::suites::isogeny::registration::Upload as SignedUpload;
 #[cfg(feature = "compact")]
 use super::suites::pake::{password::Hardening, registration::Upload};
 use super::{Credentials, Invitation, Key, Transcript};
-use crate::oprf::{self, Evaluator};
+use crate::oprf::{self, Evaluator, HAS_EVALUATOR};
 use crate::wire::{Compose, Kind, Reader};
 use crate::{Context, Error, Outbox, Party, Refusal, Secret, Step, xwing};
 
@@ -185,7 +185,7 @@ impl Registration {
                 self.transcript.add(outbox.message());
                 (State::ExpectServerKey(oprf), Step::Send)
             }
-            State::Evaluate(mut oprf, credentials) => {
+            State::Evaluate(mut oprf, credentials) if HAS_EVALUATOR => {
                 match self.transcript.next(&mut oprf, outbox, cx)? {
                     ControlFlow::Continue(step) => (State::Evaluate(oprf, credentials), step),
                     ControlFlow::Break(value) => {
@@ -208,7 +208,7 @@ impl Registration {
                 (waiting, Step::Receive)
             }
             State::Finish(export_key) => (State::Over, Step::Done(Registered { export_key })),
-            State::Over => return Err(Error::OutOfTurn),
+            State::Evaluate(..) | State::Over => return Err(Error::OutOfTurn),
         })
     }
 
@@ -234,7 +234,7 @@ impl Registration {
                     }
                 }
             }
-            State::Evaluate(mut oprf, credentials) => {
+            State::Evaluate(mut oprf, credentials) if HAS_EVALUATOR => {
                 self.transcript.receive(&mut oprf, message, cx)?;
                 State::Evaluate(oprf, credentials)
             }
@@ -244,7 +244,9 @@ impl Registration {
             }
             #[cfg(feature = "rfc9807")]
             State::Conclude(..) | State::SendRecord(..) => return Err(Error::OutOfTurn),
-            State::SendRequest(_) | State::Finish(_) | State::Over => return Err(Error::OutOfTurn),
+            State::SendRequest(_) | State::Evaluate(..) | State::Finish(_) | State::Over => {
+                return Err(Error::OutOfTurn);
+            }
         };
         self.enter(state);
         Ok(())

@@ -22,8 +22,9 @@ pub struct Client {
     state: State,
 }
 
-/// Without an evaluator no client can be made. Saying so at each step keeps the action out of the image.
-const HAS_EVALUATOR: bool = cfg!(any(feature = "opus", feature = "ot"));
+/// Without an evaluator no client can be made. Saying so at each step keeps the action, and the
+/// `default` suite, out of the image.
+pub(crate) const HAS_EVALUATOR: bool = cfg!(any(feature = "opus", feature = "ot"));
 
 #[cfg_attr(
     not(any(feature = "opus", feature = "ot")),

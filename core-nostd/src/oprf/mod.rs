@@ -18,6 +18,7 @@ mod client;
 mod server;
 
 pub use client::Client;
+pub(crate) use client::HAS_EVALUATOR;
 #[cfg(feature = "server")]
 pub use nr_ot::stock::{FinalCurve, Stock};
 #[cfg(feature = "server")]
