@@ -26,8 +26,12 @@ pub struct Client {
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator")]
 enum Stage {
-    Harden { hardening: Hardening, requested: bool },
-    Handshake(Handshake),
+    Harden {
+        hardening: Hardening,
+        requested: bool,
+    },
+    /// The response lies beside the handshake, which moves at every step.
+    Handshake(Handshake, Response),
 }
 
 /// What the password leaves for after the server's verdict.
@@ -36,10 +40,9 @@ struct Kept {
     export_key: Key,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is no allocator")]
 enum Handshake {
     ExpectKey(Initiator, PublicContext, Kept),
-    SendResponse(Response, Agreed, Kept),
+    SendResponse(Agreed, Kept),
     ExpectChallenge(Agreed, Kept),
     SendConfirmation(Confirmed, Key),
     ExpectAcceptance(Secret<32>, LoggedIn),
@@ -76,7 +79,9 @@ impl Client {
                     }
                 }
             }
-            Stage::Handshake(handshake) => return handshake.next(self.more, outbox),
+            Stage::Handshake(handshake, response) => {
+                return handshake.next(self.more, response, outbox);
+            }
         }
         Ok(Step::Send)
     }
@@ -98,7 +103,7 @@ impl Client {
         let initiator = Initiator::new(material.v, &context, cx.secret());
         Share { share: &initiator.share }.write(outbox);
         let kept = Kept { seed: material.seed, export_key };
-        self.stage = Stage::Handshake(Handshake::ExpectKey(initiator, context, kept));
+        self.stage = Stage::Handshake(Handshake::ExpectKey(initiator, context, kept), [0; _]);
     }
 
     #[inline(never)]
@@ -111,18 +116,23 @@ impl Client {
         match &mut self.stage {
             Stage::Harden { requested: false, .. } => Err(Error::OutOfTurn),
             Stage::Harden { hardening, .. } => transcript.receive(hardening, message, cx),
-            Stage::Handshake(handshake) => handshake.receive(message, cx),
+            Stage::Handshake(handshake, response) => handshake.receive(message, response, cx),
         }
     }
 }
 
 impl Handshake {
     #[inline(never)]
-    fn next(&mut self, more: bool, outbox: &mut Outbox) -> Result<Step<LoggedIn>, Error> {
+    fn next(
+        &mut self,
+        more: bool,
+        response: &Response,
+        outbox: &mut Outbox,
+    ) -> Result<Step<LoggedIn>, Error> {
         let step;
         (*self, step) = match mem::replace(self, Self::Over) {
-            Self::SendResponse(response, agreed, kept) => {
-                OquakeResponse { response: &response }.write(outbox);
+            Self::SendResponse(agreed, kept) => {
+                OquakeResponse { response }.write(outbox);
                 (Self::ExpectChallenge(agreed, kept), Step::Send)
             }
             Self::SendConfirmation(confirmed, export_key) => {
@@ -149,18 +159,18 @@ impl Handshake {
     }
 
     #[inline(never)]
-    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+    fn receive(
+        &mut self,
+        message: &[u8],
+        response: &mut Response,
+        cx: &mut Context,
+    ) -> Result<(), Error> {
         *self = match mem::replace(self, Self::Over) {
             Self::ExpectKey(initiator, context, kept) => {
-                let (ShareAndKey { share, init }, mut response) =
-                    (ShareAndKey::read(message)?, [0; _]);
-                let agreed = initiator.finish::<Velu>(
-                    &context,
-                    (share, init),
-                    &cx.secret(),
-                    &mut response,
-                )?;
-                Self::SendResponse(response, agreed, kept)
+                let ShareAndKey { share, init } = ShareAndKey::read(message)?;
+                let agreed =
+                    initiator.finish::<Velu>(&context, (share, init), &cx.secret(), response)?;
+                Self::SendResponse(agreed, kept)
             }
             Self::ExpectChallenge(agreed, Kept { seed, export_key }) => {
                 let challenge = PasswordChallenge::read(message)?.challenge;
