@@ -125,17 +125,45 @@ impl Channel {
         message: &[u8],
         buffer: &'b mut [u8],
     ) -> Result<&'b [u8], Error> {
-        let mut reader = Reader::open(message, Kind::Sealed)?;
-        let body = reader.bytes(message.len().saturating_sub(OVERHEAD))?;
-        let (nonce, tag) = (reader.array::<NONCE_BYTES>()?, reader.last::<TAG_BYTES>()?);
+        let (body, seal) = Seal::split(message)?;
         let opened = buffer.get_mut(..body.len()).ok_or(Error::TooLong("sealed message"))?;
         opened.copy_from_slice(body);
+        self.decrypt(opened, &seal).map(|()| &*opened)
+    }
+
+    /// Replaces a sealed message with the one inside it. After an error it is as it was.
+    #[cfg(any(test, feature = "tickets"))]
+    pub(crate) fn open_in_place(&mut self, message: &mut Outbox) -> Result<(), Error> {
+        let (body, seal) = Seal::split(message.message())?;
+        let length = body.len();
+        self.decrypt(&mut message.bytes[1..=length], &seal)?;
+        message.bytes.copy_within(1..=length, 0);
+        message.bytes.truncate(length);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn decrypt(&mut self, body: &mut [u8], Seal { nonce, tag }: &Seal) -> Result<(), Error> {
         let (cipher, count) = (self.incoming.cipher(), self.incoming.count.to_le_bytes());
         cipher
-            .decrypt_inout_detached(nonce.into(), &count, opened.into(), tag.into())
+            .decrypt_inout_detached(nonce.into(), &count, body.into(), tag.into())
             .or(Err(Error::DecryptionFailed))?;
-        velu_asm::ct::declassify(opened, velu_asm::ct::Public::Wire);
-        self.incoming.advance().map(|()| &*opened)
+        velu_asm::ct::declassify(body, velu_asm::ct::Public::Wire);
+        self.incoming.advance()
+    }
+}
+
+/// What follows the body of a sealed message.
+struct Seal {
+    nonce: [u8; NONCE_BYTES],
+    tag: [u8; TAG_BYTES],
+}
+
+impl Seal {
+    fn split(message: &[u8]) -> Result<(&[u8], Self), Error> {
+        let mut reader = Reader::open(message, Kind::Sealed)?;
+        let body = reader.bytes(message.len().saturating_sub(OVERHEAD))?;
+        Ok((body, Self { nonce: *reader.array()?, tag: *reader.last()? }))
     }
 }
 
@@ -253,4 +281,8 @@ fn only_the_next_message_of_the_other_end_opens() {
     assert_eq!(server.open(&empty, buffer), Err(Error::DecryptionFailed), "replayed");
     assert_eq!(server.open(&full, &mut [0; MAX_DATA]), Err(Error::TooLong("sealed message")));
     assert_eq!(server.open(&full, buffer), Ok(&[7; MAX_DATA][..]));
+
+    server.seal(b"reply", outbox, cx).unwrap();
+    assert_eq!(server.open_in_place(outbox), Err(Error::DecryptionFailed), "reflected");
+    assert_eq!((client.open_in_place(outbox), outbox.message()), (Ok(()), &b"\x0dreply"[..]));
 }

@@ -72,6 +72,11 @@ pub fn kmac<const N: usize>(key: &[u8], label: impl AsRef<[u8]>, parts: &[&[u8]]
     kmac_stream(key, label.as_ref(), parts, N).take()
 }
 
+/// The same, with as many bytes as `output` holds.
+pub fn kmac_into(key: &[u8], label: &str, parts: &[&[u8]], output: &mut [u8]) {
+    kmac_stream(key, label.as_bytes(), parts, output.len()).fill(output);
+}
+
 #[inline(never)]
 fn kmac_stream(key: &[u8], label: &[u8], parts: &[&[u8]], length: usize) -> Stream {
     /// The big-endian bytes of `value` without leading zeros, but at least one.

@@ -2,8 +2,39 @@
 //! crate's version exactly, so anything here may change in any release.
 
 pub use crate::secret::field;
+pub use crate::wire::duplex::Duplex;
 pub use crate::wire::frame::Numbered;
 pub use crate::wire::message::Compose;
+
+/// For a driver that keeps a session's channel itself, and has one buffer.
+#[cfg(feature = "tickets")]
+pub mod session {
+    use crate::channel::Channel;
+    pub use crate::conversation::resumption::Opening;
+    use crate::opaque::Login;
+    pub use crate::opaque::keys::export_into;
+    pub use crate::opaque::ticket::Order;
+    use crate::{Context, Error, Outbox};
+
+    /// Seals a message of any kind.
+    pub fn seal(
+        channel: &mut Channel,
+        message: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<(), Error> {
+        channel.seal_message(message, cx)
+    }
+
+    /// Replaces a sealed message with the one inside it.
+    pub fn open(channel: &mut Channel, message: &mut Outbox) -> Result<(), Error> {
+        channel.open_in_place(message)
+    }
+
+    /// Promises that a sealed message will follow a login at once.
+    pub fn promise_more(login: &mut Login) {
+        login.promise_more();
+    }
+}
 
 pub mod chs {
     pub use crate::chs::*;
@@ -146,6 +177,8 @@ pub mod oprf {
 }
 
 pub mod opaque {
+    #[cfg(feature = "enrolment")]
+    pub use crate::opaque::enrolment::client::Introduction;
     pub use crate::opaque::envelope::mask_envelope;
     pub use crate::opaque::keys::KeySchedule;
     pub use crate::opaque::limits::check_name;

@@ -20,7 +20,7 @@
 
 mod client;
 #[cfg(feature = "tickets")]
-mod resumption;
+pub(crate) mod resumption;
 mod script;
 #[cfg(feature = "server")]
 mod server;

@@ -73,16 +73,61 @@ impl<'a, S: Script> Resumption<'a, S> {
     }
 }
 
-impl Session {
+impl Resumed {
     #[inline(never)]
-    fn open(mut handshake: Handshake, message: &[u8]) -> Result<Self, Error> {
+    fn read(handshake: &mut Handshake, message: &[u8]) -> Result<Self, Error> {
         let (kind, mut buffer) = (Kind::Resumed, [0; MAX_NAME]);
         let name = match handshake.read((kind, Reader::open(message, kind)?.rest()), &mut buffer)? {
             [] => Default::default(),
             name => check_name(name)?.try_into().or(Err(Error::UserName))?,
         };
-        let session_key = resumed_key(&handshake);
-        Ok(Self { channel: Channel::client(&session_key), resumed: Resumed { session_key, name } })
+        Ok(Self { session_key: resumed_key(handshake), name })
+    }
+}
+
+/// A resumption's handshake alone, for a driver that keeps the channel itself. The server has its
+/// proof of the client only with the first sealed message.
+pub struct Opening(OpeningStage);
+
+#[allow(clippy::large_enum_variant, reason = "there is no allocator")]
+enum OpeningStage {
+    SendTicket(Ticket),
+    ExpectResponse(Handshake),
+    Finish(SessionKey),
+    Over,
+}
+
+impl Opening {
+    /// One that has sent nothing yet.
+    pub fn new(ticket: Ticket) -> Self {
+        Self(OpeningStage::SendTicket(ticket))
+    }
+}
+
+impl Party for Opening {
+    type Output = SessionKey;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<SessionKey>, Error> {
+        let step;
+        (self.0, step) = match mem::replace(&mut self.0, OpeningStage::Over) {
+            OpeningStage::SendTicket(ticket) => {
+                (OpeningStage::ExpectResponse(ticket.present(&[], outbox, cx)?), Step::Send)
+            }
+            waiting @ OpeningStage::ExpectResponse(_) => (waiting, Step::Receive),
+            OpeningStage::Finish(key) => (OpeningStage::Over, Step::Done(key)),
+            OpeningStage::Over => return Err(Error::OutOfTurn),
+        };
+        Ok(step)
+    }
+
+    fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
+        let OpeningStage::ExpectResponse(mut handshake) =
+            mem::replace(&mut self.0, OpeningStage::Over)
+        else {
+            return Err(Error::OutOfTurn);
+        };
+        self.0 = OpeningStage::Finish(Resumed::read(&mut handshake, message)?.session_key);
+        Ok(())
     }
 }
 
@@ -121,8 +166,10 @@ impl<S: Script> Party for Resumption<'_, S> {
 
     fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
         self.stage = match mem::replace(&mut self.stage, Stage::Over) {
-            Stage::ExpectResponse(handshake) => {
-                Stage::Open(Session::open(handshake, message)?, Turn::First)
+            Stage::ExpectResponse(mut handshake) => {
+                let resumed = Resumed::read(&mut handshake, message)?;
+                let channel = Channel::client(&resumed.session_key);
+                Stage::Open(Session { resumed, channel }, Turn::First)
             }
             Stage::Open(mut session, Turn::ExpectReply) => {
                 let mut buffer = Secret::<MAX_MESSAGE>::zero();

@@ -2,7 +2,7 @@
 
 use velu_asm::ct::{Mask, Public};
 
-use crate::hash::kmac;
+use crate::hash::{kmac, kmac_into};
 use crate::wire::{Kind, Reader};
 use crate::{Error, Secret};
 
@@ -70,9 +70,17 @@ impl SessionKey {
     /// }
     /// ```
     pub fn export<const N: usize>(&self, label: &str, context: &[u8]) -> Secret<N> {
-        let length = (label.len() as u64).to_le_bytes();
-        kmac(self.0.expose(), "velu exporter 1", &[&length, label.as_bytes(), context])
+        let mut key = Secret::zero();
+        export_into(&self.0, label, context, key.expose_mut());
+        key
     }
+}
+
+/// [`SessionKey::export`], with as many bytes as `output` holds.
+pub fn export_into(session_key: &Key, label: &str, context: &[u8], output: &mut [u8]) {
+    let length = (label.len() as u64).to_le_bytes();
+    let parts = [&length, label.as_bytes(), context];
+    kmac_into(session_key.expose(), "velu exporter 1", &parts, output);
 }
 
 impl core::ops::Deref for SessionKey {

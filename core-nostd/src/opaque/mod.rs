@@ -43,7 +43,7 @@ mod login;
 mod registration;
 
 #[cfg(feature = "enrolment")]
-mod enrolment;
+pub(crate) mod enrolment;
 
 pub use credentials::Credentials;
 #[cfg(feature = "enrolment")]

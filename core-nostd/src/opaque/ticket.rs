@@ -1,7 +1,7 @@
 //! What a device keeps to resume without its password, and how it asks for that.
 
-use core::fmt;
 use core::time::Duration;
+use core::{fmt, mem};
 
 use sha2::{Digest, Sha256};
 
@@ -12,7 +12,7 @@ use crate::hash::kmac;
 use crate::noise::{self, Handshake, KeyPair};
 use crate::secret::field;
 use crate::wire::{Compose, Kind};
-use crate::{Context, Error, Outbox, Secret, TicketFault};
+use crate::{Context, Error, Outbox, Party, Secret, Step, TicketFault};
 
 const MAGIC: &[u8; 2] = b"Vt";
 const FORMAT: u8 = 1;
@@ -131,6 +131,43 @@ impl Ticket {
 impl fmt::Debug for Ticket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Ticket").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Asks for a ticket, as a party whose messages go through a login's channel.
+pub enum Order {
+    /// With the login's suite and session key.
+    Ask(Suite, Key),
+    /// With the ticket's static key too.
+    Wait(Suite, Key, KeyPair),
+    /// The answer has come.
+    Finish(Ticket),
+    /// After the end, or an error.
+    Over,
+}
+
+impl Party for Order {
+    type Output = Ticket;
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Ticket>, Error> {
+        let step;
+        (*self, step) = match mem::replace(self, Self::Over) {
+            Self::Ask(suite, key) => {
+                (Self::Wait(suite, key, Ticket::request(outbox, cx)), Step::Send)
+            }
+            waiting @ Self::Wait(..) => (waiting, Step::Receive),
+            Self::Finish(ticket) => (Self::Over, Step::Done(ticket)),
+            Self::Over => return Err(Error::OutOfTurn),
+        };
+        Ok(step)
+    }
+
+    fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
+        let Self::Wait(suite, session_key, static_key) = mem::replace(self, Self::Over) else {
+            return Err(Error::OutOfTurn);
+        };
+        *self = Self::Finish(Ticket::issued(message, static_key, suite, &session_key)?);
+        Ok(())
     }
 }
 

@@ -11,13 +11,13 @@ use super::MAX_MESSAGE;
 /// The version of the frames and of the messages in them.
 pub const VERSION: u8 = 1;
 
-const MAGIC: [u8; 2] = *b"Ve";
+pub(super) const MAGIC: [u8; 2] = *b"Ve";
 /// Magic, version, sequence number and length.
-const HEADER: usize = 7;
-const CHECKSUM: usize = 4;
+pub(super) const HEADER: usize = 7;
+pub(super) const CHECKSUM: usize = 4;
 /// Each slice of the table takes 1 KiB, which a host spends for speed and a device cannot.
 const SLICES: usize = if cfg!(target_os = "none") { 1 } else { 16 };
-static CRC: Crc<u32, Table<SLICES>> = Crc::<u32, Table<SLICES>>::new(&CRC_32_ISO_HDLC);
+pub(super) static CRC: Crc<u32, Table<SLICES>> = Crc::<u32, Table<SLICES>>::new(&CRC_32_ISO_HDLC);
 
 /// The most bytes that a frame takes on the link, both zeros included.
 pub const MAX_FRAME: usize = cobs::max_encoding_length(HEADER + MAX_MESSAGE + CHECKSUM) + 2;
@@ -58,8 +58,13 @@ pub enum FrameError {
 
 /// The kinds `0x40` and `0x41` start the count again. A host and its device greet each other with
 /// them, so their link outlives its faults.
-fn restarts(message: &[u8]) -> bool {
+pub(super) fn restarts(message: &[u8]) -> bool {
     matches!(message, [0x40 | 0x41, ..])
+}
+
+pub(super) fn header(sequence: u16, message: &[u8]) -> [u8; HEADER] {
+    let ([s0, s1], [l0, l1]) = (sequence.to_le_bytes(), (message.len() as u16).to_le_bytes());
+    [MAGIC[0], MAGIC[1], VERSION, s0, s1, l0, l1]
 }
 
 /// The sending end of a link.
@@ -83,9 +88,7 @@ impl Encoder {
         if restarts(message) {
             self.sequence = 0;
         }
-        let ([s0, s1], [l0, l1]) =
-            (self.sequence.to_le_bytes(), (message.len() as u16).to_le_bytes());
-        let header = [MAGIC[0], MAGIC[1], VERSION, s0, s1, l0, l1];
+        let header = header(self.sequence, message);
         let mut digest = CRC.digest();
         digest.update(&header);
         digest.update(message);

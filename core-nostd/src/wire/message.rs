@@ -16,7 +16,7 @@ pub const MAX_MESSAGE: usize = 4096;
 /// A buffer for one outgoing message. All of it is zeroed on drop, whatever its length is by then.
 #[derive(ZeroizeOnDrop)]
 pub struct Outbox {
-    bytes: Vec<u8, MAX_MESSAGE>,
+    pub(crate) bytes: Vec<u8, MAX_MESSAGE>,
 }
 
 impl Outbox {

@@ -1,5 +1,6 @@
 //! Messages, and the frames that carry them over a byte stream. `docs/protocol.md` specifies both.
 
+pub(crate) mod duplex;
 pub(crate) mod frame;
 mod kind;
 pub(crate) mod message;

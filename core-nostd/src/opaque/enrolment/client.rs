@@ -59,24 +59,64 @@ impl Enrolment {
         evaluator: Evaluator,
         cx: &mut Context,
     ) -> Result<Self, Error> {
-        if code.suite() != credentials.suite {
-            return Err(Error::EnrolmentSuite);
-        }
-        let psk = pre_shared_key(&code.key_for(credentials.name()), &credentials.realm);
-        let registration = Registration::new(credentials, evaluator, cx)?;
-        Ok(Self { registration, stage: Stage::SendRequest(psk) })
+        let stage = Stage::new(credentials, code)?;
+        Ok(Self { registration: Registration::new(credentials, evaluator, cx)?, stage })
+    }
+}
+
+/// An enrolment's handshake alone, for a driver that has no room for the registration beside it.
+/// It gives the channel that the registration is to go through, and the credentials back.
+pub struct Introduction {
+    credentials: Credentials,
+    stage: Stage,
+}
+
+impl Introduction {
+    /// Fails if the code is for another suite than the credentials.
+    pub fn new(credentials: &Credentials, code: &EnrolmentCode) -> Result<Self, Error> {
+        Ok(Self { stage: Stage::new(credentials, code)?, credentials: credentials.clone() })
+    }
+
+    #[inline(never)]
+    fn finish(&mut self) -> Result<Step<(Channel, Credentials)>, Error> {
+        let Stage::Register(channel) = mem::replace(&mut self.stage, Stage::Over) else {
+            return Err(Error::OutOfTurn);
+        };
+        Ok(Step::Done((channel, self.credentials.clone())))
+    }
+}
+
+impl Party for Introduction {
+    type Output = (Channel, Credentials);
+
+    fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Self::Output>, Error> {
+        let Stage::Register(_) = self.stage else {
+            return self.stage.next(&self.credentials, outbox, cx);
+        };
+        self.finish()
+    }
+
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        self.stage.receive(message, cx).inspect_err(|_| self.stage.end())
     }
 }
 
 impl Stage {
+    fn new(credentials: &Credentials, code: &EnrolmentCode) -> Result<Self, Error> {
+        if code.suite() != credentials.suite {
+            return Err(Error::EnrolmentSuite);
+        }
+        Ok(Self::SendRequest(pre_shared_key(&code.key_for(credentials.name()), &credentials.realm)))
+    }
+
     /// The next step of the handshake.
     #[inline(never)]
-    fn next(
+    fn next<T>(
         &mut self,
         credentials: &Credentials,
         outbox: &mut Outbox,
         cx: &mut Context,
-    ) -> Result<Step<Enrolled>, Error> {
+    ) -> Result<Step<T>, Error> {
         let step;
         (*self, step) = match mem::replace(self, Self::Over) {
             Self::SendRequest(psk) => {
