@@ -25,6 +25,18 @@ start_server() {
     listen --listen 127.0.0.1:0 --open-registration
 }
 
+# start_echo_server OPTION...: the same, with a backend that echoes every message but a few.
+# shellcheck disable=SC2120  # few callers have options
+start_echo_server() {
+    need python3:python3
+    build_host
+    make_scratch
+    python3 tests/scripts/moody_backend.py >"$SCRATCH/backend" 2>/dev/null &
+    helper_pids+=($!)
+    await_line "$SCRATCH/backend" ""
+    listen --listen 127.0.0.1:0 --open-registration --forward "http://127.0.0.1:$(cat "$SCRATCH/backend")/" "$@"
+}
+
 # await_event TEXT: waits until the server has reported an event that contains the text.
 await_event() { await_line "$SCRATCH/events" "$1"; }
 
@@ -50,13 +62,16 @@ logs_in() {
 
 C_FLAGS=(-std=c99 -O1 -Wall -Wextra -pedantic -Werror)
 
+# build_c_program TREE PROGRAM: builds it with that tree's header, into the scratch folder.
+build_c_program() {
+    cc "${C_FLAGS[@]}" -I"$1/firmware/c/include" "$1/$2.c" "$TARGET_DIR/debug/libvelu_c.a" \
+        -lpthread -ldl -lm -o "$SCRATCH/${2##*/}"
+}
+
 # try_c_programs TREE: builds a tree's C programs with its header, and registers alice with them.
 try_c_programs() {
-    local program
-    for program in firmware/c/tests/misuse examples/c/login; do
-        cc "${C_FLAGS[@]}" -I"$1/firmware/c/include" "$1/$program.c" "$TARGET_DIR/debug/libvelu_c.a" \
-            -lpthread -ldl -lm -o "$SCRATCH/${program##*/}"
-    done
+    build_c_program "$1" firmware/c/tests/misuse
+    build_c_program "$1" examples/c/login
     "$SCRATCH/misuse"
     "$SCRATCH/login" register "${SERVER%:*}" "${SERVER##*:}" alice <<<"correct horse"
     logs_in "$SCRATCH/login" login "${SERVER%:*}" "${SERVER##*:}" alice

@@ -6,7 +6,7 @@ use core::slice;
 use velu_core::opaque::{Credentials, Invitation, MAX_PASSWORD};
 use velu_core::oprf::{self, Window};
 
-use crate::Status;
+use crate::status::Status;
 
 /// How to evaluate the OPRF. An account opens through any of them.
 #[repr(u32)]
@@ -15,6 +15,16 @@ pub enum Evaluator {
     Ot = 0,
     /// No lattices and 35 KB on the link, for about twenty times the computing.
     Opus = 1,
+}
+
+impl Evaluator {
+    pub(crate) fn read(code: u32) -> Result<oprf::Evaluator, Status> {
+        match code {
+            _ if code == Self::Ot as u32 => Ok(oprf::Evaluator::Ot),
+            _ if code == Self::Opus as u32 => Ok(oprf::Evaluator::Opus(Window::Four)),
+            _ => Err(Status::Unsupported),
+        }
+    }
 }
 
 /// A name and a password. Both are used byte for byte, so give text in Unicode's normal form C.
@@ -47,11 +57,7 @@ impl Account {
         let account = unsafe { account.as_ref() }
             .filter(|account| !account.name.is_null() && !account.password.is_null())
             .ok_or(Status::NullArgument)?;
-        let evaluator = match account.evaluator {
-            code if code == Evaluator::Ot as u32 => oprf::Evaluator::Ot,
-            code if code == Evaluator::Opus as u32 => oprf::Evaluator::Opus(Window::Four),
-            _ => return Err(Status::Unsupported),
-        };
+        let evaluator = Evaluator::read(account.evaluator)?;
         // A length that came from a negative number must not become a slice.
         if account.password_length > MAX_PASSWORD {
             return Err(Status::BadPassword);

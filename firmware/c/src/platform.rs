@@ -21,12 +21,18 @@ pub struct Platform {
     /// negative number on failure.
     pub write:
         Option<unsafe extern "C" fn(user: *mut c_void, bytes: *const u8, length: usize) -> c_int>,
-    /// Fills `bytes` from a cryptographic random generator. Returns 0 on success.
+    /// Fills `bytes` from a cryptographic random generator. Returns 0 on success. `velu_run` does
+    /// not use it.
     pub entropy:
         Option<unsafe extern "C" fn(user: *mut c_void, bytes: *mut u8, length: usize) -> c_int>,
     /// Called between the pieces of every long computation, to feed a watchdog or show progress.
     /// It may be null.
     pub hook: Option<unsafe extern "C" fn(user: *mut c_void)>,
+}
+
+/// Whether a seed is more than the zeros that a broken generator leaves.
+pub(crate) fn is_written(seed: &[u8; 32]) -> bool {
+    seed.iter().fold(0, |all, byte| all | byte) != 0
 }
 
 type Fill = unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> c_int;
@@ -37,7 +43,7 @@ pub(crate) struct Link {
     user: *mut c_void,
     read: Fill,
     write: unsafe extern "C" fn(*mut c_void, *const u8, usize) -> c_int,
-    entropy: Fill,
+    entropy: Option<Fill>,
     hook: Option<unsafe extern "C" fn(*mut c_void)>,
 }
 
@@ -49,33 +55,36 @@ impl Link {
     /// The pointer is null or valid, and the callbacks do as `Platform` says.
     pub unsafe fn new(platform: *const Platform) -> Result<Self, Status> {
         // SAFETY: the caller's promise.
+        let link = unsafe { Self::without_entropy(platform) }?;
+        link.entropy.and(Some(link)).ok_or(Status::NullArgument)
+    }
+
+    /// # Safety
+    /// As for `new`.
+    pub unsafe fn without_entropy(platform: *const Platform) -> Result<Self, Status> {
+        // SAFETY: the caller's promise.
         match unsafe { platform.as_ref() } {
-            Some(&Platform {
-                user,
-                read: Some(read),
-                write: Some(write),
-                entropy: Some(entropy),
-                hook,
-            }) => Ok(Self { user, read, write, entropy, hook }),
+            Some(&Platform { user, read: Some(read), write: Some(write), entropy, hook }) => {
+                Ok(Self { user, read, write, entropy, hook })
+            }
             _ => Err(Status::NullArgument),
         }
     }
 
     /// A seed from the `entropy` callback. One that reports success and writes nothing fails too.
     pub fn seed(&self) -> Result<Secret<32>, Status> {
-        let mut seed = Secret::<32>::zero();
+        let (entropy, mut seed) = (self.entropy.ok_or(Status::NullArgument)?, Secret::zero());
         let bytes = seed.expose_mut();
         // SAFETY: promised to `new`.
-        let status = unsafe { (self.entropy)(self.user, bytes.as_mut_ptr(), bytes.len()) };
-        let written = bytes.iter().fold(0, |all, byte| all | byte) != 0;
-        if status == 0 && written { Ok(seed) } else { Err(Status::NoEntropy) }
+        let status = unsafe { entropy(self.user, bytes.as_mut_ptr(), bytes.len()) };
+        if status == 0 && is_written(bytes) { Ok(seed) } else { Err(Status::NoEntropy) }
     }
 
     pub fn hook(self) -> impl FnMut() + Send {
         move || self.report_progress()
     }
 
-    fn report_progress(&self) {
+    pub fn report_progress(&self) {
         if let Some(hook) = self.hook {
             // SAFETY: promised to `new`.
             unsafe { hook(self.user) }

@@ -1,0 +1,286 @@
+//! One connection to the server: its link, its keys, and the operation that is under way.
+
+use core::mem::MaybeUninit;
+
+use velu_core::channel::Channel;
+use velu_core::internal::{Duplex, session};
+use velu_core::opaque::{Key, Suite};
+use velu_core::oprf::Evaluator;
+use velu_core::wire::retry_after;
+use velu_core::{Context, Error, Outbox, Party, Secret, Step};
+use zeroize::Zeroize;
+
+use super::stack;
+use crate::status::Status;
+
+/// What the connection has done, and so what it may do next.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Phase {
+    Fresh,
+    /// The slot holds the prepared OTs.
+    #[cfg(all(feature = "hybrid", feature = "ot"))]
+    Prepared,
+    LoggedIn(Suite),
+    Resumed,
+    /// A record has been stored, and the server expects no more.
+    Finished,
+}
+
+/// What the link's buffer holds for the caller.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Held {
+    Nothing,
+    Reply,
+    Ticket,
+}
+
+/// A party that a connection can run. It is called through a table, so that the linker drops those
+/// that a firmware never starts.
+pub(super) trait Operation: Party + 'static {
+    /// Keeps the result. The slot has been erased by now.
+    fn finish(output: Self::Output, connection: &mut Connection) -> Result<(), Error>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Work,
+    Next,
+    Receive,
+}
+
+/// The functions of the operation in the slot.
+struct Table {
+    advance: unsafe fn(&mut Connection) -> Result<(), Error>,
+    outcome_is_unknown: unsafe fn(&mut Slot) -> bool,
+}
+
+/// Room for any operation, or for prepared OTs. What it holds is erased, and never dropped.
+#[repr(C, align(8))]
+pub(super) struct Slot([MaybeUninit<u8>; SLOT_BYTES + SLACK]);
+
+const SLOT_BYTES: usize = {
+    use velu_core::opaque as parties;
+    let sizes = [
+        size_of::<parties::Login>(),
+        size_of::<parties::Registration>(),
+        size_of::<session::Opening>(),
+        #[cfg(feature = "compact")]
+        size_of::<velu_core::internal::opaque::Introduction>(),
+        #[cfg(all(feature = "hybrid", feature = "ot"))]
+        size_of::<parties::Preparation>(),
+    ];
+    let (mut rest, mut most) = (sizes.as_slice(), 0);
+    while let [size, others @ ..] = rest {
+        (rest, most) = (others, if *size > most { *size } else { most });
+    }
+    most
+};
+
+/// On some hosts a party is aligned further than a `velu_client`.
+const SLACK: usize = align_of::<velu_core::opaque::Login>().saturating_sub(8);
+
+impl Slot {
+    pub fn place<T>(&mut self) -> *mut T {
+        const { assert!(size_of::<T>() <= SLOT_BYTES && align_of::<T>() <= 8 + SLACK) }
+        self.0.as_mut_ptr().map_addr(|start| (start + SLACK) & !SLACK).cast()
+    }
+
+    #[inline(never)]
+    fn erase(&mut self) {
+        self.0.zeroize();
+    }
+}
+
+pub(super) struct Connection {
+    table: Option<&'static Table>,
+    turn: Turn,
+    pub phase: Phase,
+    pub held: Held,
+    /// How much stack the calls of this operation use.
+    pub depth: usize,
+    /// What the operation in the slot is to lead to.
+    pub goal: Phase,
+    /// Whether the caller has promised a message straight after the login or the resumption.
+    pub more: bool,
+    /// That of the credentials which were given last.
+    pub evaluator: Evaluator,
+    pub session_key: Option<Key>,
+    pub export_key: Option<Key>,
+    pub channel: Option<Channel>,
+    pub cx: Context<'static>,
+    pub link: Duplex,
+    pub slot: Slot,
+}
+
+impl Connection {
+    pub fn new(seed: &Secret<32>) -> Self {
+        let mut cx = Context::from_seed(seed);
+        cx.set_sliced(true);
+        Self {
+            table: None,
+            turn: Turn::Work,
+            phase: Phase::Fresh,
+            held: Held::Nothing,
+            depth: stack::SHALLOW,
+            goal: Phase::Fresh,
+            more: false,
+            evaluator: Evaluator::Ot,
+            session_key: None,
+            export_key: None,
+            channel: None,
+            cx,
+            link: Duplex::default(),
+            slot: Slot([MaybeUninit::uninit(); _]),
+        }
+    }
+
+    /// The phase, unless an operation is under way.
+    pub fn idle(&self) -> Result<Phase, Status> {
+        if self.table.is_none() { Ok(self.phase) } else { Err(Status::WrongOrder) }
+    }
+
+    /// Starts an operation, which leads to `goal`.
+    #[inline(always)]
+    pub fn begin<P: Operation>(&mut self, party: P, goal: Phase) {
+        // SAFETY: `place` has checked the size and the alignment.
+        unsafe { self.slot.place::<P>().write(party) };
+        self.table = Some(&Table { advance: advance::<P>, outcome_is_unknown: is_unknown::<P> });
+        (self.turn, self.goal, self.held) = (Turn::Work, goal, Held::Nothing);
+    }
+
+    /// The same for a large party, which is made in a frame of its own.
+    #[inline(never)]
+    pub fn make<P: Operation>(
+        &mut self,
+        goal: Phase,
+        make: impl FnOnce(Evaluator, &mut Context) -> Result<P, Error>,
+    ) -> Result<(), Error> {
+        match make(self.evaluator, &mut self.cx) {
+            Ok(party) => self.begin(party, goal),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub fn open_session(&mut self, session_key: &Key) {
+        self.channel = Some(Channel::client(session_key));
+        self.session_key = Some(session_key.clone());
+    }
+
+    /// What the caller is to do next.
+    pub fn need(&self) -> Status {
+        match self.table {
+            None => Status::Ok,
+            Some(_) if self.link.is_sending() => Status::WantWrite,
+            Some(_) if self.link.wanted() > 0 => Status::WantRead,
+            Some(_) => Status::Again,
+        }
+    }
+
+    /// Computes one slice, if there is one to compute.
+    #[inline(always)]
+    pub fn step(&mut self) -> Result<(), Status> {
+        if let (Some(table), Status::Again) = (self.table, self.need()) {
+            // SAFETY: `begin` set the table for what it put in the slot.
+            let result = unsafe { (table.advance)(self) };
+            stack::erase_stack(self.depth);
+            result.map_err(Status::detailed)?;
+        }
+        Ok(())
+    }
+
+    pub fn outcome_is_unknown(&mut self) -> bool {
+        // SAFETY: as in `step`.
+        self.table.is_some_and(|table| unsafe { (table.outcome_is_unknown)(&mut self.slot) })
+    }
+
+    /// In seconds, if the last message was a refusal that says so.
+    pub fn retry_after(&self) -> u32 {
+        retry_after(self.link.message.message()).map_or(0, |wait| wait.as_secs() as u32)
+    }
+
+    #[inline(never)]
+    fn send(&mut self) -> Result<(), Error> {
+        if let Some(channel) = &mut self.channel {
+            session::seal(channel, &mut self.link.message, &mut self.cx)?;
+        }
+        self.link.send();
+        self.turn = Turn::Work;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn unseal(&mut self) -> Result<(), Error> {
+        let Some(channel) = &mut self.channel else { return Ok(()) };
+        session::open(channel, &mut self.link.message)
+    }
+
+    /// Forgets the operation, and the seed from which its secrets could be drawn again.
+    #[inline(never)]
+    fn end_operation(&mut self) {
+        self.slot.erase();
+        self.cx = self.cx.fork();
+        self.cx.set_sliced(true);
+        (self.table, self.phase) = (None, self.goal);
+    }
+}
+
+/// # Safety
+/// The slot holds a `P`.
+#[inline(never)]
+unsafe fn advance<P: Operation>(connection: &mut Connection) -> Result<(), Error> {
+    if connection.turn == Turn::Receive {
+        connection.unseal()?;
+    }
+    let Connection { slot, link, cx, turn, .. } = connection;
+    // SAFETY: the caller's promise.
+    let party = unsafe { &mut *slot.place::<P>() };
+    match turn {
+        Turn::Work => *turn = if work(party, cx)? { Turn::Work } else { Turn::Next },
+        Turn::Receive => {
+            *turn = Turn::Work;
+            receive(party, link.message.message(), cx)?;
+        }
+        Turn::Next => match next(party, &mut link.message, cx) {
+            Ok(Step::Send) => connection.send()?,
+            Ok(Step::Receive) => {
+                *turn = Turn::Receive;
+                link.receive();
+            }
+            Ok(Step::Done(output)) => {
+                connection.end_operation();
+                P::finish(output, connection)?;
+            }
+            Err(error) => return Err(error),
+        },
+    }
+    Ok(())
+}
+
+// These are never inlined, so that none lies on the frame of another.
+#[inline(never)]
+fn work<P: Party>(party: &mut P, cx: &mut Context) -> Result<bool, Error> {
+    party.work(cx)
+}
+
+#[inline(never)]
+fn receive<P: Party>(party: &mut P, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+    party.receive(message, cx)
+}
+
+#[inline(never)]
+fn next<P: Party>(
+    party: &mut P,
+    outbox: &mut Outbox,
+    cx: &mut Context,
+) -> Result<Step<P::Output>, Error> {
+    party.next(outbox, cx)
+}
+
+/// # Safety
+/// The slot holds a `P`.
+unsafe fn is_unknown<P: Party>(slot: &mut Slot) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { &*slot.place::<P>() }.outcome_is_unknown()
+}
