@@ -1,0 +1,4 @@
+idf_component_register(INCLUDE_DIRS ../../include)
+find_package(Velu REQUIRED COMPONENTS ${CONFIG_VELU_SUITES}
+  PATHS "${CMAKE_CURRENT_LIST_DIR}/../../cmake" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+target_link_libraries(${COMPONENT_LIB} INTERFACE Velu::${CONFIG_VELU_SUITES})

@@ -1,0 +1,4 @@
+name: velu
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
