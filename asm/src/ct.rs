@@ -15,19 +15,20 @@ impl Mask {
     /// Set if the lowest bit of `bit` is 1.
     #[inline(always)]
     pub fn from_bit(bit: u32) -> Self {
-        Self(barrier((bit as usize & 1).wrapping_neg()))
+        Self(barrier((barrier(bit as usize) & 1).wrapping_neg()))
     }
 
     /// Set if `value < 0`.
     #[inline(always)]
     pub fn negative(value: i32) -> Self {
-        Self(barrier((value >> 31) as usize))
+        Self::negative_word(value as isize)
     }
 
+    /// The first barrier keeps a difference and its sign from becoming a comparison, which on
+    /// Armv6-M is a branch.
     #[inline(always)]
-    #[cfg(target_pointer_width = "64")]
     pub(crate) fn negative_word(value: isize) -> Self {
-        Self(barrier((value >> (usize::BITS - 1)) as usize))
+        Self(barrier((barrier(value as usize) as isize >> (usize::BITS - 1)) as usize))
     }
 
     /// Set if `a < b`. Both must be below 2^31.

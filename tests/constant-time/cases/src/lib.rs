@@ -5,6 +5,7 @@
 
 pub mod agreement;
 mod choices;
+mod fields;
 mod handshakes;
 pub mod pake;
 pub mod planted;
@@ -26,23 +27,28 @@ use velu_core::{Context, Error, Outbox, Step};
 /// A computation on secrets.
 pub type Case = fn(&mut Secrets) -> Digest;
 
-/// Every case, by name.
-pub const CASES: [(&str, Case); 15] = [
+/// The cases that every build runs, by name. Only the last has a group action.
+pub const CASES: [(&str, Case); 11] = [
+    ("field operations", fields::operations),
     ("key sampling", key_sampling),
-    ("action of a key", key_action),
-    ("reduction and action of an element", element_action),
-    ("PRF under a secret key", prf),
-    ("OPUS and its table selection", opus),
     ("OT receiver", ot_receiver),
     ("X-Wing", x_wing),
     ("X25519 and the Costello-Hisil-Smith curve", agreement::curves),
-    ("refused login", refused_login),
     ("Feistel OT receiver", pake::feistel_ot),
-    ("refused hybrid login", pake::refused_hybrid_login),
     ("refused compact login", pake::refused_compact_login),
     ("a device's server, refusing a guess", pake::refusing_server),
     ("refused resumption", handshakes::resumption),
     ("refused enrolment", handshakes::enrolment),
+    ("refused hybrid login", pake::refused_hybrid_login),
+];
+
+/// The other cases, each of which has at least one action.
+pub const LONG_CASES: [(&str, Case); 5] = [
+    ("action of a key", key_action),
+    ("reduction and action of an element", element_action),
+    ("PRF under a secret key", prf),
+    ("OPUS and its table selection", opus),
+    ("refused login", refused_login),
 ];
 
 fn key_sampling(secrets: &mut Secrets) -> Digest {
@@ -87,7 +93,7 @@ fn opus(secrets: &mut Secrets) -> Digest {
 }
 
 fn ot_receiver(secrets: &mut Secrets) -> Digest {
-    let cx = &mut Context::from_seed(&Secrets::kem_seed());
+    let cx = &mut Context::from_seed(&secrets.take());
     let mut choices = Choices::new(secrets);
     let batch = Batch { session: [0; 32], transfers: 4, message_bytes: Element::BYTES };
     let mut receiver = ml_kem::Receiver::new(batch, cx).expect("the batch is small");
@@ -102,7 +108,7 @@ fn ot_receiver(secrets: &mut Secrets) -> Digest {
 
 fn x_wing(secrets: &mut Secrets) -> Digest {
     let cx = &mut Context::from_seed(&secrets.take());
-    let key = xwing::SecretKey(Secrets::kem_seed());
+    let key = xwing::SecretKey(secrets.take());
     let (ciphertext, _) =
         xwing::encapsulate(&server::published(key.public_key()), cx).expect("the key is canonical");
     key.decapsulate(&ciphertext)
@@ -111,7 +117,7 @@ fn x_wing(secrets: &mut Secrets) -> Digest {
 /// A whole login against a server that does not know the account.
 fn refused_login(secrets: &mut Secrets) -> Digest {
     const TRANSFERS: usize = Length::BITS_128.bits() / ml_kem::Receiver::CHOICE_BITS;
-    let cx = &mut Context::from_seed(&Secrets::kem_seed());
+    let cx = &mut Context::from_seed(&secrets.take());
     let password = secrets.take();
     let credentials = Credentials::new("alice", password.expose()).expect("within the limits");
     let mut login = Login::new(&credentials, Evaluator::Ot, cx).expect("NR-OT is built");

@@ -10,7 +10,7 @@ use velu_core::opaque::{Credentials, Invitation, Login, Realm, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::ot::{Batch, Receiver};
 use velu_core::wire::Kind;
-use velu_core::{Context, Error, Outbox, Refusal, Secret, Step};
+use velu_core::{Context, Error, Outbox, Refusal, Step};
 
 use crate::choices::Choices;
 use crate::secrets::{Digest, Secrets, digest};
@@ -18,7 +18,7 @@ use crate::server;
 
 /// Both the random choices and the real ones are secret.
 pub(crate) fn feistel_ot(secrets: &mut Secrets) -> Digest {
-    let (cx, outbox) = (&mut Context::from_seed(&Secrets::kem_seed()), &mut Outbox::new());
+    let (cx, outbox) = (&mut Context::from_seed(&secrets.take()), &mut Outbox::new());
     let mut choices = Choices::new(secrets);
     let batch = Batch { session: [0; 32], transfers: 4, message_bytes: Element::BYTES };
     let mut receiver =
@@ -35,14 +35,10 @@ pub(crate) fn feistel_ot(secrets: &mut Secrets) -> Digest {
     choices.digest()
 }
 
-/// A whole login against a server that does not know the account, as far as the verdict.
-fn refused_login(
-    suite: Suite,
-    secrets: &mut Secrets,
-    seed: &Secret<32>,
-    reply: fn(usize, &mut Outbox),
-) -> Digest {
-    let (cx, password) = (&mut Context::from_seed(seed), secrets.take());
+/// A whole login against a server that does not know the account, in slices, as far as the verdict.
+fn refused_login(suite: Suite, secrets: &mut Secrets, reply: fn(usize, &mut Outbox)) -> Digest {
+    let (cx, password) = (&mut Context::from_seed(&secrets.take()), secrets.take());
+    cx.set_sliced(true);
     let credentials = Credentials::for_suite(suite, "alice", password.expose());
     let mut login = Login::new(&credentials.expect("within the limits"), Evaluator::Ot, cx);
     let outcome = server::converse(login.as_mut().expect("NR-OT is built"), cx, reply);
@@ -51,7 +47,7 @@ fn refused_login(
 }
 
 pub(crate) fn refused_hybrid_login(secrets: &mut Secrets) -> Digest {
-    refused_login(Suite::Hybrid, secrets, &Secrets::kem_seed(), |turn, reply| match turn {
+    refused_login(Suite::Hybrid, secrets, |turn, reply| match turn {
         0..80 => server::ot_ciphertext(turn, reply),
         80 => server::evaluated(reply),
         81 | 82 => server::ot_messages::<1320>(turn - 81, reply),
@@ -61,10 +57,9 @@ pub(crate) fn refused_hybrid_login(secrets: &mut Secrets) -> Digest {
     })
 }
 
-/// This client makes no ML-KEM key before the verdict, so all of its randomness can vary.
+/// The same in `compact`.
 pub fn refused_compact_login(secrets: &mut Secrets) -> Digest {
-    let seed = secrets.take();
-    refused_login(Suite::Compact, secrets, &seed, |turn, reply| match turn {
+    refused_login(Suite::Compact, secrets, |turn, reply| match turn {
         0 => server::evaluated(reply),
         1 => server::share_and_key(reply),
         _ => server::denial(reply),
@@ -104,7 +99,7 @@ impl Storage for OneRecord {
 
 /// A device's server judges a guess. Its seed is secret, and with that the verifier.
 pub(crate) fn refusing_server(secrets: &mut Secrets) -> Digest {
-    let (cx, seed) = (&mut Context::from_seed(&Secrets::kem_seed()), secrets.take());
+    let (cx, seed) = (&mut Context::from_seed(&secrets.take()), secrets.take());
     let storage = &mut OneRecord::default();
     let mut lock = compact::Server::new(&seed, Realm::default(), storage);
     let outcome = server::converse(&mut lock, cx, |turn, message| match turn {

@@ -24,12 +24,6 @@ impl Secrets {
         classify(secret.expose_mut());
         secret
     }
-
-    /// A secret that is the same in every run, for whatever leads to an ML-KEM key: sampling its
-    /// matrix takes time that depends on the key's public seed.
-    pub fn kem_seed() -> Secret<32> {
-        Self::new(Mask::FALSE).take()
-    }
 }
 
 /// A hash of what a case computed, which is still secret.

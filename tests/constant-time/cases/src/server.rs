@@ -20,14 +20,18 @@ const ORDINARY: u8 = 1;
 pub const ELEMENT: [u8; 32] = *b"\xe2\xf2\xae\x0a\x6a\xbc\x4e\x71\xa8\x84\xa9\x61\xc5\x00\x51\x5f\
                                  \x58\xe3\x0b\x6a\xa5\x82\xdd\x8d\xb6\xa6\x59\x45\xe0\x8d\x2d\x76";
 
-/// Runs a party to its end. `reply` writes the other side's messages, which are numbered from 0.
+/// Runs a party to its end, in slices if the context is sliced. `reply` writes the other side's
+/// messages, which are numbered from 0.
 pub fn converse<P: Party>(
     client: &mut P,
     cx: &mut Context,
     reply: impl Fn(usize, &mut Outbox),
 ) -> Result<P::Output, Error> {
     let (mut outbox, mut turn) = (Outbox::new(), 0);
+    let sliced = cx.set_sliced(false);
+    cx.set_sliced(sliced);
     loop {
+        while sliced && client.work(cx)? {}
         match client.next(&mut outbox, cx)? {
             Step::Send => {}
             Step::Receive => {

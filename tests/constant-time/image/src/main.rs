@@ -8,35 +8,41 @@
 #![no_std]
 #![no_main]
 
+#[cfg(any(target_arch = "aarch64", feature = "fpu"))]
+mod processor;
 mod system;
 mod tape;
 
 use core::hint::black_box;
 
 use cases::planted::LEAKS;
-use cases::{CASES, Case, Secrets};
+use cases::{CASES, Case, LONG_CASES, Secrets};
 use system::{Expect, print, trace};
-use velu_asm::Backend;
 use velu_asm::ct::Mask;
 
 #[unsafe(no_mangle)]
 extern "C" fn _start() -> ! {
-    assert_eq!(velu_asm::backend(), Backend::Assembly);
+    print(format_args!("back end: {:?}\n", velu_asm::backend()));
+    #[cfg(any(target_arch = "aarch64", feature = "fpu"))]
+    processor::check();
     // The first use of SHA-2 looks for the processor's features, which no later one does.
     cases::pake::refused_compact_login(&mut Secrets::new(Mask::FALSE));
-    for (name, case) in CASES {
+    let long: &[_] = if cfg!(feature = "long") { &LONG_CASES } else { &[] };
+    for &(name, case) in CASES.iter().chain(long) {
         print(format_args!("{name}: "));
+        let mut answer = 0;
         for second in [false, true] {
-            run(case, black_box(second));
+            answer ^= run(case, black_box(second));
         }
-        print(format_args!(", and the planted leaks were caught\n"));
+        print(format_args!("; answer {answer:016x}\n"));
     }
+    system::judge();
     system::exit(0)
 }
 
-/// Never inlined, so that both runs have the same code and the same stack.
+/// Gives part of the result. Never inlined, so that both runs have the same code and the same stack.
 #[inline(never)]
-fn run(case: Case, second: bool) {
+fn run(case: Case, second: bool) -> u64 {
     let expect = |verdict| if second { verdict } else { Expect::Nothing };
     let mask = Mask::from_bit(second.into());
     let mut secrets = Secrets::new(mask);
@@ -45,4 +51,5 @@ fn run(case: Case, second: bool) {
     for (slot, (_, leak)) in (1..).zip(LEAKS) {
         trace(slot, expect(Expect::Different), || leak(&result));
     }
+    u64::from_le_bytes(core::array::from_fn(|i| result.expose()[i]))
 }

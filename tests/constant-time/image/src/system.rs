@@ -17,6 +17,8 @@ unsafe extern "C" fn call(first: usize, second: usize, third: usize, number: usi
     naked_asm!("push {{r7, lr}}", "mov r7, r3", "svc 0", "pop {{r7, pc}}");
     #[cfg(target_arch = "aarch64")]
     naked_asm!("mov x8, x3", "svc 0", "ret");
+    #[cfg(target_arch = "riscv32")]
+    naked_asm!("mv a7, a3", "ecall", "ret");
 }
 
 /// Has the tracer record `action` in a slot, or compare it with what that slot holds.
@@ -41,6 +43,12 @@ pub fn print(text: fmt::Arguments) {
         }
     }
     let _ = fmt::write(&mut Stdout, text);
+}
+
+/// Ends QEMU with a failure if any trace was not as expected.
+pub fn judge() {
+    // SAFETY: Linux has no call of this number, so it does nothing.
+    unsafe { call(0, 0, 0, calls::JUDGE) };
 }
 
 pub fn exit(status: usize) -> ! {

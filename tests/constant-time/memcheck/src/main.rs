@@ -13,7 +13,7 @@ use std::arch::asm;
 use std::env;
 
 use cases::planted::LEAKS;
-use cases::{CASES, Digest, Secrets};
+use cases::{CASES, Digest, LONG_CASES, Secrets};
 use velu_asm::Backend;
 use velu_asm::ct::Mask;
 use velu_core::opaque::Suite;
@@ -23,7 +23,7 @@ fn main() {
     let server = env::args().nth(1).expect("the server's address is the first argument");
     let code = env::args().nth(2).and_then(|code| code.parse().ok()).expect("a code is the second");
     assert_eq!(velu_asm::backend(), Backend::Assembly);
-    for (name, case) in CASES {
+    for (name, case) in CASES.into_iter().chain(LONG_CASES) {
         check(name, case);
     }
     check("hybrid key agreement, and a group", cases::agreement::isogenies);
@@ -49,7 +49,8 @@ fn main() {
 
     // Processors without ADX run the twin.
     assert!(velu_asm::select(Backend::Portable));
-    check("action of a key, on the portable twin", CASES[1].1);
+    check("action of a key, on the portable twin", LONG_CASES[0].1);
+    check("field operations, on the portable twins", CASES[0].1);
     check("X25519 and the Costello-Hisil-Smith curve, on their twins", cases::agreement::curves);
 }
 

@@ -1,7 +1,7 @@
 //! A QEMU plugin that compares two runs: every block executed, and every address read or written.
 //!
 //! The guest says where a run starts and ends, and what to expect of it. If that does not hold,
-//! QEMU exits with status 1.
+//! QEMU says so, and in the end exits with status 1.
 
 mod calls;
 mod qemu;
@@ -17,6 +17,7 @@ use trace::Trace;
 struct Tracer {
     slots: BTreeMap<u64, Trace>,
     running: Option<Run>,
+    failed: bool,
 }
 
 struct Run {
@@ -27,7 +28,7 @@ struct Run {
 
 impl Tracer {
     const fn new() -> Self {
-        Self { slots: BTreeMap::new(), running: None }
+        Self { slots: BTreeMap::new(), running: None, failed: false }
     }
 
     fn trace(&mut self) -> Option<&mut Trace> {
@@ -45,6 +46,7 @@ impl Tracer {
                 self.running = Some(Run { slot, expect, trace });
             }
             calls::END => self.finish(),
+            calls::JUDGE if self.failed => process::exit(1),
             _ => {}
         }
     }
@@ -54,20 +56,20 @@ impl Tracer {
         match (expect, trace.matches_reference()) {
             (Expect::Nothing, _) => drop(self.slots.insert(slot, trace)),
             (Expect::Different, false) => {}
-            (Expect::Different, true) => fail("; a planted leak was missed"),
+            (Expect::Different, true) => self.fail("; a planted leak was MISSED"),
             (Expect::Same, true) => {
                 print!("{} blocks and {} accesses agree", trace.blocks(), trace.accesses);
-                let _ = io::stdout().flush();
             }
-            (Expect::Same, false) => fail(&match trace.diverged_at {
-                Some(address) => format!("the runs part just before the block at {address:#x}"),
-                None => "the runs part at their very end".into(),
+            (Expect::Same, false) => self.fail(&match trace.diverged_at {
+                Some([before, at]) => format!("LEAK just before the blocks {before:#x} {at:#x}"),
+                None => "LEAK at the very end".into(),
             }),
         }
+        let _ = io::stdout().flush();
     }
-}
 
-fn fail(reason: &str) -> ! {
-    println!("{reason}");
-    process::exit(1)
+    fn fail(&mut self, reason: &str) {
+        print!("{reason}");
+        self.failed = true;
+    }
 }

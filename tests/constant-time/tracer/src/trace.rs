@@ -8,8 +8,9 @@ pub struct Trace {
     pub accesses: u64,
     /// What this one is compared with as it grows.
     reference: Option<Box<Trace>>,
-    /// The first block whose checkpoint is not the reference's, which is at or just after the leak.
-    pub diverged_at: Option<u64>,
+    /// The first block whose checkpoint is not the reference's, after the block before it.
+    pub diverged_at: Option<[u64; 2]>,
+    previous: u64,
 }
 
 impl Trace {
@@ -33,8 +34,9 @@ impl Trace {
         if let Some(reference) = &self.reference
             && reference.checkpoints.get(self.blocks()) != Some(&checkpoint)
         {
-            self.diverged_at.get_or_insert(address);
+            self.diverged_at.get_or_insert([self.previous, address]);
         }
+        self.previous = address;
         self.checkpoints.push(checkpoint);
     }
 
