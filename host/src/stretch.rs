@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 
 /// 8 KiB and 32 passes, for the smallest parts: as slow as [`DEVICE`], and not memory-hard.
 pub const SMALL: Stretch = Stretch::SMALL;
-/// 32 KiB and 8 passes: barely memory-hard, but any client can open the account.
+/// 32 KiB and 8 passes: barely memory-hard, but a device can open the account.
 pub const DEVICE: Stretch = Stretch::DEVICE;
 /// 19 MiB and 2 passes: OWASP's minimum.
 pub const STANDARD: Stretch = Stretch::new(on_the_heap_vartime::<19, 2, 1>);

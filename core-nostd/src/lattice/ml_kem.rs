@@ -1,4 +1,4 @@
-//! ML-KEM (FIPS 203) on seeds and bytes, in about 5 KB of stack.
+//! ML-KEM (FIPS 203) on seeds and bytes, in under 6 KB of stack.
 //!
 //! A secret key stays a seed, and the matrix is sampled an entry at a time. That takes time that
 //! depends on the matrix's seed ρ. Nothing else does.

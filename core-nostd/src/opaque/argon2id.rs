@@ -43,13 +43,14 @@ fn tag(block: &Block) -> Secret<64> {
 }
 
 /// GB, on four words of a block.
-#[inline(never)]
-fn mix(block: &mut Block, at: [usize; 4]) {
+#[inline(always)]
+fn mix(block: &mut Block, at: &[u8; 4]) {
     let sum = |a: u64, b: u64| {
         let product = u64::from(a as u32).wrapping_mul((b as u32).into());
         a.wrapping_add(b).wrapping_add(product << 1)
     };
-    let (i, j, k, l) = (at[0] % 128, at[1] % 128, at[2] % 128, at[3] % 128);
+    let index = |input: usize| usize::from(at[input] % 128);
+    let (i, j, k, l) = (index(0), index(1), index(2), index(3));
     let a = sum(block[i], block[j]);
     let d = (block[l] ^ a).rotate_right(32);
     let c = sum(block[k], d);
@@ -81,7 +82,9 @@ fn xor(target: &mut Block, other: &Block) {
 #[inline(never)]
 fn compress_onto(target: &mut Block, r: &mut Block) {
     xor(target, r);
-    MIXES.iter().for_each(|&[a, b, c, d]| mix(r, [a.into(), b.into(), c.into(), d.into()]));
+    for at in &MIXES {
+        mix(r, at);
+    }
     xor(target, r);
 }
 

@@ -15,7 +15,7 @@ use crate::{Error, Secret};
 pub struct Stretch(fn(&Secret<64>) -> Result<Secret<64>, Error>);
 
 impl Stretch {
-    /// Argon2id with 32 KiB and 8 passes, which the smallest board can spare. The default.
+    /// Argon2id with 32 KiB and 8 passes, which most boards can spare. The default.
     pub const DEVICE: Self = Self(on_the_stack_vartime::<32, 8>);
 
     /// Argon2id with 8 KiB, the least that it takes, and 32 passes. A guess takes as many steps as
