@@ -10,6 +10,8 @@ build_c_library() {
     thumbv7em-none-eabihf) flags=(-Ctarget-cpu=cortex-m4) ;;
     thumbv8m.main-none-eabihf) flags=(-Ctarget-cpu=cortex-m33) ;;
     esac
+    # Unrolled, SHA-256 and SHA-512 take 34 KB.
+    flags+=(--cfg 'sha2_backend_soft="compact"')
     need_target "$target"
     has_target "$target" || flags+=(--sysroot "$(sysroot)")
     RUSTFLAGS="${flags[*]} ${RUSTFLAGS:-}" cargo build --locked --profile firmware -p velu-c --target "$target" "${@:4}"
