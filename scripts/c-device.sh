@@ -72,30 +72,25 @@ boot() {
 within() {
     boot "${@:2}"
     PEAKS+=" $5=$STACK"
-    [ "$STACK" -le "$(sed -n "s/^#define $1 //p" "$ROOT/firmware/c/include/velu.h")" ] || [ -n "${UNERASED:-}" ] ||
+    [ "$STACK" -le "$(sed -n "s/^#define $1 //p" "$ROOT/firmware/c/include/velu.h")" ] ||
         die "the firmware for $CHIP_FLAGS took $STACK bytes of stack at '${*:2:4}', which is over $1"
 }
 
-# live SUITE: runs every operation of that suite, in a firmware with EVERYTHING.
+# live SUITE LIBRARY: runs every operation of that suite, in a firmware with EVERYTHING.
 live() {
-    local name=n$((++ACCOUNTS)) small=VELU_SMALL_STACK_BYTES large=VELU_CLIENT_STACK_BYTES
+    local name=n$((++ACCOUNTS)) small=VELU_CLIENT_STACK_BYTES
+    [ "$2" != compact ] || small=VELU_SMALL_STACK_BYTES
     if [ "$1" = default ]; then
-        within "$large" default device "$name" g
-        within "$large" default device "$name" btmxc
+        within VELU_STACK_BYTES default device "$name" g
+        within VELU_STACK_BYTES default device "$name" btmxc
         within VELU_STACK_BYTES default device "${name}b" G
         within VELU_STACK_BYTES default device "${name}b" L
         return
     fi
     within "$small" "$1" small "$name" e "$("$TARGET_DIR/debug/velu" user invite "$name" --suite "$1" --data "$SCRATCH/data")"
     within "$small" "$1" small "$name" "$([ "$1" = compact ] || echo p)ltmx"
-    within "$small" "$1" small "$name" rmx
+    within VELU_SMALL_STACK_BYTES "$1" small "$name" rmx
     within "$small" "$1" small "$name" bc
-    within "$large" "$1" device "${name}b" g
+    within VELU_CLIENT_STACK_BYTES "$1" device "${name}b" g
 }
 ACCOUNTS=0
-
-# weaken_erasing LIBRARY: lets a firmware with UNERASED defined replace the erasing of the stack.
-weaken_erasing() {
-    "${TOOLS}objcopy" --globalize-symbol=velu_private_erase_stack "$1"
-    "${TOOLS}objcopy" --weaken-symbol=velu_private_erase_stack "$1"
-}

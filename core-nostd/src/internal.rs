@@ -11,9 +11,9 @@ pub use crate::wire::message::Compose;
 pub mod session {
     use crate::channel::Channel;
     pub use crate::conversation::resumption::Opening;
-    use crate::opaque::Login;
     pub use crate::opaque::keys::export_into;
     pub use crate::opaque::ticket::Order;
+    use crate::opaque::{Invitation, Login, Registration};
     use crate::{Context, Error, Outbox};
 
     /// Seals a message of any kind.
@@ -28,6 +28,11 @@ pub mod session {
     /// Replaces a sealed message with the one inside it.
     pub fn open(channel: &mut Channel, message: &mut Outbox) -> Result<(), Error> {
         channel.open_in_place(message)
+    }
+
+    /// As `Registration::invited`, without moving it.
+    pub fn invite(registration: &mut Registration, invitation: Invitation) {
+        registration.invitation = invitation;
     }
 
     /// Promises that a sealed message will follow a login at once.

@@ -31,7 +31,7 @@ pub struct Registered {
 /// A registration in progress.
 pub struct Registration {
     credentials: Credentials,
-    invitation: Invitation,
+    pub(crate) invitation: Invitation,
     transcript: Transcript,
     stage: Stage,
     awaits_receipt: bool,

@@ -10,7 +10,7 @@ use velu_core::wire::retry_after;
 use velu_core::{Context, Error, Outbox, Party, Secret, Step};
 use zeroize::Zeroize;
 
-use super::stack;
+use super::stack::{VELU_SMALL_STACK_BYTES, erase_stack};
 use crate::status::Status;
 
 /// What the connection has done, and so what it may do next.
@@ -61,13 +61,13 @@ pub(super) struct Slot([MaybeUninit<u8>; SLOT_BYTES + SLACK]);
 const SLOT_BYTES: usize = {
     use velu_core::opaque as parties;
     let sizes = [
-        size_of::<parties::Login>(),
-        size_of::<parties::Registration>(),
-        size_of::<session::Opening>(),
+        size_of::<Result<parties::Login, Error>>(),
+        size_of::<Result<parties::Registration, Error>>(),
+        size_of::<Result<session::Opening, Error>>(),
         #[cfg(feature = "compact")]
-        size_of::<velu_core::internal::opaque::Introduction>(),
+        size_of::<Result<velu_core::internal::opaque::Introduction, Error>>(),
         #[cfg(all(feature = "hybrid", feature = "ot"))]
-        size_of::<parties::Preparation>(),
+        size_of::<Result<parties::Preparation, Error>>(),
     ];
     let (mut rest, mut most) = (sizes.as_slice(), 0);
     while let [size, others @ ..] = rest {
@@ -80,9 +80,17 @@ const SLOT_BYTES: usize = {
 const SLACK: usize = align_of::<velu_core::opaque::Login>().saturating_sub(8);
 
 impl Slot {
-    pub fn place<T>(&mut self) -> *mut T {
+    pub fn place<T>(&mut self) -> &mut MaybeUninit<T> {
         const { assert!(size_of::<T>() <= SLOT_BYTES && align_of::<T>() <= 8 + SLACK) }
-        self.0.as_mut_ptr().map_addr(|start| (start + SLACK) & !SLACK).cast()
+        // SAFETY: it fits, and is aligned.
+        unsafe { &mut *self.0.as_mut_ptr().map_addr(|start| (start + SLACK) & !SLACK).cast() }
+    }
+
+    /// # Safety
+    /// `begin` has started a `P`, which has not ended.
+    unsafe fn party<P>(&mut self) -> &mut P {
+        // SAFETY: the caller's promise.
+        unsafe { self.place::<Result<P, Error>>().assume_init_mut().as_mut().unwrap_unchecked() }
     }
 
     #[inline(never)]
@@ -96,13 +104,13 @@ pub(super) struct Connection {
     turn: Turn,
     pub phase: Phase,
     pub held: Held,
-    /// How much stack the calls of this operation use.
-    pub depth: usize,
+    /// How much stack its calls have been promised.
+    pub stack: usize,
     /// What the operation in the slot is to lead to.
     pub goal: Phase,
     /// Whether the caller has promised a message straight after the login or the resumption.
     pub more: bool,
-    /// That of the credentials which were given last.
+    /// That of an enrolment's registration.
     pub evaluator: Evaluator,
     pub session_key: Option<Key>,
     pub export_key: Option<Key>,
@@ -121,7 +129,7 @@ impl Connection {
             turn: Turn::Work,
             phase: Phase::Fresh,
             held: Held::Nothing,
-            depth: stack::SHALLOW,
+            stack: VELU_SMALL_STACK_BYTES,
             goal: Phase::Fresh,
             more: false,
             evaluator: Evaluator::Ot,
@@ -141,25 +149,24 @@ impl Connection {
 
     /// Starts an operation, which leads to `goal`.
     #[inline(always)]
-    pub fn begin<P: Operation>(&mut self, party: P, goal: Phase) {
-        // SAFETY: `place` has checked the size and the alignment.
-        unsafe { self.slot.place::<P>().write(party) };
-        self.table = Some(&Table { advance: advance::<P>, outcome_is_unknown: is_unknown::<P> });
-        (self.turn, self.goal, self.held) = (Turn::Work, goal, Held::Nothing);
-    }
-
-    /// The same for a large party, which is made in a frame of its own.
-    #[inline(never)]
-    pub fn make<P: Operation>(
+    pub fn begin<P: Operation>(
         &mut self,
         goal: Phase,
-        make: impl FnOnce(Evaluator, &mut Context) -> Result<P, Error>,
-    ) -> Result<(), Error> {
-        match make(self.evaluator, &mut self.cx) {
-            Ok(party) => self.begin(party, goal),
-            Err(error) => return Err(error),
+        make: impl FnOnce(&mut Context) -> Result<P, Error>,
+    ) -> Result<&mut P, Error> {
+        /// A party is large, so it is made in a frame of its own, and never moved out of its result.
+        #[inline(never)]
+        fn fill<'a, T>(
+            place: &'a mut MaybeUninit<T>,
+            cx: &mut Context,
+            make: impl FnOnce(&mut Context) -> T,
+        ) -> &'a mut T {
+            place.write(make(cx))
         }
-        Ok(())
+        let party = fill(self.slot.place(), &mut self.cx, make).as_mut().map_err(|error| *error)?;
+        self.table = Some(&Table { advance: advance::<P>, outcome_is_unknown: is_unknown::<P> });
+        (self.turn, self.goal, self.held) = (Turn::Work, goal, Held::Nothing);
+        Ok(party)
     }
 
     #[inline(never)]
@@ -184,7 +191,7 @@ impl Connection {
         if let (Some(table), Status::Again) = (self.table, self.need()) {
             // SAFETY: `begin` set the table for what it put in the slot.
             let result = unsafe { (table.advance)(self) };
-            stack::erase_stack(self.depth);
+            erase_stack(self.stack);
             result.map_err(Status::detailed)?;
         }
         Ok(())
@@ -227,7 +234,7 @@ impl Connection {
 }
 
 /// # Safety
-/// The slot holds a `P`.
+/// As for `Slot::party`.
 #[inline(never)]
 unsafe fn advance<P: Operation>(connection: &mut Connection) -> Result<(), Error> {
     if connection.turn == Turn::Receive {
@@ -235,7 +242,7 @@ unsafe fn advance<P: Operation>(connection: &mut Connection) -> Result<(), Error
     }
     let Connection { slot, link, cx, turn, .. } = connection;
     // SAFETY: the caller's promise.
-    let party = unsafe { &mut *slot.place::<P>() };
+    let party = unsafe { slot.party::<P>() };
     match turn {
         Turn::Work => *turn = if work(party, cx)? { Turn::Work } else { Turn::Next },
         Turn::Receive => {
@@ -279,8 +286,8 @@ fn next<P: Party>(
 }
 
 /// # Safety
-/// The slot holds a `P`.
+/// As for `Slot::party`.
 unsafe fn is_unknown<P: Party>(slot: &mut Slot) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { &*slot.place::<P>() }.outcome_is_unknown()
+    unsafe { slot.party::<P>() }.outcome_is_unknown()
 }

@@ -63,6 +63,7 @@ pub(super) struct Checked {
     pub credentials: opaque::Credentials,
     pub suite: opaque::Suite,
     pub evaluator: oprf::Evaluator,
+    pub stack: usize,
 }
 
 impl Credentials {
@@ -78,8 +79,8 @@ impl Credentials {
         let given = unsafe { given.read_unaligned() };
         let stretch = match given.stretch {
             _ if given.reserved != [0; 4] => return Err(Status::BadArgument),
-            code if code == Stretch::Device as u32 => stack::DEVICE,
-            code if code == Stretch::Small as u32 => stack::SMALL,
+            code if code == Stretch::Device as u32 => opaque::Stretch::DEVICE,
+            code if code == Stretch::Small as u32 => opaque::Stretch::SMALL,
             _ => return Err(Status::BadArgument),
         };
         let code = given.suite.try_into().or(Err(Status::NoSuite))?;
@@ -99,10 +100,13 @@ impl Credentials {
                 arguments.bytes(given.password, given.password_length)?,
             )
         };
+        let stack = stack::needed(suite, given.stretch == Stretch::Small as u32);
         let realm = Realm::new(realm).map_err(Status::detailed)?;
         match opaque::Credentials::in_realm(suite, realm, name, password) {
             Ok(_) if suite.prf_length().is_some() && !is_built => Err(Status::Unsupported),
-            Ok(made) => Ok(Checked { credentials: made.stretched(stretch), suite, evaluator }),
+            Ok(made) => {
+                Ok(Checked { credentials: made.stretched(stretch), suite, evaluator, stack })
+            }
             Err(Error::Unsupported(_)) => Err(Status::NoSuite),
             Err(error) => Err(Status::detailed(error)),
         }

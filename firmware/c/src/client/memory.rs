@@ -7,7 +7,7 @@ use velu_core::internal::field;
 
 use super::arguments::Arguments;
 use super::connection::Connection;
-use super::stack::{self, erase_stack};
+use super::stack::{VELU_SMALL_STACK_BYTES, erase_stack};
 use crate::erase::velu_wipe;
 use crate::platform::is_written;
 use crate::status::Status;
@@ -152,7 +152,7 @@ pub(super) unsafe fn with_secrets(
         Err(status) => return status,
     };
     let result = below(|| call(lease.connection(), &arguments(client)));
-    erase_stack(lease.connection().depth);
+    erase_stack(lease.connection().stack);
     lease.settle(result.map(|()| Status::Ok))
 }
 
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn velu_open(client: *mut Client, size: usize, seed: *cons
         unsafe { (*place.0).connection.write(Connection::new(&seed)) };
         is_written(seed.expose()).then_some(()).ok_or(Status::NoEntropy)
     });
-    erase_stack(stack::SHALLOW);
+    erase_stack(VELU_SMALL_STACK_BYTES);
     place.set_mark(OPEN);
     result.map_or_else(|status| place.end(status, 0), |()| Status::Ok)
 }

@@ -5,6 +5,7 @@ use velu_core::internal::session::{Opening, Order};
 use velu_core::opaque::{
     Credentials, LoggedIn, Login, Registered, Registration, SessionKey, Ticket,
 };
+use velu_core::oprf::Evaluator;
 use velu_core::wire::{Kind, Reader};
 use velu_core::{Context, Error, Outbox, Party, Step};
 
@@ -35,24 +36,25 @@ impl Operation for velu_core::internal::opaque::Introduction {
         connection: &mut Connection,
     ) -> Result<(), Error> {
         connection.channel = Some(channel);
-        register(&credentials, connection)
+        register(&credentials, connection.evaluator, connection).map(drop)
     }
 }
 
-/// Starts a registration inside the connection's channel.
-pub(super) fn register(
+/// Starts a registration, which goes through the connection's channel if it has one.
+#[inline(never)]
+pub(super) fn register<'a>(
     credentials: &Credentials,
-    connection: &mut Connection,
-) -> Result<(), Error> {
-    connection.make(Phase::Finished, |evaluator, cx| Registration::new(credentials, evaluator, cx))
+    evaluator: Evaluator,
+    connection: &'a mut Connection,
+) -> Result<&'a mut Registration, Error> {
+    connection.begin(Phase::Finished, |cx| Registration::new(credentials, evaluator, cx))
 }
 
 #[cfg(all(feature = "hybrid", feature = "ot"))]
 impl Operation for velu_core::opaque::Preparation {
     #[inline(never)]
     fn finish(prepared: Self::Output, connection: &mut Connection) -> Result<(), Error> {
-        // SAFETY: `place` has checked the size and the alignment.
-        unsafe { connection.slot.place::<Self::Output>().write(prepared) };
+        connection.slot.place().write(prepared);
         Ok(())
     }
 }
@@ -63,7 +65,7 @@ impl Operation for Opening {
         connection.open_session(&session_key);
         // Only a sealed message proves the client to the server.
         if !connection.more {
-            Call::begin(Kind::Ping, &[], Phase::Resumed, connection);
+            Call::begin(Kind::Ping, &[], Phase::Resumed, connection)?;
         }
         Ok(())
     }
@@ -86,9 +88,14 @@ pub(super) struct Call {
 
 impl Call {
     /// The data is known to fit.
-    pub fn begin(kind: Kind, data: &[u8], phase: Phase, connection: &mut Connection) {
+    pub fn begin(
+        kind: Kind,
+        data: &[u8],
+        phase: Phase,
+        connection: &mut Connection,
+    ) -> Result<(), Error> {
         connection.link.message.start(kind).put(data);
-        connection.begin(Self { kind, step: Some(Step::Send) }, phase);
+        connection.begin(phase, |_| Ok(Self { kind, step: Some(Step::Send) })).map(drop)
     }
 }
 

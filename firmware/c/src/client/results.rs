@@ -8,7 +8,7 @@ use velu_core::opaque::{Key, Ticket};
 use super::arguments::Arguments;
 use super::connection::Held;
 use super::memory::{Client, arguments, below, with_secrets};
-use super::stack::{self, erase_stack};
+use super::stack::{VELU_SMALL_STACK_BYTES, erase_stack};
 use crate::status::Status;
 
 /// The most bytes in a ticket, in any version. Keep this much flash for one, and its length.
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn velu_check_ticket(
         let ticket = ticket.map_err(|fault| Status::detailed(fault.into()))?;
         Ok(ticket.lifetime().as_secs() as u32)
     });
-    erase_stack(stack::SHALLOW);
+    erase_stack(VELU_SMALL_STACK_BYTES);
     if !seconds.is_null() {
         // SAFETY: the caller's promise.
         unsafe { seconds.write_unaligned(result.unwrap_or(0)) };

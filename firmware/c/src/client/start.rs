@@ -2,10 +2,11 @@
 
 use core::ffi::c_char;
 
+use velu_core::Error;
 use velu_core::channel::MAX_DATA;
 use velu_core::internal::field;
-use velu_core::internal::session::{Opening, Order, promise_more};
-use velu_core::opaque::{Login, Registration, Suite, Ticket};
+use velu_core::internal::session::{Opening, Order, invite, promise_more};
+use velu_core::opaque::{Login, Suite, Ticket};
 use velu_core::wire::Kind;
 
 use super::arguments::Arguments;
@@ -13,7 +14,7 @@ use super::connection::{Connection, Phase};
 use super::credentials::{Checked, Credentials};
 use super::memory::{Client, with_secrets};
 use super::operations::{Call, register};
-use super::stack;
+use super::stack::VELU_CLIENT_STACK_BYTES;
 use crate::status::Status;
 
 /// The most bytes in a message of a session, or in its reply.
@@ -41,6 +42,10 @@ fn logged_in(connection: &Connection) -> Result<Suite, Status> {
     }
 }
 
+fn started<T>(result: Result<T, Error>) -> Result<(), Status> {
+    result.map(drop).map_err(Status::detailed)
+}
+
 /// # Safety
 /// As `velu_client` says.
 unsafe fn account(
@@ -50,8 +55,7 @@ unsafe fn account(
 ) -> Result<Checked, Status> {
     // SAFETY: the caller's promise.
     let account = unsafe { Credentials::read(credentials, arguments) }?;
-    connection.depth = connection.depth.max(stack::depth(account.suite));
-    connection.evaluator = account.evaluator;
+    connection.stack = connection.stack.max(account.stack);
     Ok(account)
 }
 
@@ -73,10 +77,8 @@ pub unsafe extern "C" fn velu_start_registration(
             fresh(connection)?;
             let invitation = (*field(arguments.bytes(invitation, 16)?, 0)).into();
             let account = &account(connection, arguments, credentials)?;
-            let made = connection.make(Phase::Finished, |evaluator, cx| {
-                Ok(Registration::new(&account.credentials, evaluator, cx)?.invited(&invitation))
-            });
-            made.map_err(Status::detailed)
+            let made = register(&account.credentials, account.evaluator, connection);
+            started(made.map(|registration| invite(registration, invitation)))
         })
     }
 }
@@ -102,14 +104,14 @@ pub unsafe extern "C" fn velu_start_enrolment(
             #[cfg(not(feature = "compact"))]
             return Err(Status::NoSuite);
             #[cfg(feature = "compact")]
-            connection
-                .make(Phase::Finished, |_, _| {
-                    velu_core::internal::opaque::Introduction::new(
-                        &account.credentials,
-                        &code.parse()?,
-                    )
-                })
-                .map_err(Status::detailed)
+            {
+                use velu_core::internal::opaque::Introduction;
+                connection.evaluator = account.evaluator;
+                let make = |_: &mut velu_core::Context| {
+                    Introduction::new(&account.credentials, &code.parse()?)
+                };
+                started(connection.begin(Phase::Finished, make))
+            }
         })
     }
 }
@@ -125,12 +127,15 @@ pub unsafe extern "C" fn velu_start_preparation(client: *mut Client) -> Status {
     unsafe {
         with_secrets(client, |connection, _| {
             fresh(connection)?;
+            if cfg!(all(feature = "hybrid", feature = "ot")) {
+                connection.stack = VELU_CLIENT_STACK_BYTES;
+            }
             #[cfg(not(all(feature = "hybrid", feature = "ot")))]
             return Err(Status::NoSuite);
             #[cfg(all(feature = "hybrid", feature = "ot"))]
-            connection
-                .make(Phase::Prepared, |_, cx| Ok(velu_core::opaque::Preparation::new(cx)))
-                .map_err(Status::detailed)
+            started(
+                connection.begin(Phase::Prepared, |cx| Ok(velu_core::opaque::Preparation::new(cx))),
+            )
         })
     }
 }
@@ -145,34 +150,40 @@ pub unsafe extern "C" fn velu_start_login(
     credentials: *const Credentials,
     flags: u32,
 ) -> Status {
-    // SAFETY: the caller's promise. The slot holds what the phase says, and then the login.
+    // SAFETY: the caller's promise. The slot holds what the phase says.
     unsafe {
         with_secrets(client, |connection, arguments| {
             let (phase, more) = (connection.idle()?, more_follows(flags)?);
-            let Checked { credentials, suite, .. } = &account(connection, arguments, credentials)?;
+            let Checked { credentials, suite, evaluator, .. } =
+                &account(connection, arguments, credentials)?;
             let made = match phase {
-                Phase::Fresh => connection.make(Phase::LoggedIn(*suite), |evaluator, cx| {
-                    Login::new(credentials, evaluator, cx)
-                }),
+                Phase::Fresh => connection
+                    .begin(Phase::LoggedIn(*suite), |cx| Login::new(credentials, *evaluator, cx)),
                 #[cfg(all(feature = "hybrid", feature = "ot"))]
                 Phase::Prepared if *suite == Suite::Hybrid => {
-                    // The login takes their place, or else the client is erased.
-                    let prepared = connection.slot.place::<velu_core::opaque::Prepared>().read();
-                    connection.make(Phase::LoggedIn(*suite), |_, cx| {
-                        Login::prepared(credentials, prepared, cx)
-                    })
+                    prepared_login(credentials, connection)
                 }
                 #[cfg(all(feature = "hybrid", feature = "ot"))]
                 Phase::Prepared => return Err(Status::NoSuite),
                 _ => return Err(Status::WrongOrder),
             };
-            made.map_err(Status::detailed)?;
-            if more {
-                promise_more(&mut *connection.slot.place());
-            }
-            Ok(())
+            started(made.map(|login| more.then(|| promise_more(login))))
         })
     }
+}
+
+/// # Safety
+/// The slot holds prepared OTs.
+#[cfg(all(feature = "hybrid", feature = "ot"))]
+#[inline(never)]
+unsafe fn prepared_login<'a>(
+    credentials: &velu_core::opaque::Credentials,
+    connection: &'a mut Connection,
+) -> Result<&'a mut Login, Error> {
+    // SAFETY: the caller's promise. The login takes their place, or else the client is erased.
+    let prepared = unsafe { connection.slot.place().assume_init_read() };
+    connection
+        .begin(Phase::LoggedIn(Suite::Hybrid), |cx| Login::prepared(credentials, prepared, cx))
 }
 
 /// Starts a session with a ticket, on a fresh connection. The ticket does not change, and serves
@@ -192,10 +203,10 @@ pub unsafe extern "C" fn velu_start_resumption(
         with_secrets(client, |connection, arguments| {
             fresh(connection)?;
             connection.more = more_follows(flags)?;
-            let ticket = Ticket::from_bytes(arguments.bytes(ticket, length)?);
-            let ticket = ticket.map_err(|fault| Status::detailed(fault.into()))?;
-            connection.begin(Opening::new(ticket), Phase::Resumed);
-            Ok(())
+            let ticket = arguments.bytes(ticket, length)?;
+            started(
+                connection.begin(Phase::Resumed, |_| Ok(Opening::new(Ticket::from_bytes(ticket)?))),
+            )
         })
     }
 }
@@ -215,8 +226,7 @@ pub unsafe extern "C" fn velu_start_message(
         with_secrets(client, |connection, arguments| match connection.idle()? {
             _ if length > MAX_DATA => Err(Status::TooLong),
             phase @ (Phase::LoggedIn(_) | Phase::Resumed) => {
-                Call::begin(Kind::Data, arguments.bytes(data, length)?, phase, connection);
-                Ok(())
+                started(Call::begin(Kind::Data, arguments.bytes(data, length)?, phase, connection))
             }
             _ => Err(Status::WrongOrder),
         })
@@ -234,8 +244,9 @@ pub unsafe extern "C" fn velu_start_ticket(client: *mut Client) -> Status {
         with_secrets(client, |connection, _| {
             let suite = logged_in(connection)?;
             let session_key = connection.session_key.clone().ok_or(Status::WrongOrder)?;
-            connection.begin(Order::Ask(suite, session_key), Phase::LoggedIn(suite));
-            Ok(())
+            started(
+                connection.begin(Phase::LoggedIn(suite), |_| Ok(Order::Ask(suite, session_key))),
+            )
         })
     }
 }
@@ -255,7 +266,7 @@ pub unsafe extern "C" fn velu_start_password_change(
         with_secrets(client, |connection, arguments| {
             logged_in(connection)?;
             let account = &account(connection, arguments, credentials)?;
-            register(&account.credentials, connection).map_err(Status::detailed)
+            started(register(&account.credentials, account.evaluator, connection))
         })
     }
 }

@@ -12,6 +12,8 @@ enum { UNERASED_WORDS = 64 };
 
 static velu_client client;
 static velu_credentials account = {.password = (const uint8_t *)"secret", .password_length = 6};
+// As large as BLE's. Between operations it holds their results.
+static uint8_t packet[244];
 static int link_in, link_out;
 static uint32_t ticks, longest, *deepest = stack_top, *caller;
 
@@ -26,11 +28,9 @@ static void inspect(uint32_t spent) {
     uint32_t *word = stack_bottom;
     while (*word == PAINT) word++;
     if (word < deepest) deepest = word;
-#ifndef UNERASED
     for (; word < caller - UNERASED_WORDS; word++) {
         if (*word != 0 && *word != PAINT) board_fail("the stack was not erased");
     }
-#endif
 }
 
 #define COUNTED(call) __extension__({ \
@@ -48,14 +48,8 @@ static void inspect(uint32_t spent) {
     outcome; \
 })
 
-#ifdef UNERASED
-// Replaces the library's, so that the paint shows how deep the computing itself goes.
-void velu_private_erase_stack(size_t bytes) { (void)bytes; }
-#endif
-
-// Runs the operation that has been started, over a link with BLE's largest packets.
+// Runs the operation that has been started.
 static void finish(velu_status started) {
-    static uint8_t packet[244];
     static size_t arrived, taken;
     require(started);
     for (;;) {
@@ -124,11 +118,9 @@ static void in_one_call(__typeof__(velu_login) *call) {
 }
 #endif
 
-static uint8_t result[VELU_MAX_TICKET];
-
 static size_t get(velu_item item) {
     size_t length;
-    require(INSPECTED(velu_get(&client, item, result, sizeof result, &length)));
+    require(INSPECTED(velu_get(&client, item, packet, sizeof packet, &length)));
     return length;
 }
 
@@ -142,16 +134,16 @@ static void operate(char operation, const char *code) {
     case 't':
         finish(INSPECTED(velu_start_ticket(&client)));
         length = get(VELU_ITEM_TICKET);
-        board_write(board_open("ticket", WRITE_ONLY), result, length);
+        board_write(board_open("ticket", WRITE_ONLY), packet, length);
         break;
     case 'r':
-        length = board_read(board_open("ticket", READ_ONLY), result, sizeof result);
-        finish(INSPECTED(velu_start_resumption(&client, result, length, VELU_MORE_FOLLOWS)));
+        length = board_read(board_open("ticket", READ_ONLY), packet, sizeof packet);
+        finish(INSPECTED(velu_start_resumption(&client, packet, length, VELU_MORE_FOLLOWS)));
         break;
     case 'm':
         finish(INSPECTED(velu_start_message(&client, (const uint8_t *)"21.5", 4)));
-        say_hex("reply=", result, get(VELU_ITEM_REPLY));
-        say_hex("session=", result, get(VELU_ITEM_FINGERPRINT));
+        say_hex("reply=", packet, get(VELU_ITEM_REPLY));
+        say_hex("session=", packet, get(VELU_ITEM_FINGERPRINT));
         break;
 #ifdef EVERYTHING
     case 'g':
@@ -167,7 +159,7 @@ static void operate(char operation, const char *code) {
         finish(INSPECTED(velu_start_password_change(&client, &account)));
         break;
     case 'x':
-        require(INSPECTED(velu_export(&client, "label", NULL, 0, result, 32)));
+        require(INSPECTED(velu_export(&client, "label", NULL, 0, packet, 32)));
         break;
     case 'o':
         account.evaluator = VELU_EVALUATOR_OPUS;
@@ -209,8 +201,8 @@ int main(void) {
     link_in = board_open(":tt", READ_ONLY);
     link_out = board_open(":tt", WRITE_ONLY);
 
-    if (entropy(NULL, result, 32) != 0) require(VELU_STATUS_NO_ENTROPY);
-    require(INSPECTED(velu_open(&client, sizeof client, result)));
+    if (entropy(NULL, packet, 32) != 0) require(VELU_STATUS_NO_ENTROPY);
+    require(INSPECTED(velu_open(&client, sizeof client, packet)));
     while (*operations) operate(*operations++, code);
     require(COUNTED(velu_close(&client)));
 
