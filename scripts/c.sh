@@ -12,6 +12,8 @@ build_c_library() {
     esac
     # Unrolled, SHA-256 and SHA-512 take 34 KB.
     flags+=(--cfg 'sha2_backend_soft="compact"')
+    # Unrolled, SHA-512 and SHA-256 take 34 KiB of flash.
+    [[ $target != *-none* ]] || flags+=('--cfg=sha2_backend_soft="compact"')
     need_target "$target"
     has_target "$target" || flags+=(--sysroot "$(sysroot)")
     RUSTFLAGS="${flags[*]} ${RUSTFLAGS:-}" cargo build --locked --profile firmware -p velu-c --target "$target" "${@:4}"

@@ -12,12 +12,12 @@
 // The size of the buffers, which hold one message in each direction.
 #define VELU_BUFFER_BYTES 12800
 
-// The stack that any call on a `velu_client` needs on a microcontroller, but in the `isogeny`
-// suite, which needs `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-#define VELU_CLIENT_STACK_BYTES 49152
+// The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
+// The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
+#define VELU_CLIENT_STACK_BYTES 37888
 
-// The same for `hybrid` and `compact` with `VELU_STRETCH_SMALL`, and for a resumed session.
-#define VELU_SMALL_STACK_BYTES 28672
+// The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
+#define VELU_SMALL_STACK_BYTES 14336
 
 // The most bytes in a ticket, in any version. Keep this much flash for one, and its length.
 #define VELU_MAX_TICKET 160
