@@ -41,7 +41,10 @@ impl<F: Arithmetic> Point<F> {
         let (x, z) = (self.x(), self.z());
         let (plus, minus) = (u.add(&v), u.sub(&v));
         let (plus, minus) = (plus.square(), minus.square());
-        *self = Self::from_xz(&plus.mul(&z), &minus.mul(&x));
+        let (x, z) = (plus.mul(&z), minus.mul(&x));
+        // One at a time, so that each is written straight to its place.
+        self.y = x.sub(&z);
+        self.t = x.add(&z);
     }
 
     /// `self + other`, given `self − other`.

@@ -54,6 +54,12 @@ const GROUP: usize = 4;
 /// How often each candidate of a group subtracts each basis vector.
 type Multiples = [[i16; GROUP]; PRIME_COUNT];
 
+/// A step for each candidate of a group. It is written out, since a build for size unrolls no loop.
+#[inline(always)]
+fn each<T>([a, b, c, d]: [T; GROUP], by: &[i16; GROUP], step: impl Fn(T, i16) -> T) -> [T; GROUP] {
+    [step(a, by[0]), step(b, by[1]), step(c, by[2]), step(d, by[3])]
+}
+
 fn dot_high(a: &[i16], b: &[i16]) -> i32 {
     a.iter()
         .zip(b)
@@ -98,10 +104,9 @@ impl Target {
         for j in (0..PRIME_COUNT).rev() {
             let mut coordinates = [self.coordinates[j]; GROUP];
             for (later, &projection) in multiples[j + 1..].iter().zip(PROJECTIONS[j]) {
-                for k in 0..GROUP {
-                    let part = i32::from(later[k]).wrapping_mul(projection.into());
-                    coordinates[k] = coordinates[k].wrapping_sub(part);
-                }
+                coordinates = each(coordinates, later, |coordinate, multiple| {
+                    coordinate.wrapping_sub(i32::from(multiple).wrapping_mul(projection.into()))
+                });
             }
             let decision = PRIME_COUNT - 1 - j;
             for k in 0..GROUP {
@@ -121,9 +126,10 @@ impl Target {
         for w in 0..WORDS {
             let mut words = [self.exponents[w]; GROUP];
             for (multiples, row) in multiples.iter().zip(&PACKED_BASIS) {
-                for k in 0..GROUP {
-                    words[k] = words[k].wrapping_sub(row[w].wrapping_mul(multiples[k] as usize));
-                }
+                let entries = row[w];
+                words = each(words, multiples, |word, multiple| {
+                    word.wrapping_sub(entries.wrapping_mul(multiple as usize))
+                });
             }
             for (candidate, word) in candidates.iter_mut().zip(words) {
                 let digits = candidate[w * DIGITS..].iter_mut();
