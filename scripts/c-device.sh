@@ -31,12 +31,12 @@ choose_chip() {
     esac
 }
 
-# configure_device PACKAGE SUITES FLAGS: runs CMake for the chosen chip's compiler.
+# configure_device PACKAGE SUITES FLAGS OPTION...: runs CMake for the chosen chip's compiler.
 configure_device() {
     rm -rf "$SCRATCH/device"
     cmake -S "$ROOT/firmware/c/tests/device" -B "$SCRATCH/device" -DCMAKE_SYSTEM_NAME=Generic \
         -DCMAKE_C_COMPILER="${TOOLS}gcc" -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_C_FLAGS="$3" \
-        -DPACKAGE="$1" -DSUITES="$2" -DFLASH="$CHIP_FLASH" -DRAM="$CHIP_RAM" -DSDK="${SDK:-}"
+        -DPACKAGE="$1" -DSUITES="$2" -DFLASH="$CHIP_FLASH" -DRAM="$CHIP_RAM" -DSDK="${SDK:-}" "${@:4}"
 }
 
 # build_device PACKAGE SUITES FLAG...: builds the firmware for the chosen chip, and sets IMAGE.
@@ -76,17 +76,26 @@ within() {
         die "the firmware for $CHIP_FLAGS took $STACK bytes of stack at '${*:2:4}', which is over $1"
 }
 
-# live SUITE LIBRARY: runs every operation of that suite, in a firmware with EVERYTHING.
+# live SUITE LIBRARY: runs every operation of that suite, in a firmware with EVERYTHING. `opus` is hybrid by OPUS.
 live() {
     local name=n$((++ACCOUNTS)) small=VELU_CLIENT_STACK_BYTES
     [ "$2" != compact ] || small=VELU_SMALL_STACK_BYTES
-    if [ "$1" = default ]; then
-        within VELU_STACK_BYTES default device "$name" g
-        within VELU_STACK_BYTES default device "$name" btmxc
+    case $1 in
+    opus)
+        within VELU_CLIENT_STACK_BYTES hybrid device "$name" og
+        within VELU_CLIENT_STACK_BYTES hybrid device "$name" olm
+        return
+        ;;
+    default)
         within VELU_STACK_BYTES default device "${name}b" G
         within VELU_STACK_BYTES default device "${name}b" L
+        ;&
+    isogeny | rfc9807)
+        within VELU_STACK_BYTES "$1" device "$name" g
+        within VELU_STACK_BYTES "$1" device "$name" btmxc
         return
-    fi
+        ;;
+    esac
     within "$small" "$1" small "$name" e "$("$TARGET_DIR/debug/velu" user invite "$name" --suite "$1" --data "$SCRATCH/data")"
     within "$small" "$1" small "$name" "$([ "$1" = compact ] || echo p)ltmx"
     within VELU_SMALL_STACK_BYTES "$1" small "$name" rmx

@@ -36,7 +36,6 @@ arm_attributes() {
     local fpu=fpv4-sp-d16
     case $1 in
     thumbv6m*) echo .arch armv6s-m && fpu=softvfp ;;
-    thumbv7m*) echo .arch armv7-m && fpu=softvfp ;;
     thumbv7em*) echo .arch armv7e-m ;;
     thumbv8m.base*) echo .arch armv8-m.base && fpu=softvfp ;;
     *) printf '%s\n' '.arch armv8-m.main' '.arch_extension dsp' && fpu=fpv5-sp-d16 ;;

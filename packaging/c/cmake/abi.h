@@ -16,7 +16,7 @@ velu_abi "aarch64-apple-darwin"
 #  if !defined(__ARM_ARCH_PROFILE) || __ARM_ARCH_PROFILE != 'M'
 velu_none "the flags name no Cortex-M. If -mcpu is set on a target alone, put it in VELU_FLAGS too"
 #  elif __ARM_ARCH == 7 && !defined(__ARM_FEATURE_DSP)
-velu_none "a Cortex-M3's long multiply is not constant-time"
+velu_none "a Cortex-M3's long multiply is not constant-time. For the slower Armv6-M library, which has none, set VELU_FLAGS to -mcpu=cortex-m0"
 #  elif !defined(__ARM_FEATURE_DSP)
 velu_abi "armv6-m"
 #  elif defined(__ARM_FP)

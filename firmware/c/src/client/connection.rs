@@ -7,7 +7,7 @@ use velu_core::internal::{Duplex, session};
 use velu_core::opaque::{Key, Suite};
 use velu_core::oprf::Evaluator;
 use velu_core::wire::retry_after;
-use velu_core::{Context, Error, Outbox, Party, Secret, Step};
+use velu_core::{Context, Error, Party, Secret, Step};
 use zeroize::Zeroize;
 
 use super::stack::{VELU_SMALL_STACK_BYTES, erase_stack};
@@ -213,7 +213,6 @@ impl Connection {
             session::seal(channel, &mut self.link.message, &mut self.cx)?;
         }
         self.link.send();
-        self.turn = Turn::Work;
         Ok(())
     }
 
@@ -237,52 +236,52 @@ impl Connection {
 /// As for `Slot::party`.
 #[inline(never)]
 unsafe fn advance<P: Operation>(connection: &mut Connection) -> Result<(), Error> {
-    if connection.turn == Turn::Receive {
-        connection.unseal()?;
-    }
-    let Connection { slot, link, cx, turn, .. } = connection;
+    let turn = core::mem::replace(&mut connection.turn, Turn::Work);
     // SAFETY: the caller's promise.
-    let party = unsafe { slot.party::<P>() };
-    match turn {
-        Turn::Work => *turn = if work(party, cx)? { Turn::Work } else { Turn::Next },
-        Turn::Receive => {
-            *turn = Turn::Work;
-            receive(party, link.message.message(), cx)?;
+    unsafe {
+        match turn {
+            Turn::Work if work::<P>(connection)? => {}
+            Turn::Work => connection.turn = Turn::Next,
+            Turn::Next => next::<P>(connection)?,
+            Turn::Receive => receive::<P>(connection)?,
         }
-        Turn::Next => match next(party, &mut link.message, cx) {
-            Ok(Step::Send) => connection.send()?,
-            Ok(Step::Receive) => {
-                *turn = Turn::Receive;
-                link.receive();
-            }
-            Ok(Step::Done(output)) => {
-                connection.end_operation();
-                P::finish(output, connection)?;
-            }
-            Err(error) => return Err(error),
-        },
     }
     Ok(())
 }
 
-// These are never inlined, so that none lies on the frame of another.
+// These three have the same condition. They are never inlined, so that none lies on another's frame.
+
 #[inline(never)]
-fn work<P: Party>(party: &mut P, cx: &mut Context) -> Result<bool, Error> {
-    party.work(cx)
+unsafe fn work<P: Party>(connection: &mut Connection) -> Result<bool, Error> {
+    // SAFETY: the caller's promise.
+    unsafe { connection.slot.party::<P>() }.work(&mut connection.cx)
 }
 
 #[inline(never)]
-fn receive<P: Party>(party: &mut P, message: &[u8], cx: &mut Context) -> Result<(), Error> {
-    party.receive(message, cx)
+unsafe fn receive<P: Party>(connection: &mut Connection) -> Result<(), Error> {
+    connection.unseal()?;
+    let Connection { slot, link, cx, .. } = connection;
+    // SAFETY: the caller's promise.
+    unsafe { slot.party::<P>() }.receive(link.message.message(), cx)
 }
 
 #[inline(never)]
-fn next<P: Party>(
-    party: &mut P,
-    outbox: &mut Outbox,
-    cx: &mut Context,
-) -> Result<Step<P::Output>, Error> {
-    party.next(outbox, cx)
+unsafe fn next<P: Operation>(connection: &mut Connection) -> Result<(), Error> {
+    let Connection { slot, link, cx, turn, .. } = connection;
+    // SAFETY: the caller's promise.
+    match unsafe { slot.party::<P>() }.next(&mut link.message, cx) {
+        Ok(Step::Send) => connection.send(),
+        Ok(Step::Receive) => {
+            *turn = Turn::Receive;
+            link.receive();
+            Ok(())
+        }
+        Ok(Step::Done(output)) => {
+            connection.end_operation();
+            P::finish(output, connection)
+        }
+        Err(error) => Err(error),
+    }
 }
 
 /// # Safety

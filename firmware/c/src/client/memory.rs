@@ -181,7 +181,7 @@ pub unsafe extern "C" fn velu_open(client: *mut Client, size: usize, seed: *cons
         // SAFETY: the caller's promise.
         return unsafe { with_secrets(client, |_, _| Err(Status::WrongOrder)) };
     }
-    if size < size_of::<Client>() {
+    if size < size_of::<Layout>() {
         return Status::TooSmall;
     }
     let result = below(|| {
