@@ -16,6 +16,7 @@
 //! ```
 
 use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit};
+use velu_asm::ct::{Mask, Public, declassify};
 
 use crate::hash::kmac;
 use crate::opaque::Key;
@@ -114,7 +115,7 @@ impl Channel {
         self.outgoing.advance()?;
         let body = outbox.nest(Kind::Sealed);
         let tag = self.outgoing.cipher().encrypt_inout_detached(&nonce.into(), &count, body.into());
-        velu_asm::ct::declassify(body, velu_asm::ct::Public::Wire);
+        declassify(body, Public::Wire);
         outbox.put(&nonce).put(&tag.or(Err(Error::TooLong("message")))?);
         Ok(())
     }
@@ -145,10 +146,11 @@ impl Channel {
     #[inline(never)]
     fn decrypt(&mut self, body: &mut [u8], Seal { nonce, tag }: &Seal) -> Result<(), Error> {
         let (cipher, count) = (self.incoming.cipher(), self.incoming.count.to_le_bytes());
-        cipher
-            .decrypt_inout_detached(nonce.into(), &count, body.into(), tag.into())
-            .or(Err(Error::DecryptionFailed))?;
-        velu_asm::ct::declassify(body, velu_asm::ct::Public::Wire);
+        let opened = cipher.decrypt_inout_detached(nonce.into(), &count, body.into(), tag.into());
+        if !Mask::from_bit(opened.is_ok().into()).reveal(Public::Verdict) {
+            return Err(Error::DecryptionFailed);
+        }
+        declassify(body, Public::Wire);
         self.incoming.advance()
     }
 }

@@ -5,7 +5,7 @@ use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit, Nonce};
 use noise_protocol::patterns::{HandshakePattern, noise_kn_psk0, noise_nn_psk0};
 use noise_protocol::{Cipher, DH, ErrorKind, HandshakeState, Hash, U8Array};
 use sha2::{Digest, Sha256};
-use velu_asm::ct::{Public, declassify};
+use velu_asm::ct::{Mask, Public, declassify};
 
 use crate::hash::kmac;
 use crate::secret::field;
@@ -175,7 +175,8 @@ fn keyed(key: &Bytes<32>, count: u64) -> (ChaCha20Poly1305, Nonce) {
 
 fn open(key: &Bytes<32>, count: u64, ad: &[u8], body: &mut [u8], tag: &[u8]) -> Result<(), ()> {
     let ((cipher, nonce), tag) = (keyed(key, count), field::<TAG_BYTES>(tag, 0));
-    cipher.decrypt_inout_detached(&nonce, ad, body.into(), tag.into()).or(Err(()))
+    let opened = cipher.decrypt_inout_detached(&nonce, ad, body.into(), tag.into()).is_ok();
+    if Mask::from_bit(opened.into()).reveal(Public::Verdict) { Ok(()) } else { Err(()) }
 }
 
 impl Cipher for ChaChaPoly {

@@ -1,4 +1,4 @@
-//! Inversion by Fermat's little theorem, for 32-bit processors. There it is a tenth of the size of
+//! Inversion by Fermat's little theorem, for 32-bit processors. There it is far smaller than
 //! division steps, and has no wide carries that could become branches.
 
 use crate::Arithmetic;

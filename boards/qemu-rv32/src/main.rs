@@ -21,7 +21,7 @@ global_asm!(
     "la t0, 1f",
     "csrw mtvec, t0",
     // The guard is a PMP region whose size is a power of two, locked and without permissions.
-    "la t0, _stack_end - {guard} / 2 - 1",
+    "la t0, _stack_end - {below}",
     "srli t0, t0, 2",
     "csrw pmpaddr0, t0",
     "li t0, 0x98",
@@ -35,7 +35,7 @@ global_asm!(
     "la a2, _stack_end",
     "la sp, _stack_start",
     "tail {trap}",
-    guard = const GUARD_BYTES,
+    below = const GUARD_BYTES / 2 + 1,
     main = sym main,
     trap = sym trap,
 );
