@@ -176,13 +176,15 @@ impl Duplex {
             at @ (0 | 1) if byte != MAGIC[at] => self.phase = Phase::Skipping,
             2 if byte != VERSION => return Err(FrameError::Version(byte)),
             at if at < HEADER => self.header[at] = byte,
-            _ if self.declared() > MAX_MESSAGE => return Err(FrameError::Oversized),
             at => match (at - HEADER).checked_sub(self.declared()) {
                 None => self.message.bytes.push(byte).or(Err(FrameError::Oversized))?,
                 Some(at) => *self.checksum.get_mut(at).ok_or(FrameError::Checksum)? = byte,
             },
         }
         self.at += 1;
+        if self.at == HEADER && self.declared() > MAX_MESSAGE {
+            return Err(FrameError::Oversized);
+        }
         Ok(())
     }
 

@@ -14,7 +14,7 @@
 
 // The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
 // The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-#define VELU_CLIENT_STACK_BYTES 38912
+#define VELU_CLIENT_STACK_BYTES 37888
 
 // The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
 #define VELU_SMALL_STACK_BYTES 16384
@@ -353,8 +353,8 @@ const char *velu_status_text(int32_t status);
 
 // Readies a client for a fresh stream to the server. It is all zeros, or has failed or been closed.
 //
-// `size` is `sizeof *client`. `seed` is 32 new bytes from a cryptographic random generator; wipe
-// them afterwards.
+// `size` is `sizeof *client`; a library with the `isogeny` suite needs an array of two, and its
+// size. `seed` is 32 new bytes from a cryptographic random generator; wipe them afterwards.
 //
 // # Safety
 // As `velu_client` says.

@@ -120,7 +120,8 @@ unsafe fn exchange<P: Party>(
     };
     let mut hook = link.hook();
     let cx = &mut Context::from_seed(&link.seed()?).with_hook(&mut hook);
-    let party = &mut start(&account, cx)?;
+    let mut started = start(&account, cx);
+    let party = started.as_mut().map_err(|error| *error)?;
     finish(velu_firmware::run(party, &mut link, lease.buffers(), cx)?);
     Ok(())
 }

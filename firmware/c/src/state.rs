@@ -26,6 +26,8 @@ pub(crate) struct Lease(*mut State);
 impl Lease {
     /// # Safety
     /// The pointer is null, or valid and unused by other threads for as long as the lease lives.
+    // Never inlined, so that no copy of the buffers stays in the frame of an exchange.
+    #[inline(never)]
     pub unsafe fn take(state: *mut State) -> Result<Self, Status> {
         if state.is_null() {
             return Err(Status::NullArgument);

@@ -120,11 +120,26 @@ pub(super) struct Connection {
     pub slot: Slot,
 }
 
+fn sliced(mut cx: Context) -> Context {
+    cx.set_sliced(true);
+    cx
+}
+
 impl Connection {
-    pub fn new(seed: &Secret<32>) -> Self {
-        let mut cx = Context::from_seed(seed);
-        cx.set_sliced(true);
-        Self {
+    /// Makes one in place, since unoptimised code would keep several copies of it on the stack.
+    pub fn open(place: &mut MaybeUninit<Self>, seed: &Secret<32>) {
+        let this = place.as_mut_ptr();
+        /// Writes every field but the slot, which may hold anything. The pattern says that none is missed.
+        macro_rules! write_fields {
+            ($($field:ident: $value:expr,)*) => {
+                let _ = |Self { $($field: _,)* slot: _ }| ();
+                // SAFETY: the field lies within `place`.
+                $(let (field, value) = (unsafe { &raw mut (*this).$field }, $value);
+                // SAFETY: as above.
+                unsafe { field.write(value) };)*
+            };
+        }
+        write_fields! {
             table: None,
             turn: Turn::Work,
             phase: Phase::Fresh,
@@ -136,9 +151,8 @@ impl Connection {
             session_key: None,
             export_key: None,
             channel: None,
-            cx,
+            cx: sliced(Context::from_seed(seed)),
             link: Duplex::default(),
-            slot: Slot([MaybeUninit::uninit(); _]),
         }
     }
 
@@ -226,8 +240,7 @@ impl Connection {
     #[inline(never)]
     fn end_operation(&mut self) {
         self.slot.erase();
-        self.cx = self.cx.fork();
-        self.cx.set_sliced(true);
+        self.cx = sliced(self.cx.fork());
         (self.table, self.phase) = (None, self.goal);
     }
 }

@@ -38,9 +38,11 @@ struct Layout {
     connection: MaybeUninit<Connection>,
 }
 
-const _: () = assert!(
-    size_of::<Layout>() <= size_of::<Client>() && align_of::<Layout>() <= align_of::<Client>()
-);
+const _: () = {
+    let clients = if cfg!(feature = "isogeny") { 2 } else { 1 };
+    assert!(size_of::<Layout>() <= clients * size_of::<Client>());
+    assert!(align_of::<Layout>() <= align_of::<Client>());
+};
 
 const OPEN: u64 = u64::from_le_bytes(*b"veluopen");
 const BUSY: u64 = u64::from_le_bytes(*b"velubusy");
@@ -164,8 +166,8 @@ pub(super) fn below<T>(call: impl FnOnce() -> T) -> T {
 
 /// Readies a client for a fresh stream to the server. It is all zeros, or has failed or been closed.
 ///
-/// `size` is `sizeof *client`. `seed` is 32 new bytes from a cryptographic random generator; wipe
-/// them afterwards.
+/// `size` is `sizeof *client`; a library with the `isogeny` suite needs an array of two, and its
+/// size. `seed` is 32 new bytes from a cryptographic random generator; wipe them afterwards.
 ///
 /// # Safety
 /// As `velu_client` says.
@@ -188,7 +190,7 @@ pub unsafe extern "C" fn velu_open(client: *mut Client, size: usize, seed: *cons
         // SAFETY: the caller's promise.
         let seed = Secret::from(*field(unsafe { arguments(client).bytes(seed, 32) }?, 0));
         // SAFETY: the caller's promise, and the mark shows that no call is using it.
-        unsafe { (*place.0).connection.write(Connection::new(&seed)) };
+        Connection::open(unsafe { &mut (*place.0).connection }, &seed);
         is_written(seed.expose()).then_some(()).ok_or(Status::NoEntropy)
     });
     erase_stack(VELU_SMALL_STACK_BYTES);

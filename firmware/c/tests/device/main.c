@@ -10,7 +10,11 @@
 // Our own frames, and the library's outermost, lie this far below a caller and are not erased.
 enum { UNERASED_WORDS = 64 };
 
-static velu_client client;
+#ifdef ISOGENY
+static velu_client client[2];
+#else
+static velu_client client[1];
+#endif
 static velu_credentials account = {.password = (const uint8_t *)"secret", .password_length = 6};
 // As large as BLE's. Between operations it holds their results.
 static uint8_t packet[244];
@@ -54,15 +58,15 @@ static void finish(velu_status started) {
     require(started);
     for (;;) {
         size_t count;
-        velu_status status = INSPECTED(velu_step(&client));
+        velu_status status = INSPECTED(velu_step(client));
         if (status == VELU_STATUS_WANT_WRITE) {
             if (taken < arrived) board_fail("the server sent out of turn");
-            require(COUNTED(velu_output(&client, packet, sizeof packet, &count)));
+            require(COUNTED(velu_output(client, packet, sizeof packet, &count)));
             board_write(link_out, packet, count);
         } else if (status == VELU_STATUS_WANT_READ) {
             if (taken == arrived) taken = 0, arrived = board_read(link_in, packet, sizeof packet);
             if (arrived == 0) require(VELU_STATUS_LINK_CLOSED);
-            require(COUNTED(velu_input(&client, packet + taken, arrived - taken, &count)));
+            require(COUNTED(velu_input(client, packet + taken, arrived - taken, &count)));
             taken += count;
         } else if (status != VELU_STATUS_AGAIN) {
             require(status);
@@ -120,7 +124,7 @@ static void in_one_call(__typeof__(velu_login) *call) {
 
 static size_t get(velu_item item) {
     size_t length;
-    require(INSPECTED(velu_get(&client, item, packet, sizeof packet, &length)));
+    require(INSPECTED(velu_get(client, item, packet, sizeof packet, &length)));
     return length;
 }
 
@@ -129,44 +133,44 @@ static void operate(char operation, const char *code) {
     (void)code;
     switch (operation) {
     case 'l':
-        finish(INSPECTED(velu_start_login(&client, &account, 0)));
+        finish(INSPECTED(velu_start_login(client, &account, 0)));
         break;
     case 't':
-        finish(INSPECTED(velu_start_ticket(&client)));
+        finish(INSPECTED(velu_start_ticket(client)));
         length = get(VELU_ITEM_TICKET);
         board_write(board_open("ticket", WRITE_ONLY), packet, length);
         break;
     case 'r':
         length = board_read(board_open("ticket", READ_ONLY), packet, sizeof packet);
-        finish(INSPECTED(velu_start_resumption(&client, packet, length, VELU_MORE_FOLLOWS)));
+        finish(INSPECTED(velu_start_resumption(client, packet, length, VELU_MORE_FOLLOWS)));
         break;
     case 'm':
-        finish(INSPECTED(velu_start_message(&client, (const uint8_t *)"21.5", 4)));
+        finish(INSPECTED(velu_start_message(client, (const uint8_t *)"21.5", 4)));
         say_hex("reply=", packet, get(VELU_ITEM_REPLY));
         say_hex("session=", packet, get(VELU_ITEM_FINGERPRINT));
         break;
 #ifdef EVERYTHING
     case 'g':
-        finish(INSPECTED(velu_start_registration(&client, &account, NULL)));
+        finish(INSPECTED(velu_start_registration(client, &account, NULL)));
         break;
     case 'e':
-        finish(INSPECTED(velu_start_enrolment(&client, &account, code)));
+        finish(INSPECTED(velu_start_enrolment(client, &account, code)));
         break;
     case 'p':
-        finish(INSPECTED(velu_start_preparation(&client)));
+        finish(INSPECTED(velu_start_preparation(client)));
         break;
     case 'c':
-        finish(INSPECTED(velu_start_password_change(&client, &account)));
+        finish(INSPECTED(velu_start_password_change(client, &account)));
         break;
     case 'x':
-        require(INSPECTED(velu_export(&client, "label", NULL, 0, packet, 32)));
+        require(INSPECTED(velu_export(client, "label", NULL, 0, packet, 32)));
         break;
     case 'o':
         account.evaluator = VELU_EVALUATOR_OPUS;
         break;
     case 'b':
-        require(INSPECTED(velu_start_login(&client, &account, 0)));
-        require(INSPECTED(velu_run(&client, &PLATFORM)));
+        require(INSPECTED(velu_start_login(client, &account, 0)));
+        require(INSPECTED(velu_run(client, &PLATFORM)));
         break;
     case 'G':
         in_one_call(velu_register);
@@ -202,9 +206,9 @@ int main(void) {
     link_out = board_open(":tt", WRITE_ONLY);
 
     if (entropy(NULL, packet, 32) != 0) require(VELU_STATUS_NO_ENTROPY);
-    require(INSPECTED(velu_open(&client, sizeof client, packet)));
+    require(INSPECTED(velu_open(client, sizeof client, packet)));
     while (*operations) operate(*operations++, code);
-    require(COUNTED(velu_close(&client)));
+    require(COUNTED(velu_close(client)));
 
     say_number("calibration=0x", board_calibrate());
     say_number("ticks=0x", ticks);
