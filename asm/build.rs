@@ -1,4 +1,4 @@
-//! Chooses the target's code, and refuses a target that cannot multiply in constant time.
+//! Chooses the target's code, and refuses a target on which a product would branch on a secret.
 //!
 //! - `velu_assembly`: there is field assembly.
 //! - `velu_fpu`: it is the Cortex-M assembly that keeps operands in floating-point registers.
@@ -42,9 +42,15 @@ fn main() {
             println!("cargo::error=VELU_FPU must be 0 or 1, not {softfp:?}");
         }
     }
+    if var("CARGO_CFG_TARGET_OS") == "none" && var("OPT_LEVEL") == "0" {
+        println!(
+            "cargo::warning=unoptimised, a login takes over twice its stated stack; set opt-level in this profile"
+        );
+    }
+    // No branch or address depends on a secret there, and released programs build for it.
     if is(&["thumbv7m-"]) {
         println!(
-            "cargo::error=a Cortex-M3's long multiplications take time that depends on their operands; build for thumbv6m-none-eabi, which it runs too"
+            "cargo::warning=a Cortex-M3's long multiplications take time that depends on their operands, and can leak secrets; build for thumbv6m-none-eabi, which it runs too"
         );
     }
     if arch.starts_with("riscv") && !has("m") {

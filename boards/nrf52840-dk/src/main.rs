@@ -1,10 +1,12 @@
 //! Nordic's nRF52840-DK: a Cortex-M4F at 64 MHz, with UART0 wired to the J-Link's serial port.
+//! P0.03 is the trigger.
 
 #![no_std]
 #![no_main]
 
+use embedded_hal::digital::OutputPin;
 use nrf52840_hal::Clocks;
-use nrf52840_hal::gpio::{Level, p0};
+use nrf52840_hal::gpio::{Level, Output, PushPull, p0};
 use nrf52840_hal::pac::{self, interrupt};
 use velu_board_support::fault;
 use velu_board_support::real::{self, Chip, InterruptNumber, NoEntropy, Port, Uart};
@@ -47,13 +49,17 @@ fn UARTE0_UART0() {
     PORT.serve();
 }
 
-struct Dk(pac::RNG);
+struct Dk(pac::RNG, p0::P0_03<Output<PushPull>>);
 
 impl Chip for Dk {
     const NAME: &'static str = "nrf52840-dk";
 
     fn uart_interrupt() -> impl InterruptNumber {
         pac::Interrupt::UARTE0_UART0
+    }
+
+    fn trigger(&mut self, high: bool) {
+        let Ok(()) = self.1.set_state(high.into());
     }
 
     fn noise(&mut self, samples: &mut [u8]) -> Result<(), NoEntropy> {
@@ -102,5 +108,9 @@ fn main() -> ! {
     uart.tasks_startrx.write(|w| w.tasks_startrx().set_bit());
     uart.tasks_starttx.write(|w| w.tasks_starttx().set_bit());
 
-    real::run(Dk(chip.RNG), &PORT, Uart0 { uart, sending: false })
+    real::run(
+        Dk(chip.RNG, pins.p0_03.into_push_pull_output(Level::Low)),
+        &PORT,
+        Uart0 { uart, sending: false },
+    )
 }

@@ -1,11 +1,13 @@
 //! The Raspberry Pi Pico 2: an RP2350's Cortex-M33 at 150 MHz, with UART0 on GP0 (TX) and GP1 (RX).
+//! GP2 is the trigger.
 
 #![no_std]
 #![no_main]
 
+use embedded_hal::digital::OutputPin;
 use rp235x_hal::fugit::RateExtU32;
-use rp235x_hal::gpio::bank0::{Gpio0, Gpio1};
-use rp235x_hal::gpio::{FunctionUart, Pin, Pins, PullNone, PullUp};
+use rp235x_hal::gpio::bank0::{Gpio0, Gpio1, Gpio2};
+use rp235x_hal::gpio::{FunctionSioOutput, FunctionUart, Pin, Pins, PullDown, PullNone, PullUp};
 use rp235x_hal::pac::{self, interrupt};
 use rp235x_hal::uart::{DataBits, Enabled, StopBits, UartConfig, UartPeripheral};
 use rp235x_hal::{Clock, Sio, Watchdog, block::ImageDef, clocks};
@@ -46,13 +48,17 @@ fn UART0_IRQ() {
     PORT.serve();
 }
 
-struct Pico2(pac::TRNG);
+struct Pico2(pac::TRNG, Pin<Gpio2, FunctionSioOutput, PullDown>);
 
 impl Chip for Pico2 {
     const NAME: &'static str = "pico2";
 
     fn uart_interrupt() -> impl InterruptNumber {
         pac::Interrupt::UART0_IRQ
+    }
+
+    fn trigger(&mut self, high: bool) {
+        let Ok(()) = self.1.set_state(high.into());
     }
 
     fn noise(&mut self, samples: &mut [u8]) -> Result<(), NoEntropy> {
@@ -99,6 +105,7 @@ fn main() -> ! {
     .unwrap();
 
     let pins = Pins::new(chip.IO_BANK0, chip.PADS_BANK0, Sio::new(chip.SIO).gpio_bank0, resets);
+    let trigger = pins.gpio2.into_push_pull_output();
     let pins: UartPins = (pins.gpio0.reconfigure(), pins.gpio1.reconfigure());
     let format = UartConfig::new(1.MHz(), DataBits::Eight, None, StopBits::One);
     let mut uart = UartPeripheral::new(chip.UART0, pins, resets)
@@ -111,5 +118,5 @@ fn main() -> ! {
     resets.reset().modify(|_, w| w.trng().clear_bit());
     while resets.reset_done().read().trng().bit_is_clear() {}
 
-    real::run(Pico2(chip.TRNG), &PORT, Uart0(uart))
+    real::run(Pico2(chip.TRNG, trigger), &PORT, Uart0(uart))
 }

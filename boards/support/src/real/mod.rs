@@ -46,6 +46,8 @@ pub trait Chip {
     fn uart_interrupt() -> impl InterruptNumber;
     /// Fills `samples` with raw noise that has at least one bit of min-entropy in each byte.
     fn noise(&mut self, samples: &mut [u8]) -> Result<(), NoEntropy>;
+    /// Sets the pin for an oscilloscope, if there is one.
+    fn trigger(&mut self, _high: bool) {}
 }
 
 /// Where a board keeps its UART for the interrupt handler.
@@ -163,6 +165,10 @@ impl<C: Chip> Board for Real<C> {
 
     fn take_stack_peak(&mut self) -> u32 {
         crate::stack::take_peak()
+    }
+
+    fn trigger(&mut self, high: bool) {
+        self.chip.trigger(high);
     }
 }
 
