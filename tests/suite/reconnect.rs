@@ -251,7 +251,11 @@ fn it_resumes_until_its_ticket_ends() {
 #[test]
 fn it_does_without_tickets_where_there_are_none() {
     with_each_driver(&["--ticket-lifetime", "0s"], |device, _| {
-        (0..7).for_each(|_| assert_eq!(device.report(&[]), (Ok(false), 2)));
+        for _ in 0..2 {
+            assert_eq!(device.report(&[]), (Ok(false), 2));
+            (0..6).for_each(|_| assert_eq!(device.report(&[]), (Ok(false), 1)));
+            device.now += HOUR * 24;
+        }
     });
 }
 
@@ -312,12 +316,13 @@ fn a_false_server_gets_five_logins_and_then_one_an_hour() {
         device.now += HOUR * 2;
         assert_eq!(spring(device), 2);
 
-        // A clock that starts again neither lifts the limit nor strands the device.
+        // A clock that starts again does not lift the limit, and takes one interval to recover.
         device.now = Duration::ZERO;
         assert_eq!(spring(device), 0);
         device.now = HOUR;
         assert_eq!(device.report(&trap[..1]), (Ok(false), 2));
-        assert_eq!(spring(device), 5);
+        // Letting a login through wins back no guess.
+        assert_eq!(spring(device), 1);
     });
 }
 

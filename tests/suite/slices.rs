@@ -23,6 +23,8 @@ struct Ran<T> {
     most_hooks: usize,
     /// Whether it was `receive` that failed.
     refused_at_once: bool,
+    /// The slices since the last message arrived.
+    last_slices: usize,
 }
 
 /// Runs a party, with at most `slices` calls of `work` before each of `next`.
@@ -37,12 +39,14 @@ fn run<P: Party>(
     let (cx, outbox) = (&mut seeded(7).with_hook(&mut hook), &mut Outbox::new());
     cx.set_sliced(slices > 0);
     let (mut party, mut sent, mut most_hooks, mut refused_at_once) = (start(cx), vec![], 0, false);
+    let mut last_slices = 0;
     let mut lap = || most_hooks = most_hooks.max(hooks.swap(0, Relaxed));
     let mut drive = || loop {
         for _ in 0..slices {
             if !party.work(cx).inspect(|_| lap())? {
                 break;
             }
+            last_slices += 1;
         }
         match party.next(outbox, cx).inspect(|_| lap())? {
             Step::Send => {
@@ -52,6 +56,7 @@ fn run<P: Party>(
             Step::Receive => {
                 let mut message = server.receive().unwrap();
                 meddle(&mut message);
+                last_slices = 0;
                 party.receive(&message, cx).inspect_err(|_| refused_at_once = true)?;
                 lap();
             }
@@ -63,7 +68,7 @@ fn run<P: Party>(
         assert_eq!(party.work(cx), Ok(false));
         assert_eq!(party.next(outbox, cx).err(), Some(Error::OutOfTurn));
     }
-    Ran { result, sent, most_hooks, refused_at_once }
+    Ran { result, sent, most_hooks, refused_at_once, last_slices }
 }
 
 fn log_in(
@@ -74,10 +79,10 @@ fn log_in(
 ) -> Ran<Vec<u8>> {
     let credentials = Credentials::for_suite(world.suite, "alice", b"secret").unwrap();
     let server = &mut Loopback::new(world.exchange(), seeded(8));
-    let Ran { result, sent, most_hooks, refused_at_once } =
+    let Ran { result, sent, most_hooks, refused_at_once, last_slices } =
         run(|cx| Login::new(&credentials, evaluator, cx).unwrap(), server, slices, meddle);
     let result = result.map(|logged_in| logged_in.export_key.expose().to_vec());
-    Ran { result, sent, most_hooks, refused_at_once }
+    Ran { result, sent, most_hooks, refused_at_once, last_slices }
 }
 
 /// Not at all, a little and then the rest at one go, and wholly.
@@ -129,18 +134,29 @@ fn in_the_isogeny_suite() {
     check(Suite::Isogeny, Evaluator::Ot);
 }
 
-#[test]
-fn a_bad_curve_is_refused_at_once_unless_the_context_is_sliced() {
-    let world = World::of(Suite::Hybrid, &mut |_| {});
+/// The spoiled curve is the message's last, and each validation takes three slices.
+fn refuses_a_bad_curve(suite: Suite, curves: usize, meddle: fn(&mut Vec<u8>)) {
+    let world = World::of(suite, &mut |_| {});
     for slices in [0, 1, usize::MAX] {
-        let ran = log_in(&world, Evaluator::Ot, slices, |message| {
-            if Kind::of(message) == Some(Kind::FinalCurve) {
-                message[1] ^= 1;
-            }
-        });
+        let ran = log_in(&world, Evaluator::Ot, slices, meddle);
         assert_eq!(ran.result, Err(Error::Curve(CurveFault::Ordinary)));
         assert_eq!(ran.refused_at_once, slices == 0);
+        assert!(ran.last_slices >= slices.min(3 * curves));
     }
+}
+
+#[test]
+fn a_bad_curve_is_refused_at_once_unless_the_context_is_sliced() {
+    refuses_a_bad_curve(Suite::Hybrid, 1, |message| {
+        if Kind::of(message) == Some(Kind::FinalCurve) {
+            message[1] ^= 1;
+        }
+    });
+    refuses_a_bad_curve(Suite::Isogeny, 33, |message| {
+        if Kind::of(message) == Some(Kind::Response) {
+            message[1 + 32 * 64] ^= 1;
+        }
+    });
 }
 
 /// A member that may have spoken first.

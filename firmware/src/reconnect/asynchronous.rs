@@ -31,7 +31,8 @@ impl<N: ConnectAsync, D: DelayNs, S: Storage> Driver<N, D, S> {
         buffers: &mut Buffers,
         cx: &mut Context<'_>,
     ) -> Result<Delivered<'b>, Stopped<N::Error>> {
-        let mut delivery = Delivery::new((request, reply), &mut self.storage, self.limits, now)?;
+        let kept = (&mut self.storage, &mut self.tickets_were_off);
+        let mut delivery = Delivery::new((request, reply), kept, self.limits, now)?;
         loop {
             let ticket = delivery.plan()?;
             let outcome = match (self.network.connect().await, &ticket) {

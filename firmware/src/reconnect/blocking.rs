@@ -24,7 +24,10 @@ impl<N: Connect, D: DelayNs, S: Storage> Driver<N, D, S> {
     /// Sends one message, and leaves the server's answer in `reply`.
     ///
     /// A message whose answer is lost is sent again, so number those that must take effect once.
-    /// `now` is the time on any clock that runs on between calls, and if possible across resets.
+    ///
+    /// The limit on logins recovers by `now`. Its clock must run on through sleep and resets, or else
+    /// the device must stay up for as long as [`Stopped::LoginsSpent`] says. The network must not be
+    /// able to set it.
     pub fn send<'b>(
         &mut self,
         request: &[u8],
@@ -33,7 +36,8 @@ impl<N: Connect, D: DelayNs, S: Storage> Driver<N, D, S> {
         buffers: &mut Buffers,
         cx: &mut Context,
     ) -> Result<Delivered<'b>, Stopped<N::Error>> {
-        let mut delivery = Delivery::new((request, reply), &mut self.storage, self.limits, now)?;
+        let kept = (&mut self.storage, &mut self.tickets_were_off);
+        let mut delivery = Delivery::new((request, reply), kept, self.limits, now)?;
         loop {
             let ticket = delivery.plan()?;
             let outcome = match (self.network.connect(), &ticket) {

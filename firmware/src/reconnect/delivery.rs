@@ -11,6 +11,9 @@ use velu_core::{Context, Refusal};
 use super::{Limits, Storage};
 use crate::Error;
 
+/// How long to believe that a server issues no tickets. Asking it again costs a login.
+const TICKETS_OFF: Duration = Duration::from_secs(86_400);
+
 /// A message that the server has answered.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -55,16 +58,17 @@ pub(super) struct Delivery<'a, 'b, S> {
     /// Whether the server has just refused the ticket.
     needs_login: bool,
     was_login: bool,
-    /// Whether this connection's login has been counted, and has yet to succeed.
-    is_counted: bool,
+    /// The debt before this connection's login was counted, until that succeeds.
+    debt_before: Option<Duration>,
     asks_ticket: bool,
-    tickets_are_off: bool,
+    /// When the server last said that it issues none.
+    tickets_were_off: &'a mut Option<Duration>,
 }
 
 impl<'a, 'b, S: Storage> Delivery<'a, 'b, S> {
     pub fn new<E>(
         (request, reply): (&'a [u8], &'b mut [u8]),
-        storage: &'a mut S,
+        (storage, tickets_were_off): (&'a mut S, &'a mut Option<Duration>),
         limits: Limits,
         now: Duration,
     ) -> Result<Self, Stopped<E>> {
@@ -81,9 +85,9 @@ impl<'a, 'b, S: Storage> Delivery<'a, 'b, S> {
             failures: 0,
             needs_login: false,
             was_login: false,
-            is_counted: false,
+            debt_before: None,
             asks_ticket: false,
-            tickets_are_off: false,
+            tickets_were_off,
         })
     }
 
@@ -91,8 +95,9 @@ impl<'a, 'b, S: Storage> Delivery<'a, 'b, S> {
     pub fn plan<E>(&mut self) -> Result<Option<Ticket>, Stopped<E>> {
         // A refusal can be forged, so the ticket is tried again after any other failure.
         let ticket = self.storage.ticket().filter(|_| !self.needs_login);
-        (self.was_login, self.needs_login, self.is_counted) = (ticket.is_none(), false, false);
-        self.asks_ticket = self.was_login && !self.tickets_are_off;
+        (self.was_login, self.needs_login, self.debt_before) = (ticket.is_none(), false, None);
+        let is_recent = |time: Duration| time.abs_diff(self.now) < TICKETS_OFF;
+        self.asks_ticket = self.was_login && !self.tickets_were_off.is_some_and(is_recent);
         if self.was_login {
             let debt = self.debt()?;
             let wait = self.limits.until_login(debt);
@@ -120,15 +125,16 @@ impl<'a, 'b, S: Storage> Delivery<'a, 'b, S> {
     /// Counts a login, once it has a connection.
     pub fn count_login<E>(&mut self) -> Result<(), Stopped<E>> {
         let debt = self.debt()?;
-        self.is_counted = true;
+        self.debt_before = Some(debt);
         self.store_debt(debt.saturating_add(self.limits.login_interval))
     }
 
-    /// Called when the server has proved itself, which no false one can.
-    fn forget_logins(&mut self) {
-        if core::mem::take(&mut self.is_counted) {
-            // If this is lost, they are forgotten in time.
-            let _ = self.storage.store_failures_end(Duration::ZERO);
+    /// Takes back the count of a login whose server has proved itself. Earlier failures stay counted:
+    /// whoever caused them can also let a login through.
+    fn refund_login(&mut self) {
+        if let Some(debt) = self.debt_before.take() {
+            // If this is lost, the login is forgotten in time.
+            let _ = self.store_debt::<()>(debt);
         }
     }
 
@@ -149,7 +155,7 @@ impl<'a, 'b, S: Storage> Delivery<'a, 'b, S> {
             return Ok(Duration::ZERO);
         }
         if refusal == Some(Refusal::TicketsOff) && self.asks_ticket {
-            (self.needs_login, self.tickets_are_off) = (true, true);
+            (self.needs_login, *self.tickets_were_off) = (true, Some(self.now));
             return Ok(Duration::ZERO);
         }
         if !may_pass(&error) {
@@ -196,7 +202,7 @@ fn may_pass<E>(error: &Error<E>) -> bool {
 impl<S: Storage> Script for Delivery<'_, '_, S> {
     fn follow_up(&mut self) -> FollowUp<'_> {
         // It is first asked when a login has succeeded.
-        self.forget_logins();
+        self.refund_login();
         match self.replied {
             Some(_) => FollowUp::End,
             None if self.asks_ticket => FollowUp::GetTicket,

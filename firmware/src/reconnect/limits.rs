@@ -15,7 +15,7 @@ pub struct Limits {
     pub first_wait: Duration,
     /// The longest wait: 5 minutes. If a server asks for more, the driver stops instead.
     pub longest_wait: Duration,
-    /// How many logins may fail in a row: 5. Each gives a false server one guess at the password.
+    /// How many failed logins it takes to stop further ones: 5. Each gives a false server one guess at the password.
     pub logins: u32,
     /// How long it takes for one of those to be forgotten: an hour.
     pub login_interval: Duration,

@@ -38,7 +38,6 @@ use velu_core::opaque::Credentials;
 use velu_core::oprf::Evaluator;
 
 /// A device's way to its server, for one account.
-#[non_exhaustive]
 pub struct Driver<N, D, S> {
     /// What opens connections.
     pub network: N,
@@ -52,6 +51,7 @@ pub struct Driver<N, D, S> {
     pub evaluator: Evaluator,
     /// How often to try.
     pub limits: Limits,
+    tickets_were_off: Option<core::time::Duration>,
 }
 
 impl<N, D, S> Driver<N, D, S> {
@@ -63,6 +63,14 @@ impl<N, D, S> Driver<N, D, S> {
         credentials: Credentials,
         evaluator: Evaluator,
     ) -> Self {
-        Self { network, delay, storage, credentials, evaluator, limits: Limits::default() }
+        Self {
+            network,
+            delay,
+            storage,
+            credentials,
+            evaluator,
+            limits: Limits::default(),
+            tickets_were_off: None,
+        }
     }
 }
