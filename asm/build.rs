@@ -3,6 +3,7 @@
 //! - `velu_assembly`: there is field assembly.
 //! - `velu_fpu`: it is the Cortex-M assembly that keeps operands in floating-point registers.
 //! - `velu_narrow`: a product has only 32 bits, as on Armv6-M.
+//! - `velu_no_dit`: firmware for AArch64 is not to look for data-independent timing.
 //! - `velu_ifma`: the processor may have AVX-512 IFMA.
 
 use std::env;
@@ -14,32 +15,38 @@ fn main() {
     let has = |name: &str| var("CARGO_CFG_TARGET_FEATURE").split(',').any(|found| found == name);
     let little_endian_64 =
         var("CARGO_CFG_TARGET_ENDIAN") == "little" && var("CARGO_CFG_TARGET_POINTER_WIDTH") == "64";
-    let umaal = is(&["thumbv7em", "thumbv8m.main"]);
+    let switch = |name: &str, default: bool| {
+        println!("cargo::rerun-if-env-changed={name}");
+        match var(name).as_str() {
+            "" => default,
+            "0" => false,
+            "1" => true,
+            other => {
+                println!("cargo::error={name} must be 0 or 1, not {other:?}");
+                default
+            }
+        }
+    };
+    let umaal = is(&["thumbv7em"]) || is(&["thumbv8m.main"]) && switch("VELU_DSP", true);
     let assembly = match arch.as_str() {
         "x86_64" | "aarch64" => little_endian_64,
         "riscv32" => has("m") && has("c") && !is(&["riscv32e"]),
         _ => umaal,
     };
-    let softfp = var("VELU_FPU");
     // IFMA's switch and its warning need an operating system.
     let hosted = ["CARGO_CFG_UNIX", "CARGO_CFG_WINDOWS"].iter().any(|name| env::var(name).is_ok());
 
     println!("cargo::rerun-if-changed=build.rs");
     for (name, set) in [
         ("velu_assembly", assembly),
-        ("velu_fpu", umaal && (target.ends_with("eabihf") || softfp == "1")),
+        ("velu_fpu", umaal && (target.ends_with("eabihf") || switch("VELU_FPU", false))),
+        ("velu_no_dit", arch == "aarch64" && !switch("VELU_DIT", true)),
         ("velu_narrow", is(&["thumbv6m", "thumbv8m.base"])),
         ("velu_ifma", hosted && arch == "x86_64"),
     ] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if set {
             println!("cargo::rustc-cfg={name}");
-        }
-    }
-    if umaal {
-        println!("cargo::rerun-if-env-changed=VELU_FPU");
-        if !["", "0", "1"].contains(&softfp.as_str()) {
-            println!("cargo::error=VELU_FPU must be 0 or 1, not {softfp:?}");
         }
     }
     if var("CARGO_CFG_TARGET_OS") == "none" && var("OPT_LEVEL") == "0" {

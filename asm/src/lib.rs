@@ -16,4 +16,4 @@ mod word;
 
 pub use backend::{Backend, backend, select};
 pub use field::{Arithmetic, Field, FieldVector, MAX_TERMS, Masks};
-pub use processor::clear_fpu;
+pub use processor::{Guard, clear_fpu};

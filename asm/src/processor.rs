@@ -2,14 +2,16 @@
 
 /// While it lives, an AArch64 processor that has data-independent timing has that turned on. When
 /// it goes, that is as it was, and no operand is left in a Cortex-M's floating-point registers.
-pub(crate) struct Guard {
+pub struct Guard {
     #[cfg(target_arch = "aarch64")]
     previous: Option<u64>,
 }
 
 impl Guard {
+    /// Every `run` holds one. So should other arithmetic on secrets.
     #[inline(always)]
-    pub(crate) fn new() -> Self {
+    #[must_use]
+    pub fn enter() -> Self {
         Self {
             #[cfg(target_arch = "aarch64")]
             previous: dit::is_available().then(|| dit::replace(dit::ON)),
@@ -65,8 +67,11 @@ mod dit {
 
     #[cfg(target_os = "none")]
     pub fn is_available() -> bool {
+        if cfg!(velu_no_dit) {
+            return false;
+        }
         let features: u64;
-        // SAFETY: firmware runs at EL1 or above, where this register can be read.
+        // SAFETY: this register can be read at EL1 and above, and a build for EL0 has left by now.
         unsafe {
             asm!("mrs {}, id_aa64pfr0_el1", out(reg) features, options(pure, nomem, nostack))
         };

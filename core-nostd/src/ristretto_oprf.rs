@@ -3,6 +3,7 @@
 use curve25519_dalek::ristretto::CompressedRistretto;
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use sha2::{Digest, Sha512};
+use velu_asm::Guard;
 use zeroize::Zeroizing;
 
 use crate::{Error, Secret};
@@ -40,6 +41,7 @@ pub fn multiply(scalar: &Scalar, element: &[u8; 32]) -> Result<Secret<32>, Error
 }
 
 fn encoded_product(scalar: &Scalar, point: &RistrettoPoint) -> Secret<32> {
+    let _guard = Guard::enter();
     Zeroizing::new(scalar * point).compress().0.into()
 }
 
@@ -73,6 +75,7 @@ impl Blinded {
     /// `blind` is an integer to be reduced.
     #[inline(never)]
     pub fn new(input: &Prehashed, blind: &Secret<64>) -> Self {
+        let _guard = Guard::enter();
         let blind = Zeroizing::new(Scalar::from_bytes_mod_order_wide(blind.expose()));
         let point = Zeroizing::new(RistrettoPoint::from_uniform_bytes(input.uniform.expose()));
         let request = *encoded_product(&blind, &point).expose();
@@ -82,6 +85,7 @@ impl Blinded {
     /// The OPRF's output.
     #[inline(never)]
     pub fn finalize(&self, evaluated: &[u8; 32]) -> Result<Secret<64>, Error> {
+        let _guard = Guard::enter();
         let unblinded = multiply(&Zeroizing::new(self.blind.invert()), evaluated)?;
         let parts = [&[0, 32][..], unblinded.expose(), b"Finalize"];
         let output = parts.iter().fold(self.finalizer.clone(), Digest::chain_update).finalize();

@@ -55,7 +55,7 @@ pub trait Job {
 /// This is the only way to the assembly, so it never runs on a processor that lacks it.
 #[inline]
 pub fn run<J: Job>(job: J) -> J::Output {
-    let _guard = crate::processor::Guard::new();
+    let _guard = crate::processor::Guard::enter();
     #[cfg(velu_assembly)]
     if crate::backend() == crate::Backend::Assembly {
         return job.run::<Assembly>();

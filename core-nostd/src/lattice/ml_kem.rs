@@ -4,6 +4,7 @@
 //! depends on the matrix's seed ρ. Nothing else does.
 
 use sha3::{Digest, Sha3_256, Sha3_512};
+use velu_asm::Guard;
 use velu_asm::ct::{Mask, Public, declassify};
 
 use super::polynomial::Polynomial;
@@ -136,6 +137,7 @@ impl MlKem {
     /// Writes the encapsulation key of the seed d ‖ z. In a PAKE or an OT, its vector is a secret.
     #[inline(never)]
     pub fn public_key(&self, seed: &Secret<64>, key: &mut [u8]) {
+        let _guard = Guard::enter();
         let mut scratch = Scratch::ZERO;
         self.generate(seed, key, &mut scratch);
     }
@@ -158,6 +160,7 @@ impl MlKem {
         ciphertext: &mut [u8],
     ) -> Result<Secret<32>, Error> {
         self.check(key)?;
+        let _guard = Guard::enter();
         let mut scratch = Scratch::ZERO;
         Ok(self.encrypt(key, m, &mut scratch, &mut |part, at| part.compress(&mut ciphertext[at])))
     }
@@ -165,6 +168,7 @@ impl MlKem {
     /// The shared secret. A spoiled ciphertext gives an unrelated one, never an error.
     #[inline(never)]
     pub fn decapsulate(&self, seed: &Secret<64>, ciphertext: &[u8]) -> Secret<32> {
+        let _guard = Guard::enter();
         let mut scratch = Scratch::ZERO;
         let mut key = Secret::<{ Self::BITS_768.key_bytes() }>::zero();
         let key = &mut key.expose_mut()[..self.key_bytes()];

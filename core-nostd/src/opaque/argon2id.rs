@@ -14,7 +14,9 @@ const SLICES: usize = 4;
 
 #[inline(never)]
 fn hash(parts: &[&[u8]]) -> Secret<64> {
-    finish(parts.iter().fold(Blake2b512::new(), Digest::chain_update))
+    let mut hash = Blake2b512::new();
+    parts.iter().for_each(|part| hash.update(part));
+    finish(hash)
 }
 
 fn finish(hash: Blake2b512) -> Secret<64> {
@@ -89,14 +91,26 @@ fn compress_onto(target: &mut Block, r: &mut Block) {
 }
 
 /// The tag of a password under a salt of 16 zeros. `memory` holds zeros, and is left so. It has a
-/// multiple of four blocks, from 8 to 512.
-#[inline(never)]
+/// multiple of four blocks, from 8 to 512. Each of the three parts has a frame of its own.
 pub fn one_lane_vartime(password: &Secret<64>, memory: &mut [Block], passes: u32) -> Secret<64> {
-    let (blocks, segment, mut r) = (memory.len(), memory.len() / SLICES, [0; 128]);
-    let header = [1, 64, blocks as u32, passes, VERSION, TYPE, 64].map(u32::to_le_bytes);
+    begin(password, memory, passes);
+    fill_vartime(memory, passes);
+    let tag = tag(&memory[memory.len() - 1]);
+    memory.as_flattened_mut().zeroize();
+    tag
+}
+
+#[inline(never)]
+fn begin(password: &Secret<64>, memory: &mut [Block], passes: u32) {
+    let header = [1, 64, memory.len() as u32, passes, VERSION, TYPE, 64].map(u32::to_le_bytes);
     let h0 = hash(&[header.as_flattened(), password.expose(), &16u32.to_le_bytes(), &[0; 24]]);
     (0..2).for_each(|index| begin_block(&h0, index, &mut memory[index as usize]));
+}
 
+#[inline(never)]
+fn fill_vartime(memory: &mut [Block], passes: u32) {
+    let (blocks, segment) = (memory.len(), memory.len() / SLICES);
+    let mut r = [0; 128];
     for pass in 0..passes {
         for index in if pass == 0 { 2 } else { 0 }..blocks {
             let (slice, offset) = (index / segment, index % segment);
@@ -128,8 +142,5 @@ pub fn one_lane_vartime(password: &Secret<64>, memory: &mut [Block], passes: u32
             compress_onto(&mut memory[index], &mut r);
         }
     }
-    let tag = tag(&memory[blocks - 1]);
     r.zeroize();
-    memory.as_flattened_mut().zeroize();
-    tag
 }

@@ -52,6 +52,6 @@ pub fn run_wide(job: impl WideJob) {
 
 /// Runs a job on the portable twin of the vector instructions, which is slow but runs anywhere.
 pub fn run_wide_twin(job: impl WideJob) {
-    let _guard = crate::processor::Guard::new();
+    let _guard = crate::processor::Guard::enter();
     job.run::<Wide<Twin>>();
 }

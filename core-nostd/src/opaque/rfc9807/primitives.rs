@@ -62,6 +62,7 @@ impl PrivateKey {
     }
 
     pub fn public_key(&self) -> [u8; 32] {
+        let _guard = velu_asm::Guard::enter();
         match self.0 {
             Group::Ristretto255 => RistrettoPoint::mul_base(&self.scalar()).compress().0,
             Group::Curve25519 => x25519::public_key(&self.1),

@@ -1,5 +1,7 @@
 //! The `hybrid` and `compact` suites.
 
+use core::cell::Cell;
+
 use velu_core::csidh::Element;
 use velu_core::internal::Compose;
 use velu_core::internal::opaque::pake::{OquakeResponse, Share};
@@ -41,9 +43,14 @@ fn refused_login(suite: Suite, secrets: &mut Secrets, reply: fn(usize, &mut Outb
     cx.set_sliced(true);
     let credentials = Credentials::for_suite(suite, "alice", password.expose());
     let mut login = Login::new(&credentials.expect("within the limits"), Evaluator::Ot, cx);
-    let outcome = server::converse(login.as_mut().expect("NR-OT is built"), cx, reply);
+    // The client's last message depends on all that it has computed, so every build must agree on it.
+    let last = Cell::new([0; 32]);
+    let outcome = server::converse(login.as_mut().expect("NR-OT is built"), cx, |turn, outbox| {
+        last.set(*digest(outbox.message()).expose());
+        reply(turn, outbox);
+    });
     assert!(matches!(outcome, Err(Error::Denied)), "the login must reach its refusal");
-    password
+    digest([*password.expose(), last.get()].as_flattened())
 }
 
 pub(crate) fn refused_hybrid_login(secrets: &mut Secrets) -> Digest {
