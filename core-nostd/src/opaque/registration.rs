@@ -167,6 +167,46 @@ impl Registration {
         self.stage = Stage::Envelope(state);
     }
 
+    // A state is large, so each of these keeps it out of the frames that an upload's steps lie on.
+
+    #[inline(never)]
+    fn end(&mut self) {
+        self.enter(State::Over);
+    }
+
+    #[inline(never)]
+    fn next_state(
+        &mut self,
+        outbox: &mut Outbox,
+        cx: &mut Context,
+    ) -> Result<Step<Registered>, Error> {
+        #[allow(irrefutable_let_patterns, reason = "each feature adds stages")]
+        let Stage::Envelope(state) = &mut self.stage else { return Err(Error::OutOfTurn) };
+        let state = mem::replace(state, State::Over);
+        let (state, step) = self.advance(state, outbox, cx)?;
+        self.awaits_receipt |= matches!(state, State::ExpectReceipt(_));
+        self.enter(state);
+        Ok(step)
+    }
+
+    #[cfg(any(feature = "compact", feature = "isogeny"))]
+    #[inline(never)]
+    fn after_upload(
+        &mut self,
+        step: Result<Step<Key>, Error>,
+        outbox: &mut Outbox,
+    ) -> Result<Step<Registered>, Error> {
+        match step.inspect_err(|_| self.end())?.into_flow() {
+            ControlFlow::Continue(step) => Ok(step),
+            ControlFlow::Break(export_key) => {
+                let (state, step) = self.upload(export_key, outbox);
+                self.awaits_receipt = true;
+                self.enter(state);
+                Ok(step)
+            }
+        }
+    }
+
     #[inline(never)]
     fn advance(
         &mut self,
@@ -257,32 +297,20 @@ impl Party for Registration {
     type Output = Registered;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Registered>, Error> {
-        let (state, step) = match &mut self.stage {
-            Stage::Envelope(state) => {
-                let state = mem::replace(state, State::Over);
-                self.advance(state, outbox, cx)?
-            }
+        match &mut self.stage {
+            Stage::Envelope(_) => self.next_state(outbox, cx),
             #[cfg(feature = "compact")]
             Stage::Verifier(upload) => {
                 let account = (&self.credentials, &self.invitation);
                 let step = upload.next(account, &mut self.transcript, outbox, cx);
-                match step.inspect_err(|_| self.enter(State::Over))?.into_flow() {
-                    ControlFlow::Continue(step) => return Ok(step),
-                    ControlFlow::Break(export_key) => self.upload(export_key, outbox),
-                }
+                self.after_upload(step, outbox)
             }
             #[cfg(feature = "isogeny")]
             Stage::Signed(upload) => {
                 let step = upload.next(&self.credentials, &mut self.transcript, outbox, cx);
-                match step.inspect_err(|_| self.enter(State::Over))?.into_flow() {
-                    ControlFlow::Continue(step) => return Ok(step),
-                    ControlFlow::Break(export_key) => self.upload(export_key, outbox),
-                }
+                self.after_upload(step, outbox)
             }
-        };
-        self.awaits_receipt |= matches!(state, State::ExpectReceipt(_));
-        self.enter(state);
-        Ok(step)
+        }
     }
 
     fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
@@ -298,12 +326,12 @@ impl Party for Registration {
             #[cfg(feature = "compact")]
             Stage::Verifier(upload) => {
                 let result = upload.receive(&mut self.transcript, message, cx);
-                result.inspect_err(|_| self.enter(State::Over))
+                result.inspect_err(|_| self.end())
             }
             #[cfg(feature = "isogeny")]
             Stage::Signed(upload) => {
                 let result = upload.receive(&mut self.transcript, message, cx);
-                result.inspect_err(|_| self.enter(State::Over))
+                result.inspect_err(|_| self.end())
             }
         }
     }
@@ -321,7 +349,7 @@ impl Party for Registration {
             #[cfg(feature = "isogeny")]
             Stage::Signed(upload) => upload.work(&self.credentials, cx),
         };
-        result.inspect_err(|_| self.enter(State::Over))
+        result.inspect_err(|_| self.end())
     }
 
     fn outcome_is_unknown(&self) -> bool {

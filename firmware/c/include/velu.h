@@ -14,10 +14,10 @@
 
 // The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
 // The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-#define VELU_CLIENT_STACK_BYTES 37888
+#define VELU_CLIENT_STACK_BYTES 36864
 
 // The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
-#define VELU_SMALL_STACK_BYTES 16384
+#define VELU_SMALL_STACK_BYTES 12800
 
 // The most bytes in a ticket, in any version. Keep this much flash for one, and its length.
 #define VELU_MAX_TICKET 160

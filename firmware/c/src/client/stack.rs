@@ -8,10 +8,10 @@ use crate::single::VELU_STACK_BYTES;
 
 /// The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
 /// The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-pub const VELU_CLIENT_STACK_BYTES: usize = 37888;
+pub const VELU_CLIENT_STACK_BYTES: usize = 36864;
 
 /// The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
-pub const VELU_SMALL_STACK_BYTES: usize = 16384;
+pub const VELU_SMALL_STACK_BYTES: usize = 12800;
 
 /// The most that the library's outermost frames take. They hold no secret.
 const OUTERMOST: usize = 256;
