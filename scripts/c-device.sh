@@ -36,11 +36,12 @@ configure_device() {
     rm -rf "$SCRATCH/device"
     cmake -S "$ROOT/firmware/c/tests/device" -B "$SCRATCH/device" -DCMAKE_SYSTEM_NAME=Generic \
         -DCMAKE_C_COMPILER="${TOOLS}gcc" -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_C_FLAGS="$3" \
-        -DPACKAGE="$1" -DSUITES="$2" -DFLASH="$CHIP_FLASH" -DRAM="$CHIP_RAM" -DSDK="${SDK:-}" "${@:4}"
+        -DPACKAGE="$1" -DSUITES="$2" -DFLASH="$CHIP_FLASH" -DRAM="$CHIP_RAM" -DSDK="${SDK:-}" \
+        -DSTACK="${STACK_BYTES:-98304}" "${@:4}"
 }
 
 # build_device PACKAGE SUITES FLAG...: builds the firmware for the chosen chip, and sets IMAGE.
-# If SDK is set, that goes through its glue.
+# If SDK is set, that goes through its glue. STACK_BYTES may set the size of its stack.
 build_device() {
     configure_device "$1" "$2" "$CHIP_FLAGS ${*:3}" >"$SCRATCH/cmake.log"
     grep -qx ".* Velu: using the libraries for $CHIP_ABI" "$SCRATCH/cmake.log" || die "CMake did not pick $CHIP_ABI"
@@ -68,11 +69,13 @@ boot() {
     fi
 }
 
+stated() { sed -n "s/^#define $1 //p" "$ROOT/firmware/c/include/velu.h"; }
+
 # within CONSTANT ARGUMENT...: boots, needs no more stack than the header's constant, and adds to PEAKS.
 within() {
     boot "${@:2}"
     PEAKS+=" $5=$STACK"
-    [ "$STACK" -le "$(sed -n "s/^#define $1 //p" "$ROOT/firmware/c/include/velu.h")" ] ||
+    [ "$STACK" -le "$(stated "$1")" ] ||
         die "the firmware for $CHIP_FLAGS took $STACK bytes of stack at '${*:2:4}', which is over $1"
 }
 

@@ -10,8 +10,6 @@ build_c_library() {
     thumbv7em-none-eabihf) flags=(-Ctarget-cpu=cortex-m4) ;;
     thumbv8m.main-none-eabihf) flags=(-Ctarget-cpu=cortex-m33) ;;
     esac
-    # Unrolled, SHA-256 and SHA-512 take 34 KB.
-    flags+=(--cfg 'sha2_backend_soft="compact"')
     # Unrolled, SHA-512 and SHA-256 take 34 KiB of flash.
     [[ $target != *-none* ]] || flags+=('--cfg=sha2_backend_soft="compact"')
     need_target "$target"
@@ -23,7 +21,7 @@ build_c_library() {
         need arm-none-eabi-ld:binutils-arm-none-eabi
         arm_attributes "$target" "$float_abi" | prelink "$built" "$copy" arm-none-eabi- armelf
         ;;
-    riscv32imc-unknown-none-elf)
+    riscv32imc-unknown-none-elf | riscv32imac-unknown-none-elf)
         need riscv64-unknown-elf-ld:binutils-riscv64-unknown-elf
         prelink "$built" "$copy" riscv64-unknown-elf- elf32lriscv -march=rv32imc -mabi=ilp32 </dev/null
         ;;
@@ -36,6 +34,7 @@ arm_attributes() {
     local fpu=fpv4-sp-d16
     case $1 in
     thumbv6m*) echo .arch armv6s-m && fpu=softvfp ;;
+    thumbv7m*) echo .arch armv7-m && fpu=softvfp ;;
     thumbv7em*) echo .arch armv7e-m ;;
     thumbv8m.base*) echo .arch armv8-m.base && fpu=softvfp ;;
     *) printf '%s\n' '.arch armv8-m.main' '.arch_extension dsp' && fpu=fpv5-sp-d16 ;;

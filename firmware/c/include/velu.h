@@ -14,7 +14,7 @@
 
 // The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
 // The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-#define VELU_CLIENT_STACK_BYTES 36864
+#define VELU_CLIENT_STACK_BYTES 35840
 
 // The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
 #define VELU_SMALL_STACK_BYTES 12800
@@ -289,7 +289,8 @@ typedef struct velu_keys {
 //
 // Any failure or misuse ends the connection and erases every secret in the client. Each later call
 // gives the same status, until `velu_open` or `velu_close`. The exception is a client that a call
-// cannot use at all, because it is null, misaligned, not zeroed, moved or in use: that is untouched.
+// cannot use at all, because it is null, misaligned, too small, not zeroed, moved or in use: that is
+// untouched, so check what `velu_open` gives.
 //
 // No call keeps a pointer, and each is safe if every pointer is null or valid until it returns,
 // no output overlaps another argument, and no other thread uses the client meanwhile.
@@ -377,7 +378,8 @@ uint32_t velu_retry_after(const struct velu_client *client);
 
 // Copies a `velu_item` out, between operations, and sets `*length` to its length. The rest of the
 // buffer is zeroed, and all of it after a failure. After `VELU_STATUS_TOO_SMALL`, `*length` is what
-// would have been enough.
+// would have been enough, but that ends the connection like any failure. `VELU_MAX_DATA` bytes hold any
+// reply, and `VELU_MAX_TICKET` any ticket.
 //
 // # Safety
 // As `velu_client` says.
@@ -401,7 +403,7 @@ velu_status velu_export(struct velu_client *client,
                         size_t length);
 
 // Checks a stored ticket without a connection. Unless `seconds` is null, it is set to how long the
-// ticket had left when it was issued, or to 0 after a failure.
+// ticket had left when it was issued, or to 0 after a failure. It needs `VELU_SMALL_STACK_BYTES`.
 //
 // # Safety
 // Each pointer is null or valid.

@@ -219,6 +219,8 @@ static velu_status reflected(void) {
 
 static void links(void) {
     int counts[] = {-1, 1 << 20, 0};
+    WHEN_FRESH(velu_step(&client), WRONG_ORDER);
+    WHEN_FRESH(velu_run(&client, &PLATFORM), WRONG_ORDER);
     IN_SESSION(message_over(NULL), NULL_ARGUMENT);
     IN_SESSION(message_over(&(velu_platform){.read = link_read}), NULL_ARGUMENT);
     IN_SESSION(message_over(&(velu_platform){.write = link_write}), NULL_ARGUMENT);

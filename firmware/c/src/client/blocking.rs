@@ -31,6 +31,7 @@ pub unsafe extern "C" fn velu_run(client: *mut Client, platform: *const Platform
 
 #[inline(always)]
 fn run(connection: &mut Connection, link: &mut Link) -> Result<Status, Status> {
+    connection.check_started()?;
     loop {
         match connection.need() {
             Status::Again => connection.step().map(|()| link.report_progress())?,

@@ -189,6 +189,11 @@ impl Connection {
         self.session_key = Some(session_key.clone());
     }
 
+    /// Fails if no operation has ever been started, which must not pass for one that has succeeded.
+    pub fn check_started(&self) -> Result<(), Status> {
+        if self.idle() == Ok(Phase::Fresh) { Err(Status::WrongOrder) } else { Ok(()) }
+    }
+
     /// What the caller is to do next.
     pub fn need(&self) -> Status {
         match self.table {

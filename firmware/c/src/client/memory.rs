@@ -17,7 +17,8 @@ use crate::status::Status;
 ///
 /// Any failure or misuse ends the connection and erases every secret in the client. Each later call
 /// gives the same status, until `velu_open` or `velu_close`. The exception is a client that a call
-/// cannot use at all, because it is null, misaligned, not zeroed, moved or in use: that is untouched.
+/// cannot use at all, because it is null, misaligned, too small, not zeroed, moved or in use: that is
+/// untouched, so check what `velu_open` gives.
 ///
 /// No call keeps a pointer, and each is safe if every pointer is null or valid until it returns,
 /// no output overlaps another argument, and no other thread uses the client meanwhile.

@@ -33,7 +33,8 @@ pub enum Item {
 
 /// Copies a `velu_item` out, between operations, and sets `*length` to its length. The rest of the
 /// buffer is zeroed, and all of it after a failure. After `VELU_STATUS_TOO_SMALL`, `*length` is what
-/// would have been enough.
+/// would have been enough, but that ends the connection like any failure. `VELU_MAX_DATA` bytes hold any
+/// reply, and `VELU_MAX_TICKET` any ticket.
 ///
 /// # Safety
 /// As `velu_client` says.
@@ -105,7 +106,7 @@ pub unsafe extern "C" fn velu_export(
 }
 
 /// Checks a stored ticket without a connection. Unless `seconds` is null, it is set to how long the
-/// ticket had left when it was issued, or to 0 after a failure.
+/// ticket had left when it was issued, or to 0 after a failure. It needs `VELU_SMALL_STACK_BYTES`.
 ///
 /// # Safety
 /// Each pointer is null or valid.

@@ -8,7 +8,7 @@ use crate::single::VELU_STACK_BYTES;
 
 /// The stack that any call on a `velu_client` needs on a microcontroller, in `hybrid` and `compact`.
 /// The other suites need `VELU_STACK_BYTES`. Add your own frames, and your interrupts'.
-pub const VELU_CLIENT_STACK_BYTES: usize = 36864;
+pub const VELU_CLIENT_STACK_BYTES: usize = 35840;
 
 /// The same for a resumed session, and for `VELU_STRETCH_SMALL` in a library with `compact` alone.
 pub const VELU_SMALL_STACK_BYTES: usize = 12800;

@@ -17,7 +17,8 @@ pub unsafe extern "C" fn velu_step(client: *mut Client) -> Status {
         Err(status) => return status,
     };
     let connection = lease.connection();
-    let result = connection.step().map(|()| connection.need());
+    let result =
+        connection.check_started().and_then(|()| connection.step()).map(|()| connection.need());
     lease.settle(result)
 }
 

@@ -1,4 +1,4 @@
-/* FLASH and RAM are addresses, from --defsym. No code goes to RAM. */
+/* FLASH and RAM are addresses, and STACK a size, from --defsym. No code goes to RAM. */
 ENTRY(reset)
 
 SECTIONS {
@@ -6,9 +6,10 @@ SECTIONS {
     .ARM.exidx : { *(.ARM.exidx*) }
     data_image = .;
 
-    /* The stack is below the statics, so it grows away from them. */
-    stack_bottom = RAM;
-    stack_top = RAM + 96K;
-    .data stack_top : AT(data_image) { data_start = .; *(.data .data.* .sdata .sdata.*) . = ALIGN(4); data_end = .; }
-    .bss : { *(.bss .bss.* .sbss .sbss.*) . = ALIGN(4); bss_end = .; }
+    .data RAM : AT(data_image) { data_start = .; *(.data .data.* .sdata .sdata.*) . = ALIGN(4); data_end = .; }
+    .bss : { *(.bss .bss.* .sbss .sbss.*) . = ALIGN(16); bss_end = .; }
+
+    /* The stack is just above the statics, so a call that goes beyond it spoils the client. */
+    stack_bottom = bss_end;
+    stack_top = stack_bottom + STACK;
 }

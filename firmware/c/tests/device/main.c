@@ -142,6 +142,7 @@ static void operate(char operation, const char *code) {
         break;
     case 'r':
         length = board_read(board_open("ticket", READ_ONLY), packet, sizeof packet);
+        require(INSPECTED(velu_check_ticket(packet, length, NULL)));
         finish(INSPECTED(velu_start_resumption(client, packet, length, VELU_MORE_FOLLOWS)));
         break;
     case 'm':
