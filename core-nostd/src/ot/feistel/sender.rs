@@ -2,8 +2,11 @@
 
 use std::mem;
 
+use ml_kem::EncapsulationKey768;
+use zeroize::Zeroizing;
+
 use super::branch::{Branch, transfers_in_part};
-use crate::lattice::ml_kem_768::{CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
+use crate::lattice::ml_kem_768::{CIPHERTEXT_BYTES, KEY_BYTES, VECTOR_BYTES};
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Offer};
@@ -63,8 +66,11 @@ impl Sender {
             vector::add(sum.expose_mut(), t);
             let key = Secret::<KEY_BYTES>::concat(&[sum.expose(), rho]);
             // Fresh randomness for each: half a ciphertext in common would let one bad key open all.
-            let mut ciphertext = [0; CIPHERTEXT_BYTES];
-            let shared = KEM.encapsulate(key.expose(), cx.secret().expose(), &mut ciphertext)?;
+            // A server has stack to spare, and the crate is quicker there than our own.
+            let key = EncapsulationKey768::new(key.expose().into()).or(Err(Error::KemKey))?;
+            let (ciphertext, shared) =
+                key.encapsulate_deterministic(cx.secret::<32>().expose().into());
+            let (ciphertext, shared) = (ciphertext.0, Secret::from(Zeroizing::new(shared).0));
             ciphertexts.push(ciphertext);
             self.secrets.push(shared);
         }

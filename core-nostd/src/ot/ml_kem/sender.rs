@@ -1,8 +1,11 @@
-//! The sender.
+//! The sender. A server has stack to spare, so it takes the `ml-kem` crate, which is quicker there.
 
 use std::collections::VecDeque;
 
-use super::branch::{Branch, CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
+use ml_kem::EncapsulationKey512;
+use zeroize::Zeroizing;
+
+use super::branch::{Branch, KEY_BYTES, VECTOR_BYTES};
 use crate::lattice::vector;
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, MAX_TRANSFERS, check_limits};
 use crate::ot::{self, Batch, Offer};
@@ -79,12 +82,13 @@ impl ot::Sender for Sender {
         }
         let mut reply = Vec::new();
         for (choice, key) in (0..).zip(branch_keys(batch, transfer, request)?) {
-            let mut ciphertext = [0; CIPHERTEXT_BYTES];
-            let shared = KEM.encapsulate(&key, cx.secret().expose(), &mut ciphertext)?;
+            let key = EncapsulationKey512::new(&key.into()).map_err(|_| Error::KemKey)?;
+            let (ciphertext, shared) =
+                key.encapsulate_deterministic(cx.secret::<32>().expose().into());
             let mut buffer = Secret::<MAX_MESSAGE_BYTES>::zero();
             let message = &mut buffer.expose_mut()[..batch.message_bytes];
             offer.message(transfer, choice, message);
-            Branch { batch, transfer, choice }.apply_pad(shared.expose(), message);
+            Branch { batch, transfer, choice }.apply_pad(&Zeroizing::new(shared), message);
             reply.extend_from_slice(&ciphertext);
             reply.extend_from_slice(message);
         }
