@@ -189,8 +189,13 @@ fn without_file_descriptors_a_client_hears_busy() {
     for files in [64, 30] {
         let limit = Rlimit { current: Some(files), maximum: Some(64) };
         prlimit(Some(Pid::from_child(&served.child)), Resource::Nofile, limit).unwrap();
-        let held: Vec<_> = (0..100).map(|_| TcpStream::connect(&served.address).unwrap()).collect();
-        served.client("login", "alice", "secret", &QUICK).fails(2, "busy");
+        // An earlier connection may give its descriptor back late, and the login then gets that one.
+        let mut held = Vec::new();
+        let mut logins = (0..5).map(|_| {
+            held.extend((0..100).map(|_| TcpStream::connect(&served.address).unwrap()));
+            served.client("login", "alice", "secret", &QUICK)
+        });
+        logins.find(|login| login.status != 0).expect("a refusal").fails(2, "busy");
         drop(held);
         eventually(|| quick_login(&mut served.connect(), "alice", "secret").is_ok());
     }
