@@ -2,6 +2,7 @@
 //!
 //! - `velu_assembly`: there is field assembly.
 //! - `velu_fpu`: it is the Cortex-M assembly that keeps operands in floating-point registers.
+//! - `velu_ram_code`: the hot Cortex-M routines are among the initialised data, and so in RAM.
 //! - `velu_narrow`: a product has only 32 bits, as on Armv6-M.
 //! - `velu_no_dit`: firmware for AArch64 is not to look for data-independent timing.
 //! - `velu_ifma`: the processor may have AVX-512 IFMA.
@@ -40,6 +41,7 @@ fn main() {
     for (name, set) in [
         ("velu_assembly", assembly),
         ("velu_fpu", umaal && (target.ends_with("eabihf") || switch("VELU_FPU", false))),
+        ("velu_ram_code", umaal && env::var("CARGO_FEATURE_RAM_CODE").is_ok()),
         ("velu_no_dit", arch == "aarch64" && !switch("VELU_DIT", true)),
         ("velu_narrow", is(&["thumbv6m", "thumbv8m.base"])),
         ("velu_ifma", hosted && arch == "x86_64"),
