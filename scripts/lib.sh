@@ -109,6 +109,20 @@ need_peer() {
     export VELU_PEER=$peer/bin/python
 }
 
+# Installs what scripts/chip runs on, and sets CHIP_PYTHON. Unicorn is under the GPL, so it is a tool
+# for tests, and nothing that Velu ships links it.
+need_unicorn() {
+    need cc:build-essential
+    CHIP_PYTHON=$(realpath -m "$TARGET_DIR/chip")/bin/python
+    "$CHIP_PYTHON" -c 'import elftools, unicorn' 2>/dev/null || alone install_unicorn
+}
+
+install_unicorn() {
+    make_venv "$TARGET_DIR/chip"
+    "$CHIP_PYTHON" -m pip install -q --disable-pip-version-check unicorn==2.1.4 pyelftools==0.33 >&2 ||
+        lacking "unicorn cannot be installed from PyPI"
+}
+
 # python_tool NAME ARGUMENT...: runs a tool from PyPI.
 python_tool() {
     local tools=$TARGET_DIR/python-tools

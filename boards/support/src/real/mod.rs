@@ -84,6 +84,14 @@ impl<U: Uart> Port<U> {
     }
 }
 
+/// One turn of a wait for the link. `scripts/chip` knows it by name, and skips to the next event.
+// SAFETY: nothing else has this name.
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn velu_wait_for_link() {
+    cortex_m::asm::nop();
+}
+
 /// Waits for a noise source, but not for ever: a million polls take tens of milliseconds.
 pub fn wait_for_noise(mut is_ready: impl FnMut() -> bool) -> Result<(), NoEntropy> {
     if (0..1_000_000).any(|_| is_ready()) { Ok(()) } else { Err(NoEntropy) }
@@ -124,6 +132,7 @@ impl<C> Read for Real<C> {
             if count > 0 || bytes.is_empty() {
                 return Ok(count);
             }
+            velu_wait_for_link();
         }
     }
 }
@@ -137,6 +146,7 @@ impl<C: Chip> Write for Real<C> {
                 NVIC::pend(C::uart_interrupt());
                 return Ok(count);
             }
+            velu_wait_for_link();
         }
     }
 
