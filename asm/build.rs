@@ -1,7 +1,7 @@
 //! Chooses the target's code, and refuses a target on which a product would branch on a secret.
 //!
 //! - `velu_assembly`: there is field assembly.
-//! - `velu_fpu`: it is the Cortex-M assembly that keeps operands in floating-point registers.
+//! - `velu_fpu`: the Cortex-M assembly may keep operands in floating-point registers.
 //! - `velu_ram_code`: the hot Cortex-M routines are among the initialised data, and so in RAM.
 //! - `velu_narrow`: a product has only 32 bits, as on Armv6-M.
 //! - `velu_no_dit`: firmware for AArch64 is not to look for data-independent timing.

@@ -1,4 +1,4 @@
-//! Binds the generated assembly, which offers the same five routines on every architecture.
+//! Binds the generated assembly, which offers the same five routines on x86-64, AArch64 and RV32.
 //!
 //! Results are returned by value, so the compiler has them written straight to their destination.
 
@@ -46,11 +46,6 @@ macro_rules! routines {
 routines!("sysv64", "x86_64", "", in_place: "mov rdx, rsi", "mov rsi, rdi", "jmp {mul}");
 #[cfg(target_arch = "aarch64")]
 routines!("C", "aarch64", "", in_place: "mov x8, x0", "b {mul}");
-// The Cortex-M4's instructions are a subset of the M33's.
-#[cfg(velu_fpu)]
-routines!("C", "armv8m", ".cpu cortex-m4\n.fpu fpv4-sp-d16", in_place: "mov r2, r1", "mov r1, r0", "b {mul}");
-#[cfg(all(target_arch = "arm", not(velu_fpu)))]
-routines!("C", "armv8m_no_fpu", ".cpu cortex-m4", in_place: "mov r2, r1", "mov r1, r0", "b {mul}");
 #[cfg(target_arch = "riscv32")]
 routines!("C", "rv32", "", in_place: "mv a2, a1", "mv a1, a0", "tail {mul}");
 // Only the other routines call these, and with a convention of their own.

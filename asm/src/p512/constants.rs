@@ -15,6 +15,18 @@ pub(super) const R_SQUARED: [u64; 8] = [
     0x5dae03ee2f5de3d0, 0x1e9248731776b371, 0xad5f166e20e4f52d, 0x4ed759aea6f3917e,
 ];
 
+#[cfg(all(velu_assembly, target_arch = "arm"))]
+pub(super) const LONG_R: [u64; 8] = [
+    0x3206af0baf849891, 0x38bb415753cf7dd7, 0x3088c71e5d3e1de8, 0x21c4cc5dabf9418f,
+    0x4bfc248db87cea21, 0x4770c39743290df4, 0xa4d3f8402678e510, 0x1979b90909dbe95c,
+];
+
+#[cfg(all(velu_assembly, target_arch = "arm"))]
+pub(super) const LONG_R_SQUARED: [u64; 8] = [
+    0x010cdb8e79cc8ff4, 0xa94d0b294387963b, 0xeea6856cf5aa5d58, 0x8f1f582b2b08751e,
+    0x721a563594d00b72, 0x72137ca8f118d53e, 0xd96d72628736b2d7, 0x0d2f1600860db726,
+];
+
 pub(super) const MINUS_P_INVERSE: u64 = 0x66c1301f632e294d;
 
 pub(super) const WIDE_P: [u64; 10] = [

@@ -7,8 +7,11 @@ use super::limbs::{BYTES, Limbs};
 use crate::ct::Mask;
 use crate::{Arithmetic, Field, FieldVector, MAX_TERMS};
 
-/// What a back end supplies. Inputs and outputs are below p; products are divided by 2^512.
+/// What a back end supplies. Products are divided by its radix R, an even power of two.
 pub(super) trait Routines: Copy {
+    const R: Limbs = Limbs::from_words(constants::R);
+    const R_SQUARED: Limbs = Limbs::from_words(constants::R_SQUARED);
+
     fn add(a: &Limbs, b: &Limbs) -> Limbs;
     fn sub(a: &Limbs, b: &Limbs) -> Limbs;
     fn mul(a: &Limbs, b: &Limbs) -> Limbs;
@@ -16,6 +19,22 @@ pub(super) trait Routines: Copy {
     fn square(a: &Limbs) -> Limbs;
     /// The slices have the same length, from 1 to [`MAX_TERMS`].
     fn dot(a: &[Fp<Self>], b: &[Fp<Self>]) -> Limbs;
+
+    /// Brings a result below p, where it may not be already.
+    #[inline(always)]
+    fn canonical(a: &Limbs) -> Limbs {
+        *a
+    }
+
+    #[inline(always)]
+    fn assign_if(a: &mut Limbs, b: &Limbs, mask: Mask) {
+        a.assign_if(b, mask);
+    }
+
+    #[inline(always)]
+    fn swap_if(a: &mut Limbs, b: &mut Limbs, mask: Mask) {
+        a.swap_if(b, mask);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +49,14 @@ impl<A> Fp<A> {
 }
 
 pub(super) const P: Limbs = Limbs::from_words(constants::P);
-const R_SQUARED: Limbs = Limbs::from_words(constants::R_SQUARED);
+
+/// Brings an integer below 2p to below p.
+#[inline(always)]
+pub(super) fn subtract_p_once(value: &Limbs) -> Limbs {
+    let (mut reduced, below) = value.overflowing_sub(&P);
+    reduced.assign_if(value, below);
+    reduced
+}
 
 impl<A: Routines> Field for Fp<A> {
     type Bytes = [u8; BYTES];
@@ -41,15 +67,15 @@ impl<A: Routines> Field for Fp<A> {
         let mut integer = Limbs::from_bytes(bytes);
         let (_, canonical) = integer.overflowing_sub(&P);
         integer.assign_if(&Limbs::ZERO, !canonical);
-        (Self::new(A::mul(&integer, &R_SQUARED)), canonical)
+        (Self::new(A::mul(&integer, &A::R_SQUARED)), canonical)
     }
 
     fn to_bytes(&self) -> [u8; BYTES] {
-        A::mul(&self.0, &Limbs::ONE).to_bytes()
+        A::canonical(&A::mul(&self.0, &Limbs::ONE)).to_bytes()
     }
 
     fn legendre_vartime(&self) -> i8 {
-        // 2^512 is a square, so Montgomery form does not change the symbol.
+        // R is a square, so Montgomery form does not change the symbol.
         self.0.jacobi_vartime(P)
     }
 }
@@ -58,7 +84,7 @@ impl<A: Routines> Arithmetic for Fp<A> {
     type Masks = Mask;
 
     const ZERO: Self = Self::new(Limbs::ZERO);
-    const ONE: Self = Self::new(Limbs::from_words(constants::R));
+    const ONE: Self = Self::new(A::R);
 
     #[inline(always)]
     fn add(&self, other: &Self) -> Self {
@@ -82,17 +108,17 @@ impl<A: Routines> Arithmetic for Fp<A> {
 
     #[inline]
     fn is_zero(&self) -> Mask {
-        self.0.is_zero()
+        A::canonical(&self.0).is_zero()
     }
 
     #[inline]
     fn assign_if(&mut self, other: &Self, mask: Mask) {
-        self.0.assign_if(&other.0, mask);
+        A::assign_if(&mut self.0, &other.0, mask);
     }
 
     #[inline]
     fn swap_if(&mut self, other: &mut Self, mask: Mask) {
-        self.0.swap_if(&mut other.0, mask);
+        A::swap_if(&mut self.0, &mut other.0, mask);
     }
 }
 

@@ -1,8 +1,9 @@
 //! The field of CSIDH-512, p = 4 · 3 · 5 ⋯ 373 · 587 − 1.
 //!
-//! An element is x · 2^512 mod p, always fully reduced, so equal elements have equal limbs.
+//! An element is in Montgomery form: x · 2^512 mod p, fully reduced, except in the Cortex-M assembly.
 
 #[cfg(velu_assembly)]
+#[cfg_attr(target_arch = "arm", path = "cortex_m.rs")]
 mod assembly;
 #[rustfmt::skip]
 mod constants;

@@ -1,7 +1,7 @@
 //! The portable twin: schoolbook products and word-by-word Montgomery reduction.
 
 use super::constants;
-use super::element::{Fp, P, Routines};
+use super::element::{Fp, P, Routines, subtract_p_once};
 use super::limbs::{LIMBS, Limbs};
 use crate::word;
 
@@ -42,14 +42,6 @@ fn reduce(low: &Limbs, high: &Limbs) -> Limbs {
     }
     // The quotient is at most p, so the sum is below 2p.
     Portable::add(&Limbs(core::array::from_fn(|i| wide[LIMBS + i])), high)
-}
-
-/// Brings an integer below 2p to below p.
-#[inline(always)]
-fn subtract_p_once(value: &Limbs) -> Limbs {
-    let (mut reduced, below) = value.overflowing_sub(&P);
-    reduced.assign_if(value, below);
-    reduced
 }
 
 impl Routines for Portable {

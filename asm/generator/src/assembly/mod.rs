@@ -1,9 +1,9 @@
 //! Unrolled field arithmetic on four architectures. The modules named for a prime write the
 //! special fields; those named for an architecture write CSIDH-512's, in Montgomery form.
 //!
-//! Every routine of the latter takes and returns fully reduced elements. `dot` sums up to five
-//! products, which needs 5p < 2 · 2^512. But for RV32, each listing has its constants after its last
-//! instruction.
+//! But on a Cortex-M, every routine of the latter takes and returns fully reduced elements. `dot` sums
+//! up to five products, which needs 5p < 2 · 2^512. But for RV32, each listing has its constants after
+//! its last instruction.
 
 #[macro_use]
 mod listing;
@@ -37,8 +37,16 @@ pub fn files() -> Vec<File> {
     };
 
     let mut constants = format!("// {HEADER}\n");
-    for (name, value) in [("P", p.clone()), ("R", &r % &p), ("R_SQUARED", &r * &r % &p)] {
-        constants += &format!("\npub(super) const {name}: [u64; 8] = [\n");
+    let long_r = BigUint::from(1u8) << armv8m::RADIX_BITS;
+    let cortex_m = "#[cfg(all(velu_assembly, target_arch = \"arm\"))]\n";
+    for (condition, name, value) in [
+        ("", "P", p.clone()),
+        ("", "R", &r % &p),
+        ("", "R_SQUARED", &r * &r % &p),
+        (cortex_m, "LONG_R", &long_r % &p),
+        (cortex_m, "LONG_R_SQUARED", &long_r * &long_r % &p),
+    ] {
+        constants += &format!("\n{condition}pub(super) const {name}: [u64; 8] = [\n");
         for line in value.to_u64_digits().chunks(4) {
             let words: Vec<_> = line.iter().map(|word| format!("{word:#018x},")).collect();
             constants += &format!("    {}\n", words.join(" "));
@@ -64,13 +72,14 @@ pub fn files() -> Vec<File> {
     for (folder, listings) in [
         ("x86_64", x86_64::routines()),
         ("aarch64", aarch64::routines()),
-        ("armv8m", armv8m::routines(modulus.minus_inverse as u32)),
-        ("armv8m_no_fpu", armv8m::routines(modulus.minus_inverse as u32).map(no_fpu::rewrite)),
     ] {
         for (name, listing) in ["add", "sub", "mul", "square", "dot"].iter().zip(listings) {
             let path = format!("asm/src/p512/{folder}/{name}.s");
             files.push(File::new(&path, listing.finish(&modulus)));
         }
+    }
+    for (name, listing) in armv8m::routines(&p) {
+        files.push(File::new(&format!("asm/src/p512/armv8m/{name}.s"), listing.0));
     }
     for (name, listing) in rv32::routines(&modulus) {
         files.push(File::new(&format!("asm/src/p512/rv32/{name}.s"), listing.0));
