@@ -4,7 +4,7 @@
 //! y-coordinate on the birational Edwards curve, which is also what the isogenies work with.
 
 use velu_asm::ct::Mask;
-use velu_asm::{Arithmetic, Field, FieldVector, Masks};
+use velu_asm::{Arithmetic, Field, FieldVector};
 
 /// A point, up to sign, on a curve or its twist: `y = X − Z` and `t = X + Z`, where x = X / Z.
 #[derive(Clone, Copy)]
@@ -72,19 +72,6 @@ pub(crate) struct Curve<F> {
     pub d: F,
 }
 
-/// A differential addition chain, whose contents and length may be secret.
-///
-/// It starts from (1, 2, 3). In state (a, b, a + b), a set bit keeps a and a clear one keeps b;
-/// the other is the difference for the next addition.
-#[derive(Clone, Copy)]
-pub(crate) struct Chain {
-    pub bits: u32,
-    pub length: u32,
-    /// Public bounds on `length`.
-    pub shortest: u32,
-    pub longest: u32,
-}
-
 impl<F: Field> Curve<F> {
     pub fn coefficient(&self) -> F {
         let (numerator, denominator) = self.fraction();
@@ -125,43 +112,6 @@ impl<F: Arithmetic> Curve<F> {
         let (yy, tt) = (point.y.square(), point.t.square());
         let (scaled, four_xz) = (yy.mul(&self.a.sub(&self.d)), tt.sub(&yy));
         Point::from_xz(&scaled.mul(&tt), &four_xz.mul(&self.a).add(&scaled).mul(&four_xz))
-    }
-
-    /// Removes a prime from a point's order, by multiplying along that prime's chain. A SIMD lane
-    /// without a chain keeps its point.
-    ///
-    /// A chain breaks down if one of its differences is at infinity. The point's order is then
-    /// below the prime and there is nothing to remove, so the point stays as it is.
-    pub fn remove_prime(&self, point: &mut Point<F>, chains: &[Option<Chain>]) {
-        let Some(shortest) = chains.iter().flatten().map(|chain| chain.shortest).min() else {
-            return;
-        };
-        let longest = chains.iter().flatten().map(|chain| chain.longest).fold(0, u32::max);
-        let bits = |lane: usize| chains[lane].map_or(0, |chain| chain.bits);
-        let length = |lane: usize| chains[lane].map_or(0, |chain| chain.length);
-
-        let (mut first, mut second) = (*point, self.double(point));
-        let mut third = second.add(point, point);
-        let mut result = Point::INFINITY;
-        // The three points change roles by changing references, which saves moving them.
-        let (mut a, mut b, mut sum) = (&mut first, &mut second, &mut third);
-        for i in 0..=longest {
-            if i == shortest {
-                result = *sum;
-            } else if i > shortest {
-                result.assign_if(sum, Masks::from_fn(|lane| Mask::equal(i, length(lane))));
-            }
-            if i < longest {
-                a.swap_if(b, Masks::from_fn(|lane| Mask::from_bit(bits(lane) >> i)));
-                a.replace_difference(sum, b);
-                (a, b, sum) = (b, sum, a);
-            }
-        }
-        let broken = result.x().is_zero();
-        point.assign_if(
-            &result,
-            Masks::from_fn(|lane| chains[lane].map_or(Mask::FALSE, |_| !broken.get(lane))),
-        );
     }
 }
 

@@ -84,26 +84,11 @@ impl Plan {
         })
     }
 
-    /// The cost of multiplying a fresh point by 4 and by the primes that no active batch uses.
-    fn cofactor_cost(&self, active: u32) -> f64 {
-        let batches = || {
-            (self.0.iter().enumerate())
-                .filter(move |(k, _)| active >> k & 1 == 1)
-                .map(|(_, batch)| batch)
-        };
-        let unused = |j: usize, used: fn(&Batch) -> usize| {
-            batches().fold(j, |i, batch| i + usize::from(used(batch) <= i))
-        };
-        let one =
-            |j| cost::multiplication(unused(j, |batch| batch.last), unused(j, |batch| batch.first));
-        12.0 + (0..COUNT - batches().count()).map(one).sum::<f64>()
-    }
-
     /// The mean cost of an action over `runs` simulated ones. The same runs serve every plan.
     pub fn cost(&self, runs: usize) -> f64 {
         let batches = &self.0;
         let strategy = Strategy::best(batches);
-        let mut round_costs = HashMap::new();
+        let (round, mut tree_costs) = (cost::round(), HashMap::new());
         let mut total = 0.0;
         for run in 0..runs {
             let mut rng = ChaCha8Rng::seed_from_u64(run as u64);
@@ -119,9 +104,7 @@ impl Plan {
                 if active == 0 {
                     break;
                 }
-                total += *round_costs.entry(active).or_insert_with(|| {
-                    cost::SAMPLE + self.cofactor_cost(active) + strategy.round_cost(active)
-                });
+                total += round + *tree_costs.entry(active).or_insert_with(|| strategy.round_cost(active));
                 let draws: [u32; MAX_BATCHES] = std::array::from_fn(|_| rng.next_u32());
                 for (k, batch) in batches.iter().enumerate() {
                     let found = draws[k] > u32::MAX / PRIMES[batch.first] as u32;
@@ -130,7 +113,7 @@ impl Plan {
             }
         }
         let isogenies =
-            batches.iter().enumerate().map(|(k, batch)| batch.steps as f64 * strategy.isogeny(k).0);
+            batches.iter().enumerate().map(|(k, batch)| batch.steps as f64 * strategy.step(k).0);
         2.0 * (total / runs as f64 + isogenies.sum::<f64>())
     }
 }

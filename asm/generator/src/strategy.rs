@@ -1,14 +1,14 @@
 //! The order in which a round turns one point into a kernel for each batch.
 //!
 //! A node splits its batches in two. The point is multiplied by the second part's primes to serve
-//! the first part; a copy, multiplied by the first part's primes, is pushed through those
-//! isogenies and then serves the second part.
+//! the first part; a copy is pushed through those isogenies, and then serves the second part.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::batch::Batch;
 use crate::cost;
+use crate::csidh512::PRIMES;
 
 pub struct Strategy {
     /// The first batch of each node's second part, in preorder.
@@ -16,11 +16,19 @@ pub struct Strategy {
     /// How many points each batch's isogeny carries.
     pushed: Vec<usize>,
     multiplications: Vec<f64>,
-    isogenies: Vec<[(f64, usize); cost::MAX_PUSHED + 1]>,
+    steps: Vec<[(f64, usize); cost::MAX_PUSHED + 1]>,
 }
 
 /// The best cost and split, for a range of batches and a number of points being pushed.
 type Memo = HashMap<(Range<usize>, usize), (f64, usize)>;
+
+/// The cost and baby steps of a batch's isogeny, with the tries that fail before it. Each of those
+/// multiplies the points instead.
+fn step(batch: &Batch, pushed: usize) -> (f64, usize) {
+    let (isogeny, babies) = cost::isogeny(batch.first, batch.last, pushed);
+    let failures = 1.0 / (PRIMES[batch.first] - 1) as f64;
+    (isogeny + failures * pushed as f64 * cost::multiplication(batch.first, batch.last), babies)
+}
 
 impl Strategy {
     /// The cheapest tree of splits, with each batch weighted by its steps.
@@ -32,10 +40,8 @@ impl Strategy {
                 .iter()
                 .map(|batch| cost::multiplication(batch.first, batch.last))
                 .collect(),
-            isogenies: (batches.iter())
-                .map(|batch| {
-                    std::array::from_fn(|pushed| cost::isogeny(batch.first, batch.last, pushed))
-                })
+            steps: (batches.iter())
+                .map(|batch| std::array::from_fn(|pushed| step(batch, pushed)))
                 .collect(),
         };
         strategy.record(batches, 0..batches.len(), 0, &mut Memo::new());
@@ -54,15 +60,14 @@ impl Strategy {
             return (f64::INFINITY, 0);
         }
         if range.len() == 1 {
-            return (weight(range.start) * self.isogenies[range.start][pushed].0, 0);
+            return (weight(range.start) * self.steps[range.start][pushed].0, 0);
         }
         if let Some(&known) = memo.get(&(range.clone(), pushed)) {
             return known;
         }
-        let own: f64 = range.clone().map(|k| weight(k) * self.multiplications[k]).sum();
         let mut best = (f64::INFINITY, 0);
         for split in range.start + 1..range.end {
-            let cost = own
+            let cost = (split..range.end).map(|k| weight(k) * self.multiplications[k]).sum::<f64>()
                 + self.solve(batches, range.start..split, pushed + 1, memo).0
                 + self.solve(batches, split..range.end, pushed, memo).0;
             if cost < best.0 {
@@ -83,9 +88,9 @@ impl Strategy {
         self.record(batches, split..range.end, pushed, memo);
     }
 
-    /// The cost and baby steps of a batch's isogeny.
-    pub fn isogeny(&self, batch: usize) -> (f64, usize) {
-        self.isogenies[batch][self.pushed[batch]]
+    /// The cost and baby steps of one of a batch's steps.
+    pub fn step(&self, batch: usize) -> (f64, usize) {
+        self.steps[batch][self.pushed[batch]]
     }
 
     /// The cost of the multiplications by primes in a round with this bit set of active batches.
@@ -101,7 +106,7 @@ impl Strategy {
         let sum = |part: &Range<usize>| -> f64 {
             part.clone().filter(|k| active >> k & 1 == 1).map(|k| self.multiplications[k]).sum()
         };
-        let own = if sum(&first) > 0.0 && sum(&second) > 0.0 { sum(&range) } else { 0.0 };
+        let own = if sum(&first) > 0.0 { sum(&second) } else { 0.0 };
         own + self.node_cost(node + first.len(), second, active)
             + self.node_cost(node + 1, first, active)
     }

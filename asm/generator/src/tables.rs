@@ -64,7 +64,7 @@ fn plan(name: &str, purpose: &str, plan: &Plan) -> String {
     let strategy = Strategy::best(&plan.0);
     let batches = plan.0.iter().enumerate().map(|(k, batch)| {
         let (first, last, steps, babies) =
-            (batch.first, batch.last, batch.steps, strategy.isogeny(k).1);
+            (batch.first, batch.last, batch.steps, strategy.step(k).1);
         format!("Batch {{ first: {first}, last: {last}, steps: {steps}, babies: {babies} }}")
     });
     let all_bounds = plan.bounds().map(|bounds| {

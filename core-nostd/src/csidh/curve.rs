@@ -7,7 +7,7 @@ use velu_asm::{Field, p512};
 use zeroize::ZeroizeOnDrop;
 
 use super::slice::Allowance;
-use super::{PRIME_COUNT, primes};
+use super::{PRIME_COUNT, chain};
 use crate::hash::Xof;
 use crate::montgomery::{self, Point};
 use crate::{CurveFault, Secret};
@@ -129,8 +129,7 @@ impl p512::Job for Resume<'_> {
             Point { y: F::from_bytes(&stored[0]).0, t: F::from_bytes(&stored[1]).0 }
         };
         while *removed < PRIME_COUNT && allowance.spend(1) {
-            let i = *removed;
-            curve.remove_prime(&mut point, &[Some(primes::select(i as u32, i..=i).1)]);
+            chain::remove_known(&curve, &mut point, *removed, Mask::TRUE);
             *removed += 1;
         }
         (stored[0], stored[1]) = (point.y.to_bytes(), point.t.to_bytes());

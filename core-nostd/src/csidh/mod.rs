@@ -17,6 +17,7 @@
 mod action;
 #[cfg(test)]
 mod census;
+mod chain;
 mod chunk;
 mod curve;
 mod element;
@@ -25,7 +26,6 @@ mod key;
 #[cfg(feature = "isogeny")]
 mod memo;
 mod plan;
-mod primes;
 mod reduction;
 mod schedule;
 mod slice;

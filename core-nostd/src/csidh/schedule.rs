@@ -2,20 +2,18 @@
 
 use velu_asm::ct::Mask;
 
+use super::chain::HiddenPrime;
 use super::plan::{Batch, Layout, MAX_BATCHES, Plan};
-use super::{PRIME_COUNT, primes};
 use crate::Context;
-use crate::montgomery::Chain;
 
 /// Each batch's step, if it takes part in the round. Which batches do is public.
 pub(super) type Steps = [Option<Step>; MAX_BATCHES];
 
-/// A batch's step in one round. Only the chain's bounds are public.
+/// A batch's step in one round. All of it is secret.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub index: u32,
-    pub degree: u32,
-    pub chain: Chain,
+    pub degree: HiddenPrime,
     pub real: Mask,
 }
 
@@ -35,35 +33,27 @@ pub(super) fn next_steps(
             |next: &Batch| next.first <= batch.last && done[k + 1] < next.steps.min(done[k]);
         if done[k] < batch.steps && !plan.batches.get(k + 1).is_some_and(ahead) {
             let (index, real) = layout.step(row, batch, start + u32::from(done[k]));
-            let (degree, chain) = primes::select(index, batch.primes());
-            steps[k] = Some(Step { index, degree, chain, real });
+            let degree = HiddenPrime::select(index, batch.primes());
+            steps[k] = Some(Step { index, degree, real });
         }
         start += u32::from(batch.steps);
     }
     steps
 }
 
-/// The chain of the j-th prime that no step uses. `None` if there are not so many, or no steps.
-pub(super) fn unused_prime(plan: &Plan, steps: &Steps, j: usize) -> Option<Chain> {
-    // Its index, and how low and how high that could be for any key.
-    let (mut index, mut low, mut high, mut used) = (j as u32, j, j, 0);
-    for (batch, step) in plan.batches.iter().zip(steps) {
-        let Some(step) = step else { continue };
-        index = index.wrapping_add((!Mask::less(index, step.index)).bit());
-        low += usize::from(usize::from(batch.last) <= low);
-        high += usize::from(usize::from(batch.first) <= high);
-        used += 1;
-    }
-    (used > 0 && j + used < PRIME_COUNT).then(|| primes::select(index, low..=high).1)
+/// Whether no real step has the prime of this index as its degree.
+pub(super) fn is_unused(steps: &Steps, index: usize) -> Mask {
+    let uses = |step: &Step| step.real & Mask::equal(step.index, index as u32);
+    steps.iter().flatten().fold(Mask::TRUE, |unused, step| unused & !uses(step))
 }
 
-/// Whether to take a step whose kernel was found, so that success does not depend on the degree.
+/// Whether a step succeeds. The chance is 1 − 1/`smallest` for every step of a batch, to within 2^-64.
 ///
-/// A point has a part of order ℓ with chance 1 − 1/ℓ. This coin lowers that to the chance for
-/// the batch's smallest prime, to within 2^-64.
-pub(super) fn coin(smallest: u32, degree: u32, cx: &mut Context) -> Mask {
-    let draw = u64::from_le_bytes(*cx.coins().expose());
-    let outcomes = smallest.wrapping_mul(degree.wrapping_sub(1));
+/// A real step needs a kernel, which a point has with chance 1 − 1/ℓ, and a coin makes up the
+/// difference. A dummy needs none, so the coin alone decides.
+pub(super) fn succeeds(step: &Step, smallest: u32, has_kernel: Mask, cx: &mut Context) -> Mask {
+    let (draw, degree) = (u64::from_le_bytes(*cx.coins().expose()), step.degree.value);
+    let outcomes = smallest.wrapping_mul(degree.wrapping_sub(step.real.bit()));
     let outcome = u128::from(draw).wrapping_mul(outcomes.into()) >> 64;
-    Mask::less(outcome as u32, (smallest - 1).wrapping_mul(degree))
+    Mask::less(outcome as u32, (smallest - 1).wrapping_mul(degree)) & (has_kernel | !step.real)
 }

@@ -16,11 +16,11 @@ use velu_asm::ct::{Mask, Public, declassify};
 use velu_asm::p512::BYTES;
 use velu_asm::{Arithmetic, Field, FieldVector, Masks};
 
-use super::PRIME_COUNT;
 use super::plan::{Layout, MAX_BATCHES, Plan};
-use super::schedule::{Steps, coin, next_steps, unused_prime};
+use super::schedule::{Steps, is_unused, next_steps, succeeds};
 use super::slice::Allowance;
 use super::tables::PRIMES;
+use super::{PRIME_COUNT, chain};
 use crate::Context;
 use crate::isogeny::{MAX_PUSHED, Shape, isogeny};
 use crate::montgomery::{Curve, Point};
@@ -32,7 +32,7 @@ pub(super) struct Position<const LANES: usize> {
     done: [[[u8; MAX_BATCHES]; 2]; LANES],
     /// The row of each lane that takes part in this round.
     rows: [Option<u8>; LANES],
-    /// For each lane and batch, whether its step has found a kernel in this round.
+    /// For each lane and batch, whether its step has succeeded in this round.
     taken: [[bool; MAX_BATCHES]; LANES],
     /// What each saved point is for.
     waiting: heapless::Vec<Subtree, MAX_PUSHED>,
@@ -42,9 +42,9 @@ pub(super) struct Position<const LANES: usize> {
 #[derive(Clone, Copy)]
 enum Piece {
     Sample,
-    /// Removes the j-th of the primes that no step uses from the point's order.
+    /// Removes the j-th prime from the point's order, unless a real step needs it.
     Clear(u8),
-    /// The point's order divides the product of the degrees of these batches' steps.
+    /// The point's order divides the product of the degrees of these batches' real steps.
     Descend(Subtree),
 }
 
@@ -76,7 +76,8 @@ impl<const LANES: usize> Position<LANES> {
 pub(super) struct Values<F> {
     pub curve: Curve<F>,
     point: Point<F>,
-    /// Points that wait for later batches, and are pushed through each isogeny until then.
+    /// Points that wait for later batches. Until then each step takes its degree out of their orders:
+    /// by its isogeny, or by a multiplication if it fails. A dummy's degree was never in them.
     saved: [Point<F>; MAX_PUSHED],
 }
 
@@ -211,8 +212,8 @@ where
     }
 
     fn clear(&mut self, j: u8) -> Piece {
-        let chains = self.steps.each_ref().map(|steps| unused_prime(self.plan, steps, j.into()));
-        self.values.curve.remove_prime(&mut self.values.point, &chains);
+        let unused = Masks::from_fn(|lane| is_unused(&self.steps[lane], j.into()));
+        chain::remove_known(&self.values.curve, &mut self.values.point, j.into(), unused);
         self.cx.report_progress();
         if usize::from(j) + 1 < PRIME_COUNT {
             return Piece::Clear(j + 1);
@@ -241,21 +242,14 @@ where
         if idle(first) {
             return Piece::Descend(second);
         }
-        self.values.saved[self.position.waiting.len()] = self.without(first);
-        self.values.point = self.without(second);
+        let Values { curve, point, saved } = &mut *self.values;
+        saved[self.position.waiting.len()] = *point;
+        for k in second.batches() {
+            let degrees = self.steps.each_ref().map(|steps| Some(steps[k]?.degree));
+            chain::remove_hidden(curve, point, &degrees);
+        }
         assert!(self.position.waiting.push(second).is_ok(), "the plans' trees are no deeper");
         Piece::Descend(first)
-    }
-
-    /// The point, with the degrees of these batches' steps removed from its order.
-    #[inline(never)]
-    fn without(&self, subtree: Subtree) -> Point<F> {
-        let mut point = self.values.point;
-        for k in subtree.batches() {
-            let chains = self.steps.each_ref().map(|steps| Some(steps[k]?.chain));
-            self.values.curve.remove_prime(&mut point, &chains);
-        }
-        point
     }
 
     /// Takes the isogeny of batch `k` in each lane where the point has the degree as its order.
@@ -267,15 +261,19 @@ where
         let (smallest, at_infinity) = (primes[0].value.into(), kernel.z().is_zero());
         let steps: [_; LANES] = array::from_fn(|lane| {
             let step = self.steps[lane][k]?;
-            let found = !at_infinity.get(lane) & coin(smallest, step.degree, self.cx);
+            let found = succeeds(&step, smallest, !at_infinity.get(lane), self.cx);
             self.position.taken[lane][k] = found.reveal(Public::StepOutcome);
             self.position.taken[lane][k].then_some(step)
         });
+        let failed: [_; LANES] = array::from_fn(|lane| {
+            Some(self.steps[lane][k].filter(|_| steps[lane].is_none())?.degree)
+        });
+        saved[..depth].iter_mut().for_each(|point| chain::remove_hidden(curve, point, &failed));
         if steps.iter().all(Option::is_none) {
             return;
         }
         let shape = Shape::new(primes.iter().map(|prime| prime.value.into()), batch.babies.into());
-        let degrees = steps.map(|step| step.map_or(smallest, |step| step.degree));
+        let degrees = steps.map(|step| step.map_or(smallest, |step| step.degree.value));
         let real = Masks::from_fn(|lane| steps[lane].map_or(Mask::FALSE, |step| step.real));
 
         let mut images = *saved;

@@ -81,7 +81,7 @@ pub(in crate::csidh) static PRIMES: [Prime; 74] = [
     Prime { value: 587, chain: 0x8d, length: 12 },
 ];
 
-/// The plan for fresh keys: 182 isogenies, and about 237,000 multiplications by the model.
+/// The plan for fresh keys: 182 isogenies, and about 230,000 multiplications by the model.
 pub(in crate::csidh) static KEY_PLAN: Plan = Plan {
     batches: &[
         Batch { first: 0, last: 1, steps: 4, babies: 0 },
@@ -98,7 +98,7 @@ pub(in crate::csidh) static KEY_PLAN: Plan = Plan {
         Batch { first: 51, last: 72, steps: 8, babies: 5 },
         Batch { first: 55, last: 73, steps: 5, babies: 5 },
     ],
-    splits: &[6, 3, 1, 2, 4, 5, 8, 7, 9, 10, 11, 12],
+    splits: &[7, 3, 1, 2, 5, 4, 6, 9, 8, 10, 11, 12],
     bounds: [
         Bounds { floor: 0, ceiling: 4, most: 4 },
         Bounds { floor: 0, ceiling: 4, most: 4 },
@@ -256,7 +256,7 @@ pub(in crate::csidh) static KEY_WEIGHTS: [&[u32]; 74] = [
     &[16777216, 16777216, 16777216, 16777216, 16777216, 16777216],
 ];
 
-/// The plan for reduced class-group elements: 248 isogenies, and about 329,000 multiplications by the model.
+/// The plan for reduced class-group elements: 248 isogenies, and about 320,000 multiplications by the model.
 pub(in crate::csidh) static ELEMENT_PLAN: Plan = Plan {
     batches: &[
         Batch { first: 0, last: 1, steps: 5, babies: 0 },
@@ -273,7 +273,7 @@ pub(in crate::csidh) static ELEMENT_PLAN: Plan = Plan {
         Batch { first: 50, last: 72, steps: 11, babies: 5 },
         Batch { first: 57, last: 73, steps: 5, babies: 5 },
     ],
-    splits: &[6, 3, 1, 2, 4, 5, 8, 7, 9, 10, 11, 12],
+    splits: &[7, 3, 1, 2, 5, 4, 6, 9, 8, 10, 11, 12],
     bounds: [
         Bounds { floor: 0, ceiling: 5, most: 5 },
         Bounds { floor: 0, ceiling: 13, most: 5 },
