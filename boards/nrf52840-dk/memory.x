@@ -4,9 +4,21 @@ MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 512K
   STACK : ORIGIN = 0x20000000, LENGTH = 64K
-  RAM   : ORIGIN = 0x20010000, LENGTH = 48K
+  RAM   : ORIGIN = 0x20010000, LENGTH = 36K
+  /* The RAM at 0x20019000, as the bus for code sees it. On the other bus, fetches would delay loads. */
+  CODE  : ORIGIN = 0x00819000, LENGTH = 28K
 }
 
 /* The stack is below the statics, so it grows away from them. */
 _stack_end = ORIGIN(STACK);
 _stack_start = ORIGIN(STACK) + LENGTH(STACK);
+
+/* `ram_code::load` copies this from flash. */
+SECTIONS
+{
+  .ram_code : ALIGN(4) { *(.data.velu_ram_code.*) . = ALIGN(4); } > CODE AT > FLASH
+} INSERT AFTER .rodata;
+
+_ram_code_start = ADDR(.ram_code);
+_ram_code_end = ADDR(.ram_code) + SIZEOF(.ram_code);
+_ram_code_image = LOADADDR(.ram_code);

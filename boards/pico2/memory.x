@@ -4,7 +4,8 @@ MEMORY
 {
   FLASH : ORIGIN = 0x10000000, LENGTH = 512K
   STACK : ORIGIN = 0x20000000, LENGTH = 64K
-  RAM   : ORIGIN = 0x20010000, LENGTH = 48K
+  /* The hot code is here too. These banks are not the stack's, so a fetch does not wait for a load. */
+  RAM   : ORIGIN = 0x20040000, LENGTH = 64K
 }
 
 /* The stack is below the statics, so it grows away from them. */

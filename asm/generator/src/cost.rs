@@ -50,7 +50,9 @@ pub fn isogeny(first: usize, last: usize, pushed: usize) -> (f64, usize) {
     let halves = || PRIMES[first..=last].iter().map(|prime| prime / 2);
     let finish = 2.0 * (SQUARE + 1.0 + ASSIGN) * (PRIMES[last].ilog2().max(3)) as f64
         + (2.0 + 2.0 * SQUARE + 4.0 * ADD + 4.0 * ASSIGN) * points;
-    let direct = |count: usize| count as f64 * (POINT_ADD + 2.0 + 2.0 * ASSIGN + (4.0 + 2.0 * (ADD + ASSIGN)) * points);
+    let direct = |count: usize| {
+        count as f64 * (POINT_ADD + 2.0 + 2.0 * ASSIGN + (4.0 + 2.0 * (ADD + ASSIGN)) * points)
+    };
     let mut best = (direct(PRIMES[last] / 2) - POINT_ADD + finish, 0);
     for b in 1..=MAX_BABIES {
         let giants = PRIMES[last] / 2 / (2 * b);
@@ -59,10 +61,7 @@ pub fn isogeny(first: usize, last: usize, pushed: usize) -> (f64, usize) {
             continue;
         }
         let baby = POINT_ADD + 6.0 + 2.0 * SQUARE + 3.0 * ADD + points * (2.0 * dot(2) + 1.0);
-        let giant = POINT_ADD
-            + 4.0
-            + b as f64
-            - (1.0 - SQUARE) * (b / 2 + 1) as f64
+        let giant = POINT_ADD + 4.0 + b as f64 - (1.0 - SQUARE) * (b / 2 + 1) as f64
             + 2.0 * (dot(b) + 1.0 + 2.0 * ADD)
             + points * (dot(b) + dot(b - 1) + 3.0 + 5.0 * ADD);
         let total = b as f64 * baby

@@ -104,7 +104,8 @@ impl Plan {
                 if active == 0 {
                     break;
                 }
-                total += round + *tree_costs.entry(active).or_insert_with(|| strategy.round_cost(active));
+                total += round
+                    + *tree_costs.entry(active).or_insert_with(|| strategy.round_cost(active));
                 let draws: [u32; MAX_BATCHES] = std::array::from_fn(|_| rng.next_u32());
                 for (k, batch) in batches.iter().enumerate() {
                     let found = draws[k] > u32::MAX / PRIMES[batch.first] as u32;

@@ -4,6 +4,8 @@
 #![no_std]
 #![no_main]
 
+mod ram_code;
+
 use embedded_hal::digital::OutputPin;
 use nrf52840_hal::Clocks;
 use nrf52840_hal::gpio::{Level, Output, PushPull, p0};
@@ -83,6 +85,7 @@ impl Chip for Dk {
 #[cortex_m_rt::entry]
 fn main() -> ! {
     fault::guard_stack_with_mpu();
+    ram_code::load();
     let chip = pac::Peripherals::take().unwrap();
     // The internal oscillator is too inexact for a UART.
     Clocks::new(chip.CLOCK).enable_ext_hfosc();

@@ -9,10 +9,10 @@
     add.w r6, r6, #1
     add.w r4, r4, r5
     cmp.w r4, r6
-    adc.w r12, lr, #0
+    adc r12, lr, #0
     add.w r6, r6, r6
     cmp.w r4, r6
-    adc.w r12, r12, #0
+    adc r12, r12, #0
     ldm.w r1!, {r4, r5, r6, r7}
     ldm.w r2!, {r8, r9, r10, r11}
     adds.w r4, r4, r8

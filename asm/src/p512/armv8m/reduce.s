@@ -355,7 +355,7 @@
     str.w r2, [sp, #100]
     str.w r3, [sp, #104]
     str.w r4, [sp, #108]
-    adc.w r12, r12, #0
+    adc r12, r12, #0
     str.w r12, [sp, #128]
 
     // find the multiple of p that clears columns 12..17

@@ -7,10 +7,10 @@
     adr.w r3, 9f
     mov.w lr, #0
     cmp.w r5, r4
-    adc.w r12, lr, #0
+    adc r12, lr, #0
     add.w r4, r4, r6
     cmp.w r5, r4
-    adc.w r12, r12, #0
+    adc r12, r12, #0
     ldm.w r1!, {r4, r5, r6, r7}
     ldm.w r2!, {r8, r9, r10, r11}
     subs.w r4, r4, r8

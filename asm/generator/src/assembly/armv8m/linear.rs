@@ -49,26 +49,38 @@ fn additive(
 /// Takes p away once for each time that the top words' sum exceeds p's.
 pub fn add(p: &BigUint) -> Listing {
     let minus_p = (BigUint::from(1u8) << (32 * N)) - p;
-    additive("[r0] = [r1] + [r2] mod p", p, ["adds", "adcs"], ("2^512 - p", &minus_p), &[
-        "add.w r6, r6, #1",
-        "add.w r4, r4, r5",
-        "cmp.w r4, r6",
-        "adc.w r12, lr, #0",
-        "add.w r6, r6, r6",
-        "cmp.w r4, r6",
-        "adc.w r12, r12, #0",
-    ])
+    additive(
+        "[r0] = [r1] + [r2] mod p",
+        p,
+        ["adds", "adcs"],
+        ("2^512 - p", &minus_p),
+        &[
+            "add.w r6, r6, #1",
+            "add.w r4, r4, r5",
+            "cmp.w r4, r6",
+            "adc r12, lr, #0",
+            "add.w r6, r6, r6",
+            "cmp.w r4, r6",
+            "adc r12, r12, #0",
+        ],
+    )
 }
 
 /// Adds p unless the top words show that the difference is positive, and again if it may be below −p.
 pub fn sub(p: &BigUint) -> Listing {
-    additive("[r0] = [r1] - [r2] mod p", p, ["subs", "sbcs"], ("p", p), &[
-        "cmp.w r5, r4",
-        "adc.w r12, lr, #0",
-        "add.w r4, r4, r6",
-        "cmp.w r5, r4",
-        "adc.w r12, r12, #0",
-    ])
+    additive(
+        "[r0] = [r1] - [r2] mod p",
+        p,
+        ["subs", "sbcs"],
+        ("p", p),
+        &[
+            "cmp.w r5, r4",
+            "adc r12, lr, #0",
+            "add.w r4, r4, r6",
+            "cmp.w r5, r4",
+            "adc r12, r12, #0",
+        ],
+    )
 }
 
 /// Works through `[r0]` in `X` and `[r1]` in `Y`. SEL takes its first operand if r2 is all ones,

@@ -45,7 +45,7 @@ fn fold(s: &mut Listing, start: usize) {
     pass.merge(s, start + N + 1, FOLDED - 1, false);
     // It is below 2^31, as the constant's top word is.
     let top = pass.window[FOLDED - 1];
-    emit!(s, "adc.w {top}, {top}, #0");
+    emit!(s, "adc {top}, {top}, #0");
     emit!(s, "str.w {top}, {}", frame(SPILL));
 }
 
