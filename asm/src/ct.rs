@@ -69,10 +69,15 @@ impl Mask {
     }
 
     /// Copies `source` over `target` if the mask is set, and touches both either way.
-    #[inline]
+    #[inline(never)]
     pub fn copy(self, target: &mut [u8], source: &[u8]) {
         debug_assert_eq!(target.len(), source.len());
-        for (target, source) in target.iter_mut().zip(source) {
+        let ((words, rest), source) = (target.as_chunks_mut(), source.as_chunks());
+        for (target, &source) in words.iter_mut().zip(source.0) {
+            *target =
+                self.select(u32::from_ne_bytes(source), u32::from_ne_bytes(*target)).to_ne_bytes();
+        }
+        for (target, source) in rest.iter_mut().zip(source.1) {
             *target ^= self.0 as u8 & (*target ^ source);
         }
     }

@@ -1,16 +1,23 @@
-//! Velu's lowest layer: field arithmetic in assembly, a portable twin of it, and the few
-//! constant-time tools that need a compiler barrier.
+//! Velu's lowest layer: field arithmetic in assembly, a portable twin of it, the inner loops of
+//! hashes and of ML-KEM, and the few constant-time tools that need a compiler barrier.
 //!
 //! This crate serves `velu-core` and has no stable interface of its own.
 
 #![no_std]
 #![expect(unsafe_code, reason = "this crate is where the assembly is called")]
 
+#[cfg(all(velu_assembly, target_arch = "arm"))]
+#[macro_use]
+mod cortex_m;
+
 mod backend;
+pub mod blake;
 pub mod ct;
 mod field;
+pub mod keccak;
 pub mod p512;
 mod processor;
+pub mod ring;
 pub mod special;
 mod word;
 

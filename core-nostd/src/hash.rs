@@ -1,18 +1,14 @@
 //! The SHA-3 functions that the protocols are built from.
 
-use cshake::digest::{ExtendableOutput, Update, XofReader};
-use cshake::{CShake, CShakeReader};
-
 use crate::Secret;
-
-const RATE_256: usize = 136;
+use crate::sponge::{Domain, RATE_256, Sponge};
 
 /// cSHAKE256, or cSHAKE128 for a rate of 168, with a label as its customisation string.
 #[derive(Clone)]
-pub struct Xof<const RATE: usize = RATE_256>(CShake<RATE>);
+pub struct Xof<const RATE: usize = RATE_256>(Sponge);
 
 /// The output of an [`Xof`].
-pub struct Stream<const RATE: usize = RATE_256>(CShakeReader<RATE>);
+pub struct Stream<const RATE: usize = RATE_256>(Sponge);
 
 impl Xof {
     /// cSHAKE256. With an empty label it is SHAKE256.
@@ -23,40 +19,41 @@ impl Xof {
 
 impl<const RATE: usize> Xof<RATE> {
     /// cSHAKE at the rate that the type names.
-    #[inline(never)]
+    #[inline(always)]
     pub fn with_rate(label: &str) -> Self {
-        Self(CShake::new_with_function_name(b"", label.as_bytes()))
+        let domain = if label.is_empty() { Domain::Shake } else { Domain::CShake };
+        let mut xof = Self(Sponge::new(RATE, domain));
+        if !label.is_empty() {
+            absorb_padded(&mut xof.0, RATE, &[b"", label.as_bytes()]);
+        }
+        xof
     }
 
     /// Appends bytes. Only the last part of an input may vary in length without a prefix.
     #[must_use]
     pub fn and(mut self, bytes: &[u8]) -> Self {
-        self.absorb(bytes);
+        self.0.absorb(bytes);
         self
     }
 
-    #[inline(never)]
-    fn absorb(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
-    }
-
     /// Ends the input.
-    #[inline(never)]
-    pub fn stream(self) -> Stream<RATE> {
-        Stream(self.0.finalize_xof())
+    pub fn stream(mut self) -> Stream<RATE> {
+        self.0.pad();
+        Stream(self.0)
     }
 
     /// The first `N` bytes of output.
-    pub fn finish<const N: usize>(self) -> Secret<N> {
-        self.stream().take()
+    pub fn finish<const N: usize>(mut self) -> Secret<N> {
+        let mut secret = Secret::zero();
+        self.0.finish(&[], secret.expose_mut());
+        secret
     }
 }
 
 impl<const RATE: usize> Stream<RATE> {
     /// Fills a slice with the next bytes.
-    #[inline(never)]
     pub fn fill(&mut self, bytes: &mut [u8]) {
-        self.0.read(bytes);
+        self.0.squeeze(bytes);
     }
 
     /// The next `N` bytes.
@@ -67,31 +64,42 @@ impl<const RATE: usize> Stream<RATE> {
     }
 }
 
+/// SP 800-185's digits of a number: its big-endian bytes without leading zeros, but at least one.
+fn digits(value: &[u8; 8]) -> &[u8] {
+    &value[value[..7].iter().take_while(|&&byte| byte == 0).count()..]
+}
+
+/// Absorbs `bytepad` of each string's `encode_string`, which fills whole blocks.
+#[inline(never)]
+fn absorb_padded(sponge: &mut Sponge, rate: usize, strings: &[&[u8]]) {
+    sponge.absorb(&[1, rate as u8]);
+    for string in strings {
+        let bits = (8 * string.len() as u64).to_be_bytes();
+        [&[digits(&bits).len() as u8], digits(&bits), string]
+            .iter()
+            .for_each(|part| sponge.absorb(part));
+    }
+    sponge.end_block();
+}
+
 /// KMAC256 (SP 800-185) of the concatenated `parts`.
 pub fn kmac<const N: usize>(key: &[u8], label: impl AsRef<[u8]>, parts: &[&[u8]]) -> Secret<N> {
-    kmac_stream(key, label.as_ref(), parts, N).take()
+    let mut tag = Secret::zero();
+    kmac_bytes(key, label.as_ref(), parts, tag.expose_mut());
+    tag
 }
 
 /// The same, with as many bytes as `output` holds.
 pub fn kmac_into(key: &[u8], label: &str, parts: &[&[u8]], output: &mut [u8]) {
-    kmac_stream(key, label.as_bytes(), parts, output.len()).fill(output);
+    kmac_bytes(key, label.as_bytes(), parts, output);
 }
 
 #[inline(never)]
-fn kmac_stream(key: &[u8], label: &[u8], parts: &[&[u8]], length: usize) -> Stream {
-    /// The big-endian bytes of `value` without leading zeros, but at least one.
-    fn digits(value: &[u8; 8]) -> &[u8] {
-        &value[value[..7].iter().take_while(|&&byte| byte == 0).count()..]
-    }
-    let (key_bits, output_bits) =
-        ((8 * key.len() as u64).to_be_bytes(), (8 * length as u64).to_be_bytes());
-    let (key_bits, output_bits) = (digits(&key_bits), digits(&output_bits));
-    let padding = (RATE_256 - (3 + key_bits.len() + key.len()) % RATE_256) % RATE_256;
-    let keyed = Xof::<RATE_256>(CShake::new_with_function_name(b"KMAC", label))
-        .and(&[1, RATE_256 as u8, key_bits.len() as u8])
-        .and(key_bits)
-        .and(key)
-        .and(&[0; RATE_256][..padding]);
-    let message = parts.iter().fold(keyed, |xof, part| xof.and(part));
-    message.and(output_bits).and(&[output_bits.len() as u8]).stream()
+fn kmac_bytes(key: &[u8], label: &[u8], parts: &[&[u8]], output: &mut [u8]) {
+    let mut sponge = Sponge::new(RATE_256, Domain::CShake);
+    absorb_padded(&mut sponge, RATE_256, &[b"KMAC", label]);
+    absorb_padded(&mut sponge, RATE_256, &[key]);
+    parts.iter().for_each(|part| sponge.absorb(part));
+    let bits = (8 * output.len() as u64).to_be_bytes();
+    sponge.finish(&[digits(&bits), &[digits(&bits).len() as u8]], output);
 }

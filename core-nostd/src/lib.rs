@@ -43,6 +43,7 @@ compile_error!("the feature `hybrid` needs the `ot` feature, the `opus` feature,
 mod context;
 mod error;
 mod secret;
+mod sponge;
 
 mod hash;
 pub mod wire;

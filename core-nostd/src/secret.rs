@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use zeroize::{Zeroize, ZeroizeOnDrop};
+use zeroize::{DefaultIsZeroes, ZeroizeOnDrop, optimization_barrier};
 
 /// Secret bytes, zeroed on drop and hidden from `Debug`.
 #[derive(Clone)]
@@ -44,7 +44,10 @@ impl<const N: usize> Secret<N> {
     pub(crate) fn concat(parts: &[&[u8]]) -> Self {
         debug_assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), N);
         let mut whole = Self::zero();
-        whole.0.iter_mut().zip(parts.iter().copied().flatten()).for_each(|(to, from)| *to = *from);
+        parts.iter().fold(0, |at, part| {
+            whole.0[at..][..part.len()].copy_from_slice(part);
+            at + part.len()
+        });
         whole
     }
 }
@@ -54,13 +57,16 @@ pub fn field<const N: usize>(bytes: &[u8], start: usize) -> &[u8; N] {
     bytes[start..].first_chunk().expect("the field lies within its array")
 }
 
+/// Zeroes integers as `memset` does, where `Zeroize` would store them one at a time. One copy for
+/// every length saves a device some kilobytes of flash.
+#[inline(never)]
+pub fn wipe<T: DefaultIsZeroes>(integers: &mut [T]) {
+    integers.fill(T::default());
+    optimization_barrier(integers);
+}
+
 impl<const N: usize> Drop for Secret<N> {
     fn drop(&mut self) {
-        /// One copy for every length, which saves a device some kilobytes of flash.
-        #[inline(never)]
-        fn wipe(bytes: &mut [u8]) {
-            bytes.zeroize();
-        }
         wipe(&mut self.0);
     }
 }

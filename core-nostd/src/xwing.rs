@@ -1,11 +1,10 @@
 //! The X-Wing KEM: ML-KEM-768 and X25519 (draft-connolly-cfrg-xwing-kem).
 
-use sha3::{Digest, Sha3_256};
-
 use crate::hash::Xof;
 use crate::lattice::ml_kem_768::{
     CIPHERTEXT_BYTES as LATTICE_CIPHERTEXT, KEM, KEY_BYTES as LATTICE_KEY,
 };
+use crate::sponge::sha3_256;
 use crate::x25519::{self, x25519};
 use crate::{Context, Error, Secret};
 
@@ -31,8 +30,7 @@ fn combine(
     ephemeral: &[u8; 32],
     recipient: &[u8; 32],
 ) -> Secret<32> {
-    let parts = [&lattice.expose()[..], curve.expose(), ephemeral, recipient, br"\.//^\"];
-    <[u8; 32]>::from(parts.iter().fold(Sha3_256::new(), Digest::chain_update).finalize()).into()
+    sha3_256(&[lattice.expose(), curve.expose(), ephemeral, recipient, br"\.//^\"]).into()
 }
 
 /// A secret key, as its seed.

@@ -4,10 +4,12 @@
 //! A polynomial is the integer whose digits in base q are its coefficients. A random multiple of
 //! q^256 is added, to fill 391 bytes.
 
-use crypto_bigint::{Limb, NonZero, Reciprocal, U320, Uint};
+use crypto_bigint::{Limb, NonZero, U320, Uint};
+use velu_asm::ct::Mask;
 use zeroize::Zeroizing;
 
-use super::vector::{Q, pack, unpack};
+use super::vector::{Q, digits, pack, unpack};
+use crate::secret::wipe;
 use crate::{Context, Secret};
 
 /// The length of a polynomial in an ML-KEM key.
@@ -50,21 +52,32 @@ pub fn encode(
 }
 
 /// Any bytes stand for a polynomial.
+///
+/// The integer is divided by q² again and again, in digits of 24 bits. Each digit of a quotient may
+/// be one too small, so that a remainder is below 1.4q² and the next digit below 1.4 · 2^24.
 #[inline(never)]
 pub fn decode(encoded: &[u8; ENCODED_BYTES], polynomial: &mut [u8; PACKED_BYTES]) {
-    const BY_PAIR: Reciprocal = Reciprocal::new(NonZero::<Limb>::new_unwrap(PAIR));
-    /// ⌈2^40 / q⌉, which divides every number below q² exactly.
-    const BY_Q: u64 = (1u64 << 40).div_ceil(Q as u64);
+    const BY_PAIR: u64 = (1 << 50) / (Q * Q) as u64;
 
-    let padded = Secret::<{ ENCODED_BYTES + 1 }>::concat(&[encoded, &[0]]);
-    let mut value = Zeroizing::new(Integer::from_le_slice(padded.expose()));
-    for pair in polynomial.as_chunks_mut().0 {
-        let digits;
-        (*value, digits) = value.div_rem_limb_with_reciprocal(&BY_PAIR);
-        let digits = u64::from(digits);
-        let high = digits.wrapping_mul(BY_Q) >> 40;
-        *pair = pack([digits.wrapping_sub(high.wrapping_mul(Q.into())) as u32, high as u32]);
+    let mut value = [0u32; ENCODED_BYTES.div_ceil(3)];
+    encoded
+        .iter()
+        .enumerate()
+        .for_each(|(i, &byte)| value[i / 3] |= u32::from(byte) << (8 * (i % 3)));
+    for (done, pair) in polynomial.as_chunks_mut().0.iter_mut().enumerate() {
+        // Each division takes off more than 23 bits.
+        let (length, mut rest) = ((8 * ENCODED_BYTES - 23 * done).div_ceil(24), 0u32);
+        for digit in value[..length].iter_mut().rev() {
+            let top = (rest << 6).wrapping_add(*digit >> 18);
+            let quotient = (u64::from(top).wrapping_mul(BY_PAIR) >> 32) as u32;
+            rest = (rest << 24).wrapping_add(*digit).wrapping_sub(quotient.wrapping_mul(Q * Q));
+            *digit = quotient;
+        }
+        let over = !Mask::less(rest, Q * Q);
+        value[0] = value[0].wrapping_add(over.bit());
+        *pair = pack(digits(rest.wrapping_sub(over.select(Q * Q, 0))));
     }
+    wipe(&mut value);
 }
 
 #[cfg(test)]

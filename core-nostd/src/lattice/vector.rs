@@ -6,7 +6,7 @@ use velu_asm::ct::Mask;
 
 use crate::Secret;
 
-pub const Q: u32 = 3329;
+pub const Q: u32 = velu_asm::ring::Q as u32;
 
 pub fn unpack([a, b, c]: [u8; 3]) -> [u32; 2] {
     let both = u32::from_le_bytes([a, b, c, 0]);
@@ -16,6 +16,15 @@ pub fn unpack([a, b, c]: [u8; 3]) -> [u32; 2] {
 pub fn pack([low, high]: [u32; 2]) -> [u8; 3] {
     let [a, b, c, _] = (low | high << 12).to_le_bytes();
     [a, b, c]
+}
+
+/// The two digits in base q of a number below q², the lower first.
+#[inline(always)]
+pub fn digits(number: u32) -> [u32; 2] {
+    /// ⌈2^40 / q⌉, which divides every such number exactly.
+    const BY_Q: u64 = (1u64 << 40).div_ceil(Q as u64);
+    let high = (u64::from(number).wrapping_mul(BY_Q) >> 40) as u32;
+    [number.wrapping_sub(high.wrapping_mul(Q)), high]
 }
 
 #[cfg(any(test, feature = "server"))]
@@ -46,21 +55,24 @@ pub fn subtract(target: &mut [u8], other: &[u8]) {
 /// Each 40 bytes are a fraction, and its first 16 digits in base q are the coefficients. That uses
 /// 188 of 320 bits, so each polynomial is within 2^-128 of uniform.
 pub fn sample(vector: &mut [u8], mut fill: impl FnMut(&mut [u8])) {
+    let mut fraction = Secret::<40>::zero();
     for group in vector.as_chunks_mut::<24>().0 {
-        let mut fraction = Secret::<40>::zero();
         fill(fraction.expose_mut());
-        let mut words: [u32; 10] =
-            core::array::from_fn(|i| u32::from_le_bytes(fraction.expose().as_chunks().0[i]));
-        let mut digit = || {
-            words.iter_mut().fold(0, |carry: u32, word| {
-                let product = u64::from(*word).wrapping_mul(Q.into()).wrapping_add(carry.into());
-                *word = product as u32;
-                (product >> 32) as u32
-            })
-        };
-        for pair in group.as_chunks_mut().0 {
-            *pair = pack([digit(), digit()]);
-        }
+        leading_digits(fraction.expose(), group);
+    }
+}
+
+#[inline(never)]
+fn leading_digits(fraction: &[u8; 40], group: &mut [u8; 24]) {
+    let mut words: [u32; 10] =
+        core::array::from_fn(|i| u32::from_le_bytes(fraction.as_chunks().0[i]));
+    for pair in group.as_chunks_mut().0 {
+        let [second, first] = digits(words.iter_mut().fold(0, |carry: u32, word| {
+            let product = u64::from(*word).wrapping_mul((Q * Q).into()).wrapping_add(carry.into());
+            *word = product as u32;
+            (product >> 32) as u32
+        }));
+        *pair = pack([first, second]);
     }
 }
 

@@ -1,9 +1,12 @@
 //! Argon2id (RFC 9106) in one lane, with one block beside its memory. The `argon2` crate takes
 //! 8 KB beside it, which is as much again as the smallest preset.
 
-use blake2::{Blake2b512, Digest};
+use core::iter::from_fn;
+
+use velu_asm::blake::permute_argon2_block;
 use zeroize::Zeroize;
 
+use super::blake2b::blake2b;
 use crate::Secret;
 
 pub type Block = [u64; 128];
@@ -12,81 +15,49 @@ const VERSION: u32 = 0x13;
 const TYPE: u32 = 2;
 const SLICES: usize = 4;
 
+/// BLAKE2b of some bytes between two runs of words.
 #[inline(never)]
-fn hash(parts: &[&[u8]]) -> Secret<64> {
-    let mut hash = Blake2b512::new();
-    parts.iter().for_each(|part| hash.update(part));
-    finish(hash)
-}
-
-fn finish(hash: Blake2b512) -> Secret<64> {
-    let mut output = Secret::zero();
-    hash.finalize_into(output.expose_mut().into());
-    output
+fn hash(before: &[u32], bytes: &Secret<64>, after: &[u32]) -> Secret<64> {
+    let (before, mut after) = (&mut before.iter().copied(), after.iter().copied());
+    let mut bytes = bytes.expose().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    blake2b(&mut from_fn(|| before.next().or_else(|| bytes.next()).or_else(|| after.next())))
 }
 
 /// H′ of H0 and an index, for one of the first two blocks.
 fn begin_block(h0: &Secret<64>, index: u32, block: &mut Block) {
-    let mut link = hash(&[&1024u32.to_le_bytes(), h0.expose(), &index.to_le_bytes(), &[0; 4]]);
+    let mut link = hash(&[1024], h0, &[index, 0]);
     // Each hash but the last is half overwritten by the next.
     for start in (0..=block.len() - 8).step_by(4) {
+        if start > 0 {
+            link = hash(&[], &link, &[]);
+        }
         let words = block[start..].iter_mut().zip(link.expose().as_chunks().0);
         words.for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
-        link = hash(&[link.expose()]);
     }
 }
 
 /// H′ of the last block.
 #[inline(never)]
 fn tag(block: &Block) -> Secret<64> {
-    let mut hash = Blake2b512::new_with_prefix(64u32.to_le_bytes());
-    block.iter().for_each(|word| hash.update(word.to_le_bytes()));
-    finish(hash)
+    let half = |i: usize| (block[i / 2] >> (32 * (i % 2))) as u32;
+    blake2b(&mut (0..=2 * block.len()).map(|i| i.checked_sub(1).map_or(64, half)))
 }
 
-/// GB, on four words of a block.
-#[inline(always)]
-fn mix(block: &mut Block, at: &[u8; 4]) {
-    let sum = |a: u64, b: u64| {
-        let product = u64::from(a as u32).wrapping_mul((b as u32).into());
-        a.wrapping_add(b).wrapping_add(product << 1)
-    };
-    let index = |input: usize| usize::from(at[input] % 128);
-    let (i, j, k, l) = (index(0), index(1), index(2), index(3));
-    let a = sum(block[i], block[j]);
-    let d = (block[l] ^ a).rotate_right(32);
-    let c = sum(block[k], d);
-    let b = (block[j] ^ c).rotate_right(24);
-    let a = sum(a, b);
-    let d = (d ^ a).rotate_right(16);
-    let c = sum(c, d);
-    (block[i], block[j], block[k], block[l]) = (a, (b ^ c).rotate_right(63), c, d);
-}
-
-/// For each GB of P on the rows and then on the columns, which words it takes.
-static MIXES: [[u8; 4]; 128] = {
-    let (mut mixes, mut n) = ([[0; 4]; 128], 0);
-    while n < 4 * 128 {
-        let (p, mix, input) = (n / 32, n / 4 % 8, n % 4);
-        let v = 4 * input + (mix + mix / 4 * input) % 4;
-        let word = if p < 8 { 16 * p + v } else { 2 * (p - 8) + v / 2 * 16 + v % 2 };
-        mixes[n / 4][input] = word as u8;
-        n += 1;
-    }
-    mixes
-};
-
-fn xor(target: &mut Block, other: &Block) {
-    target.iter_mut().zip(other).for_each(|(word, other)| *word ^= other);
-}
-
-/// XORs G's result onto `target`, given the XOR of its two inputs, which is spoiled.
 #[inline(never)]
-fn compress_onto(target: &mut Block, r: &mut Block) {
-    xor(target, r);
-    for at in &MIXES {
-        mix(r, at);
+fn xor(target: &mut Block, other: &Block) {
+    for (pair, other) in target.as_chunks_mut::<2>().0.iter_mut().zip(other.as_chunks::<2>().0) {
+        *pair = [pair[0] ^ other[0], pair[1] ^ other[1]];
     }
+}
+
+/// XORs G of two blocks onto a third. `r` is room to work in.
+#[inline(never)]
+fn compress_onto(target: &mut Block, [x, y]: [&Block; 2], r: &mut Block) {
+    for i in 0..r.len() {
+        r[i] = x[i] ^ y[i];
+        target[i] ^= r[i];
+    }
+    permute_argon2_block(r);
     xor(target, r);
 }
 
@@ -102,8 +73,8 @@ pub fn one_lane_vartime(password: &Secret<64>, memory: &mut [Block], passes: u32
 
 #[inline(never)]
 fn begin(password: &Secret<64>, memory: &mut [Block], passes: u32) {
-    let header = [1, 64, memory.len() as u32, passes, VERSION, TYPE, 64].map(u32::to_le_bytes);
-    let h0 = hash(&[header.as_flattened(), password.expose(), &16u32.to_le_bytes(), &[0; 24]]);
+    let header = [1, 64, memory.len() as u32, passes, VERSION, TYPE, 64];
+    let h0 = hash(&header, password, &[16, 0, 0, 0, 0, 0, 0]);
     (0..2).for_each(|index| begin_block(&h0, index, &mut memory[index as usize]));
 }
 
@@ -121,9 +92,9 @@ fn fill_vartime(memory: &mut [Block], passes: u32) {
                 let position = [0, 0, slice as u64, blocks as u64, passes.into(), TYPE.into(), 1];
                 memory[last][..position.len()].copy_from_slice(&position);
                 for _ in 0..2 {
-                    r.fill(0);
-                    r.swap_with_slice(&mut memory[last]);
-                    compress_onto(&mut memory[last], &mut r);
+                    r.copy_from_slice(&memory[last]);
+                    permute_argon2_block(&mut r);
+                    xor(&mut memory[last], &r);
                 }
             }
             let draw = if is_independent { memory[last][offset] } else { memory[previous][0] };
@@ -137,9 +108,15 @@ fn fill_vartime(memory: &mut [Block], passes: u32) {
             };
             let square = u64::from(draw as u32).pow(2) >> 32;
             let back = ((reach as u64 * square) >> 32) as usize;
-            r.copy_from_slice(&memory[previous]);
-            xor(&mut r, &memory[(start + reach - 1 - back) % blocks]);
-            compress_onto(&mut memory[index], &mut r);
+            let (before, rest) = memory.split_at_mut(index);
+            let (target, after) = rest.split_first_mut().expect("the index is a block's");
+            // No block refers to itself.
+            let other = |at: usize| before.get(at).unwrap_or_else(|| &after[at - index - 1]);
+            compress_onto(
+                target,
+                [other(previous), other((start + reach - 1 - back) % blocks)],
+                &mut r,
+            );
         }
     }
     r.zeroize();

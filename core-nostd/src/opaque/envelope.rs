@@ -3,11 +3,11 @@
 
 use core::marker::PhantomData;
 
-use sha3::{Digest, Sha3_256};
 use velu_asm::ct::Mask;
 
 use super::{Key, Stretch};
 use crate::hash::kmac;
+use crate::sponge::sha3_256;
 use crate::wire::{Compose, Kind};
 use crate::{Context, Error, Outbox, Secret};
 
@@ -82,7 +82,7 @@ pub type Password = RandomizedPassword<Kmac, 32>;
 
 /// Whom an envelope is between. The server's key is long, so only a hash is kept.
 pub(super) fn cleartext_credentials(server_key: &[u8], name: &[u8]) -> [u8; 32] {
-    Sha3_256::new().chain_update(server_key).chain_update(name).finalize().into()
+    sha3_256(&[server_key, name])
 }
 
 /// Masks or unmasks an envelope. The pad depends on the whole OPRF transcript, so any change to that

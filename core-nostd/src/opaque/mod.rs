@@ -9,6 +9,7 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod argon2id;
+mod blake2b;
 pub(crate) mod keys;
 pub(crate) mod limits;
 pub(crate) mod stretch;

@@ -2,24 +2,31 @@
 
 use core::ops::ControlFlow;
 
-use sha3::{Digest, Sha3_256};
-
+use crate::sponge::{Domain, RATE_256, Sponge};
 use crate::{Context, Error, Outbox, Party, Step};
 
 /// SHA3-256 of every message so far, in both directions, each after its length.
-#[derive(Clone, Default)]
-pub struct Transcript(Sha3_256);
+#[derive(Clone)]
+pub struct Transcript(Sponge);
+
+impl Default for Transcript {
+    fn default() -> Self {
+        Self(Sponge::new(RATE_256, Domain::Sha3))
+    }
+}
 
 impl Transcript {
     /// Records a message.
     pub fn add(&mut self, message: &[u8]) {
-        self.0.update((message.len() as u16).to_le_bytes());
-        self.0.update(message);
+        self.0.absorb(&(message.len() as u16).to_le_bytes());
+        self.0.absorb(message);
     }
 
     /// The hash so far.
     pub fn hash(&self) -> [u8; 32] {
-        self.0.clone().finalize().into()
+        let mut hash = [0; 32];
+        self.0.clone().finish(&[], &mut hash);
+        hash
     }
 
     /// Steps an inner party, and records what it sends.

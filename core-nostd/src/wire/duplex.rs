@@ -2,7 +2,9 @@
 //!
 //! A frame is encoded as its bytes are drawn out, and decoded as they arrive.
 
-use super::frame::{CHECKSUM, CRC, FrameError, HEADER, MAGIC, VERSION, header, restarts};
+use super::frame::{
+    CHECKSUM, CRC, FrameError, HEADER, MAGIC, VERSION, before_zero, header, restarts,
+};
 use super::message::{MAX_MESSAGE, Outbox};
 
 /// The most bytes after one of COBS's codes.
@@ -87,8 +89,8 @@ impl Duplex {
         self.at += usize::from(self.zero);
         let mut run = 0;
         loop {
-            let bytes = self.part(self.at + run).iter().take(BLOCK - run);
-            match bytes.take_while(|&&byte| byte != 0).count() {
+            let bytes = self.part(self.at + run);
+            match before_zero(&bytes[..bytes.len().min(BLOCK - run)]) {
                 0 => break,
                 more => run += more,
             }
@@ -140,7 +142,7 @@ impl Duplex {
             // Nearly every byte is copied here.
             let due = (HEADER + self.declared()).saturating_sub(self.at).min(self.left);
             if self.at >= HEADER && due > 0 {
-                let count = input.iter().take(due).take_while(|&&byte| byte != 0).count();
+                let count = before_zero(&input[..input.len().min(due)]);
                 let run = input.split_off(..count).unwrap_or_default();
                 self.message.bytes.extend_from_slice(run).or(Err(FrameError::Oversized))?;
                 (self.at, self.left) = (self.at + count, self.left - count);

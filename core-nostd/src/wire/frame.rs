@@ -62,6 +62,32 @@ pub(super) fn restarts(message: &[u8]) -> bool {
     matches!(message, [0x40 | 0x41, ..])
 }
 
+/// How many bytes come before the first zero, or all of them. It looks at a word at a time.
+#[inline(never)]
+pub(super) fn before_zero(bytes: &[u8]) -> usize {
+    let has_no_zero = |word: &&[u8; 4]| {
+        let word = u32::from_le_bytes(**word);
+        word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 == 0
+    };
+    let start = 4 * bytes.as_chunks().0.iter().take_while(has_no_zero).count();
+    start + bytes[start..].iter().take_while(|&&byte| byte != 0).count()
+}
+
+/// Undoes COBS in bytes that have no zero, a block at a time, and gives their new length. `None` if
+/// the last block is short.
+fn decode_in_place(bytes: &mut [u8]) -> Option<usize> {
+    let (mut from, mut to) = (0, 0);
+    while let Some(&code) = bytes.get(from) {
+        let end = Some(from + usize::from(code)).filter(|&end| end <= bytes.len())?;
+        bytes.copy_within(from + 1..end, to);
+        (from, to) = (end, to + usize::from(code) - 1);
+        if code < u8::MAX && from < bytes.len() {
+            (bytes[to], to) = (0, to + 1);
+        }
+    }
+    Some(to)
+}
+
 pub(super) fn header(sequence: u16, message: &[u8]) -> [u8; HEADER] {
     let ([s0, s1], [l0, l1]) = (sequence.to_le_bytes(), (message.len() as u16).to_le_bytes());
     [MAGIC[0], MAGIC[1], VERSION, s0, s1, l0, l1]
@@ -136,19 +162,23 @@ impl Decoder {
         if core::mem::take(&mut self.ended) {
             self.bytes.clear();
         }
-        while let Some(&byte) = input.split_off_first() {
+        loop {
+            // Nearly every byte is copied here.
+            let room = &input[..input.len().min(MAX_FRAME - self.bytes.len())];
+            let run = input.split_off(..before_zero(room)).unwrap_or_default();
+            self.bytes.extend_from_slice(run).expect("the run fits");
+            let &byte = input.split_off_first()?;
             if byte == 0 {
                 if !core::mem::take(&mut self.skipping) && !self.bytes.is_empty() {
                     self.ended = true;
                     return Some(self.open());
                 }
                 self.bytes.clear();
-            } else if self.bytes.push(byte).is_err() && !self.skipping {
+            } else if !self.skipping {
                 self.skipping = true;
                 return Some(self.check_start().and(Err(FrameError::Oversized)));
             }
         }
-        None
     }
 
     /// The message of the frame that [`feed`](Self::feed) has just accepted.
@@ -173,7 +203,7 @@ impl Decoder {
 
     fn open(&mut self) -> Result<(), FrameError> {
         self.check_start()?;
-        let length = cobs::decode_in_place(&mut self.bytes).map_err(|_| FrameError::Truncated)?;
+        let length = decode_in_place(&mut self.bytes).ok_or(FrameError::Truncated)?;
         let (body, checksum) =
             self.bytes[..length].split_last_chunk().ok_or(FrameError::Truncated)?;
         let (&[.., s0, s1, l0, l1], message) =
@@ -232,5 +262,17 @@ impl Numbered for Decoder {
 
     fn next_number(&self) -> u16 {
         self.sequence
+    }
+}
+
+#[test]
+fn blocks_are_decoded_as_by_the_cobs_crate() {
+    let mut cx = crate::Context::seeded(1);
+    for (length, floor) in (1..600).flat_map(|length| [1, 250].map(|floor| (length, floor))) {
+        // Small codes often end with the bytes, and large ones often fill a block.
+        let code = |byte: u8| floor + byte % 6;
+        let (mut ours, mut theirs) = [cx.nonce::<600>().map(code); 2].into();
+        let theirs = cobs::decode_in_place(&mut theirs[..length]).ok().map(|end| &theirs[..end]);
+        assert_eq!(decode_in_place(&mut ours[..length]).map(|end| &ours[..end]), theirs);
     }
 }

@@ -10,12 +10,16 @@ mod listing;
 
 mod aarch64;
 mod armv8m;
+mod blake;
 mod division;
+mod keccak;
 mod no_fpu;
 mod p127;
 mod p25519;
 mod p747;
+mod ring;
 mod rv32;
+mod schedule;
 mod x86_64;
 
 use listing::{Modulus, special};
@@ -83,5 +87,6 @@ pub fn files() -> Vec<File> {
     }
     files.extend(special("x86_64", [("division_steps", division::x86_64())]));
     files.extend([p25519::files(), p127::files(), p747::files()].into_iter().flatten());
+    files.extend(keccak::files().into_iter().chain(ring::files()).chain(blake::files()));
     files
 }

@@ -7,7 +7,7 @@ use velu_asm::ct::Mask;
 use super::branch::{Branch, transfers_in_part};
 use crate::hash::Xof;
 use crate::lattice::ml_kem_768::{CIPHERTEXT_BYTES, KEM, KEY_BYTES, VECTOR_BYTES};
-use crate::lattice::vector;
+use crate::lattice::{ml_kem, vector};
 use crate::ot::limits::{BRANCHES, CHOICE_BITS, MAX_MESSAGE_BYTES, check_limits};
 use crate::ot::{self, Batch, Selection};
 use crate::wire::{Compose, Kind, Reader};
@@ -71,8 +71,8 @@ impl<const N: usize> Pads<N> {
     }
 }
 
-/// Sends every request and then reads every ciphertext. It keeps one seed for the whole batch, and
-/// makes each transfer's key twice. Whoever drives it drops it after an error.
+/// Sends every request and then reads every ciphertext. It keeps one seed for the whole batch, and each
+/// key's hash where that transfer's secret will be. Whoever drives it drops it after an error.
 pub(crate) struct Preparation<const N: usize> {
     /// `None` once they have been handed over.
     pads: Option<Pads<N>>,
@@ -87,14 +87,17 @@ fn key_seed(seed: &Secret<32>, transfer: usize) -> Secret<64> {
     Xof::new("velu feistel key").and(seed.expose()).and(&(transfer as u16).to_le_bytes()).finish()
 }
 
+/// Writes a request, and returns its key's hash.
 #[inline(never)]
-fn request(branch: Branch, seed: &Secret<32>, outbox: &mut Outbox, cx: &mut Context) {
+fn request(branch: Branch, seed: &Secret<32>, outbox: &mut Outbox, cx: &mut Context) -> Secret<32> {
     let (mut key, r) = (Secret::<KEY_BYTES>::zero(), cx.secret());
     KEM.public_key(&key_seed(seed, branch.transfer), key.expose_mut());
+    let key_hash = ml_kem::key_hash(key.expose());
     let (t, rho) = key.expose_mut().split_at_mut(VECTOR_BYTES);
     vector::subtract(t, branch.offset(rho, &r).expose());
     let s = branch.mask(rho, t, r.expose());
     outbox.start(Kind::OtKey).put_u16(branch.transfer).put(rho).put(t).put(s.expose());
+    key_hash
 }
 
 impl<const N: usize> Preparation<N> {
@@ -120,9 +123,10 @@ impl<const N: usize> Party for Preparation<N> {
     type Output = Pads<N>;
 
     fn next(&mut self, outbox: &mut Outbox, cx: &mut Context) -> Result<Step<Pads<N>>, Error> {
-        let pads = self.pads.as_ref().ok_or(Error::OutOfTurn)?;
+        let pads = self.pads.as_mut().ok_or(Error::OutOfTurn)?;
         if self.requests < pads.batch.transfers {
-            request(pads.branch(self.requests), &self.seed, outbox, cx);
+            pads.secrets[self.requests] =
+                request(pads.branch(self.requests), &self.seed, outbox, cx);
             self.requests += 1;
             cx.report_progress();
             return Ok(Step::Send);
@@ -143,7 +147,8 @@ impl<const N: usize> Party for Preparation<N> {
         chosen.copy(self.ciphertext.expose_mut(), reader.last::<CIPHERTEXT_BYTES>()?);
         if j == BRANCHES - 1 {
             let seed = key_seed(&self.seed, transfer);
-            pads.secrets[transfer] = KEM.decapsulate(&seed, self.ciphertext.expose());
+            let kept = &mut pads.secrets[transfer];
+            *kept = KEM.decapsulate_with(&seed, Some(kept), self.ciphertext.expose());
             cx.report_progress();
         }
         self.ciphertexts += 1;
