@@ -56,7 +56,7 @@ class Core:
         self.is_stopped = False
         self.devices: list[Device] = []
         self.terminals: list[Terminal] = []
-        # How often the image has found nothing to do since anything last happened.
+        # How often the image has found nothing to do since its devices last acted.
         self.idle_calls = 0
         if (idle := image.address_of(IDLE)) is not None:
             self.uc.hook_add(const.UC_HOOK_CODE, self.on_idle, begin=idle, end=idle)
@@ -155,7 +155,6 @@ class Core:
             irq = self.nvic.next(self.devices)
             if irq is not None and not self.uc.reg_read(arm.UC_ARM_REG_PRIMASK):
                 self.interrupt(irq)
-                self.idle_calls = 0
                 continue
             alarm = min(due, next_exchange) if irq is None else clock.now() + MASKED_SLICE
             self.idle_calls = 0

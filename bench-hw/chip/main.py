@@ -14,12 +14,10 @@ from image import Image
 from line import Terminal
 from report import profile
 
-BOARDS = {"pico2": rp2350.build, "nrf52840-dk": nrf52840.build}
-
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/chip", description=__doc__)
-    parser.add_argument("board", choices=BOARDS)
+    parser.add_argument("board", choices=("pico2", "nrf52840-dk"))
     parser.add_argument("--image", type=Path, metavar="ELF", help="boot this, and build nothing")
     parser.add_argument(
         "--profile", type=Path, metavar="FILE", help="on exit, write each function's cycles there"
@@ -27,15 +25,22 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--seed", type=int, metavar="N", help="make the noise repeatable, and so no secret"
     )
+    parser.add_argument("--usb", action="store_true", help="use the Pico's USB socket, not its UART")
     parser.add_argument("--firmware", type=Path, required=True, help=argparse.SUPPRESS)
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.usb and options.board != "pico2":
+        parser.error("only the pico2 has a USB link of its own")
+    return options
 
 
 def serve(options: argparse.Namespace) -> None:
     image = Image.read(options.image or options.firmware / f"{options.board}.elf")
     noise = SystemRandom() if options.seed is None else Random(options.seed)
     terminal = Terminal()
-    core = BOARDS[options.board](image, noise, terminal)
+    if options.board == "pico2":
+        core = rp2350.build(image, noise, terminal, options.usb)
+    else:
+        core = nrf52840.build(image, noise, terminal)
     if options.profile:
         # A path that cannot be written should fail now, and not after the run.
         options.profile.write_text("")

@@ -1,4 +1,4 @@
-//! The linked firmware of the real boards, which is as near to them as a test can come.
+//! The linked firmware of the real boards. The checks `chips` and `boot-rom` run it.
 
 use std::fs;
 use std::ops::Range;
@@ -10,7 +10,10 @@ use velu_lab::find_image;
 
 use crate::support::{Run, VELU, boards, velu};
 
-/// The UART's queue is plain Rust, so its unit tests can run here.
+/// The choice of a link and its queues are plain Rust, so their unit tests can run here.
+#[path = "../../boards/support/src/real/links.rs"]
+mod links;
+#[expect(unsafe_code, reason = "a queue is shared with an interrupt handler or a DMA engine")]
 #[path = "../../boards/support/src/real/queue.rs"]
 mod queue;
 
@@ -100,7 +103,7 @@ fn memory_is_within_budget_with_the_stack_at_the_bottom() {
         let (flash, statics) = (board.flash().len() as u32, board.range("__sdata", "__sheap"));
         assert!(flash <= 384 * KIB, "{} takes {flash} bytes of flash", board.name);
         assert_eq!(board.range("_stack_end", "_stack_start"), RAM..RAM + 64 * KIB);
-        assert!(statics.start == RAM + 64 * KIB && statics.end <= RAM + 112 * KIB, "{statics:x?}");
+        assert!(statics.start == RAM + 64 * KIB && statics.end <= RAM + 128 * KIB, "{statics:x?}");
         assert!(statics.contains(&symbol(&board.elf, "_SEGGER_RTT")));
     }
 }

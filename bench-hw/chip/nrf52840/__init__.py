@@ -8,8 +8,9 @@ from image import Image
 from line import Terminal, Wire
 from unicorn.arm_const import UC_CPU_ARM_CORTEX_M4
 
+from .events import Counter, Ppi
 from .rng import Rng
-from .uart import Uart
+from .uarte import Uarte
 
 CLOCK = 0x4000_0000
 ICACHECNF = 0x4001_E540
@@ -29,7 +30,7 @@ def build(image: Image, noise: Random, terminal: Terminal) -> Core:
     core = Core(LAYOUT, image)
     bus = core.bus
     # The crystal has started as soon as it is asked to.
-    crystal, started = bus.cell(CLOCK, then=lambda: started.write(1)), bus.cell(CLOCK + 0x100)
+    bus.add(CLOCK, write=bus.cell(CLOCK + 0x100).write)
     core.timing.set_flash_cache(False)
     bus.add(ICACHECNF, write=lambda value: core.timing.set_flash_cache(bool(value & 1)))
     # OUTSET and OUTCLR, and each pin's configuration.
@@ -38,6 +39,7 @@ def build(image: Image, noise: Random, terminal: Terminal) -> Core:
     for pin in range(32):
         bus.cell(P0 + 0x700 + 4 * pin, 2)
     Rng(bus, core.clock, noise)
-    core.devices.append(Uart(bus, Wire(core.clock, terminal)))
+    Counter(bus)
+    core.devices.append(Uarte(core, Wire(core.clock, terminal), Ppi(bus)))
     core.terminals.append(terminal)
     return core

@@ -1,50 +1,21 @@
-//! Nordic's nRF52840-DK: a Cortex-M4F at 64 MHz, with UART0 wired to the J-Link's serial port.
+//! Nordic's nRF52840-DK: a Cortex-M4F at 64 MHz, with UARTE0 wired to the J-Link's serial port.
 //! P0.03 is the trigger.
 
 #![no_std]
 #![no_main]
 
 mod ram_code;
+mod uarte;
 
 use embedded_hal::digital::OutputPin;
 use nrf52840_hal::Clocks;
 use nrf52840_hal::gpio::{Level, Output, PushPull, p0};
 use nrf52840_hal::pac::{self, interrupt};
+use uarte::Uarte;
 use velu_board_support::fault;
-use velu_board_support::real::{self, Chip, InterruptNumber, NoEntropy, Port, Uart};
+use velu_board_support::real::{self, Chip, InterruptNumber, NoEntropy, Port};
 
-/// The UART without EasyDMA, which hands over each byte as it comes. The one with it reports only
-/// full buffers, and a frame's length is not known ahead.
-struct Uart0 {
-    uart: pac::UART0,
-    sending: bool,
-}
-
-impl Uart for Uart0 {
-    fn receive(&mut self) -> Option<u8> {
-        self.uart.events_rxdrdy.read().events_rxdrdy().bit().then(|| {
-            // First, because the read raises the event again if another byte waits.
-            self.uart.events_rxdrdy.reset();
-            self.uart.rxd.read().rxd().bits()
-        })
-    }
-
-    fn transmit(&mut self, mut queued: impl Iterator<Item = u8>) {
-        if self.uart.events_txdrdy.read().events_txdrdy().bit() {
-            self.uart.events_txdrdy.reset();
-            self.sending = false;
-        }
-        if !self.sending
-            && let Some(byte) = queued.next()
-        {
-            // SAFETY: any byte may be sent.
-            self.uart.txd.write(|w| unsafe { w.txd().bits(byte) });
-            self.sending = true;
-        }
-    }
-}
-
-static PORT: Port<Uart0> = Port::empty();
+static PORT: Port<Uarte> = Port::empty();
 
 #[interrupt]
 fn UARTE0_UART0() {
@@ -91,7 +62,7 @@ fn main() -> ! {
     Clocks::new(chip.CLOCK).enable_ext_hfosc();
     chip.NVMC.icachecnf.write(|w| w.cacheen().enabled());
 
-    let (pins, uart) = (p0::Parts::new(chip.P0), chip.UART0);
+    let (pins, uart) = (p0::Parts::new(chip.P0), chip.UARTE0);
     let rts = pins.p0_05.into_push_pull_output(Level::High).degrade();
     let txd = pins.p0_06.into_push_pull_output(Level::High).degrade();
     // Pulled to "clear to send", for an adapter that has no flow control.
@@ -104,16 +75,7 @@ fn main() -> ! {
         uart.psel.cts.write(|w| w.bits(cts.psel_bits()));
         uart.psel.rxd.write(|w| w.bits(rxd.psel_bits()));
     }
-    uart.baudrate.write(|w| w.baudrate().baud1m());
-    uart.config.write(|w| w.hwfc().enabled());
-    uart.intenset.write(|w| w.rxdrdy().set().txdrdy().set());
-    uart.enable.write(|w| w.enable().enabled());
-    uart.tasks_startrx.write(|w| w.tasks_startrx().set_bit());
-    uart.tasks_starttx.write(|w| w.tasks_starttx().set_bit());
 
-    real::run(
-        Dk(chip.RNG, pins.p0_03.into_push_pull_output(Level::Low)),
-        &PORT,
-        Uart0 { uart, sending: false },
-    )
+    let dk = Dk(chip.RNG, pins.p0_03.into_push_pull_output(Level::Low));
+    real::run(dk, &PORT, Uarte::new(uart, chip.TIMER1, chip.PPI))
 }

@@ -1,8 +1,10 @@
-//! The Raspberry Pi Pico 2: an RP2350's Cortex-M33 at 150 MHz, with UART0 on GP0 (TX) and GP1 (RX).
-//! GP2 is the trigger.
+//! The Raspberry Pi Pico 2: an RP2350's Cortex-M33 at 150 MHz, with a serial port on its USB
+//! socket, and UART0 on GP0 (TX) and GP1 (RX). GP2 is the trigger.
 
 #![no_std]
 #![no_main]
+
+mod usb;
 
 use embedded_hal::digital::OutputPin;
 use rp235x_hal::fugit::RateExtU32;
@@ -10,6 +12,7 @@ use rp235x_hal::gpio::bank0::{Gpio0, Gpio1, Gpio2};
 use rp235x_hal::gpio::{FunctionSioOutput, FunctionUart, Pin, Pins, PullDown, PullNone, PullUp};
 use rp235x_hal::pac::{self, interrupt};
 use rp235x_hal::uart::{DataBits, Enabled, StopBits, UartConfig, UartPeripheral};
+use rp235x_hal::usb::UsbBus;
 use rp235x_hal::{Clock, Sio, Watchdog, block::ImageDef, clocks};
 use velu_board_support::real::{self, Chip, InterruptNumber, NoEntropy, Port, Uart};
 
@@ -48,7 +51,12 @@ fn UART0_IRQ() {
     PORT.serve();
 }
 
-struct Pico2(pac::TRNG, Pin<Gpio2, FunctionSioOutput, PullDown>);
+struct Pico2 {
+    trng: pac::TRNG,
+    /// Which of four lengths the TRNG's chain of inverters has next.
+    chain: u8,
+    trigger: Pin<Gpio2, FunctionSioOutput, PullDown>,
+}
 
 impl Chip for Pico2 {
     const NAME: &'static str = "pico2";
@@ -58,11 +66,11 @@ impl Chip for Pico2 {
     }
 
     fn trigger(&mut self, high: bool) {
-        let Ok(()) = self.1.set_state(high.into());
+        let Ok(()) = self.trigger.set_state(high.into());
     }
 
     fn noise(&mut self, samples: &mut [u8]) -> Result<(), NoEntropy> {
-        let trng = &self.0;
+        let trng = &self.trng;
         // SAFETY: any period of at least 17 cycles is allowed.
         trng.sample_cnt1().write(|w| unsafe { w.sample_cntr1().bits(SAMPLE_PERIOD) });
         // Raw bits, as the boot ROM takes them: the generator's own tests stop it on good noise too.
@@ -70,6 +78,8 @@ impl Chip for Pico2 {
             w.vnc_bypass().set_bit().trng_crngt_bypass().set_bit().auto_correlate_bypass().set_bit()
         });
         samples.chunks_mut(24).try_for_each(|block| {
+            // SAFETY: the field has two bits, and each value is a length.
+            trng.trng_config().write(|w| unsafe { w.rnd_src_sel().bits(self.chain) });
             trng.rng_icr().write(|w| w.ehr_valid().set_bit());
             trng.rnd_source_enable().write(|w| w.rnd_src_en().set_bit());
             let ready = real::wait_for_noise(|| trng.trng_valid().read().ehr_valid().bit());
@@ -83,6 +93,9 @@ impl Chip for Pico2 {
                 trng.ehr_data5().read().bits(),
             ];
             trng.rnd_source_enable().write(|w| w.rnd_src_en().clear_bit());
+            // Another length of the oscillator's chain for each block, so that it is hard to lock
+            // to an injected signal. The boot ROM does likewise.
+            self.chain ^= 1 | words.iter().fold(0, |all, word| all ^ word) as u8 & 2;
             block.copy_from_slice(&words.map(u32::to_le_bytes).as_flattened()[..block.len()]);
             ready
         })
@@ -118,5 +131,6 @@ fn main() -> ! {
     resets.reset().modify(|_, w| w.trng().clear_bit());
     while resets.reset_done().read().trng().bit_is_clear() {}
 
-    real::run(Pico2(chip.TRNG, trigger), &PORT, Uart0(uart))
+    let usb = usb::open(UsbBus::new(chip.USB, chip.USB_DPRAM, clocks.usb_clock, true, resets));
+    real::run_with(Pico2 { trng: chip.TRNG, chain: 0, trigger }, &PORT, Uart0(uart), usb)
 }
