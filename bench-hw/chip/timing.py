@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import unicorn
+from unicorn.unicorn_py3.unicorn import Uc
 
 # In the order of CHIPS in meter.c.
 BOARDS = ("pico2", "nrf52840-dk")
@@ -40,7 +41,7 @@ def _compile() -> ctypes.CDLL:
 class Timing:
     """Counts a board's modelled cycles while `uc` runs. Code must not change once it has run."""
 
-    def __init__(self, uc: unicorn.Uc, board: str) -> None:
+    def __init__(self, uc: Uc, board: str) -> None:
         self._library = _compile()
         self._library.meter_attach.restype = ctypes.POINTER(_Meter)
         self._library.meter_block.restype = ctypes.POINTER(_Block)
