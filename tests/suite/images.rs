@@ -103,7 +103,12 @@ fn memory_is_within_budget_with_the_stack_at_the_bottom() {
         let (flash, statics) = (board.flash().len() as u32, board.range("__sdata", "__sheap"));
         assert!(flash <= 384 * KIB, "{} takes {flash} bytes of flash", board.name);
         assert_eq!(board.range("_stack_end", "_stack_start"), RAM..RAM + 64 * KIB);
-        assert!(statics.start == RAM + 64 * KIB && statics.end <= RAM + 128 * KIB, "{statics:x?}");
+        assert!(statics.start >= RAM + 64 * KIB, "{statics:x?}");
+        // The Pico's hot code is among its statics.
+        let file = ElfFile32::<LE>::parse(&*board.elf).unwrap();
+        let code = file.section_by_name(".ram_code").map_or(0, |section| section.size() as u32);
+        let ram = 64 * KIB + statics.len() as u32 + code;
+        assert!(ram <= 128 * KIB, "{} takes {ram} bytes of RAM", board.name);
         assert!(statics.contains(&symbol(&board.elf, "_SEGGER_RTT")));
     }
 }

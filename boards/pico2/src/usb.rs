@@ -72,7 +72,13 @@ struct Serial {
 
 impl Driver for Serial {
     fn serve(&mut self, received: &mut Producer<'static>, to_send: &mut Consumer<'static>) {
+        let before = self.device.state();
         self.device.poll(&mut [&mut self.class]);
+        let is_configured = self.device.state() == UsbDeviceState::Configured;
+        if is_configured && matches!(before, UsbDeviceState::Default | UsbDeviceState::Addressed) {
+            Buffer(self.class.read_ep().address()).restart();
+            Buffer(self.class.write_ep().address()).restart();
+        }
         let dtr = self.class.dtr();
         self.is_closed = !dtr && (self.is_closed || self.had_dtr);
         self.had_dtr = dtr;
@@ -80,7 +86,7 @@ impl Driver for Serial {
         while self.is_closed && !to_send.peek().is_empty() {
             to_send.release(TO_SEND);
         }
-        if self.device.state() == UsbDeviceState::Configured {
+        if is_configured {
             self.transmit(to_send);
         }
     }
@@ -130,7 +136,7 @@ struct Buffer(EndpointAddress);
 
 impl Buffer {
     fn ram() -> &'static pac::usb_dpram::RegisterBlock {
-        // SAFETY: it is only read, and under the same critical section as the HAL's use of it.
+        // SAFETY: it is used under the same critical section as the HAL's use of it.
         unsafe { &*pac::USB_DPRAM::ptr() }
     }
 
@@ -164,6 +170,21 @@ impl Buffer {
     fn wipe(&self) {
         // SAFETY: as in `take`.
         self.words().for_each(|word| unsafe { word.write_volatile(0) });
+    }
+
+    /// Starts again from DATA0, as choosing a configuration must. The HAL does so only at a reset.
+    fn restart(&self) {
+        let control = Self::ram().ep_buffer_control(self.index());
+        if self.0.is_in() {
+            // The HAL flips it before each packet.
+            control.write(|w| w.pid_0().set_bit());
+        } else {
+            // SAFETY: that is the buffer's length.
+            control.write(|w| unsafe { w.length_0().bits(PACKET as u16) });
+            // The controller's slower clock must see the rest of the word first.
+            rp235x_hal::arch::delay(12);
+            control.modify(|_, w| w.available_0().set_bit());
+        }
     }
 
     /// Ends the interrupt for a full buffer, which the HAL would do only by reading it.
