@@ -4,8 +4,9 @@
 /// Exchanges the low word's upper `BITS` of every 2 · `BITS` with the high word's lower ones.
 #[inline(always)]
 fn exchange<const BITS: u32>([low, high]: [u32; 2]) -> [u32; 2] {
-    let difference = (high ^ low >> BITS) & const { u32::MAX / ((1 << BITS) + 1) };
-    [low ^ difference << BITS, high ^ difference]
+    // A mask of the lower bits would be no quicker, and compiles to `uxtb16`, which rp2350js lacks.
+    let difference = (low ^ high << BITS) & const { !(u32::MAX / ((1 << BITS) + 1)) };
+    [low ^ difference, high ^ difference >> BITS]
 }
 
 #[inline(always)]
