@@ -56,6 +56,22 @@ pub trait Arithmetic: Copy {
     /// `self * self`.
     fn square(&self) -> Self;
 
+    /// Becomes `a + b`. The compiler may make a result elsewhere and copy it, which this avoids.
+    #[inline(always)]
+    fn set_sum(&mut self, a: &Self, b: &Self) {
+        *self = a.add(b);
+    }
+    /// Becomes `a - b`, in the same way.
+    #[inline(always)]
+    fn set_difference(&mut self, a: &Self, b: &Self) {
+        *self = a.sub(b);
+    }
+    /// Becomes `a * b`, in the same way.
+    #[inline(always)]
+    fn set_product(&mut self, a: &Self, b: &Self) {
+        *self = a.mul(b);
+    }
+
     /// Which lanes are zero.
     fn is_zero(&self) -> Self::Masks;
     /// Becomes `other` where the mask is set.

@@ -21,6 +21,13 @@ impl<F: Arithmetic> Point<F> {
         Self { y: x.sub(z), t: x.add(z) }
     }
 
+    /// The same in place, which saves a copy.
+    #[inline(always)]
+    pub fn set_xz(&mut self, x: &F, z: &F) {
+        self.y.set_difference(x, z);
+        self.t.set_sum(x, z);
+    }
+
     /// 2X, which serves as X because the coordinates are projective.
     #[inline(always)]
     pub fn x(&self) -> F {
@@ -41,10 +48,7 @@ impl<F: Arithmetic> Point<F> {
         let (x, z) = (self.x(), self.z());
         let (plus, minus) = (u.add(&v), u.sub(&v));
         let (plus, minus) = (plus.square(), minus.square());
-        let (x, z) = (plus.mul(&z), minus.mul(&x));
-        // One at a time, so that each is written straight to its place.
-        self.y = x.sub(&z);
-        self.t = x.add(&z);
+        self.set_xz(&plus.mul(&z), &minus.mul(&x));
     }
 
     /// `self + other`, given `self − other`.

@@ -20,10 +20,30 @@ pub(super) trait Routines: Copy {
     /// The slices have the same length, from 1 to [`MAX_TERMS`].
     fn dot(a: &[Fp<Self>], b: &[Fp<Self>]) -> Limbs;
 
+    #[inline(always)]
+    fn add_into(result: &mut Limbs, a: &Limbs, b: &Limbs) {
+        *result = Self::add(a, b);
+    }
+
+    #[inline(always)]
+    fn sub_into(result: &mut Limbs, a: &Limbs, b: &Limbs) {
+        *result = Self::sub(a, b);
+    }
+
+    #[inline(always)]
+    fn mul_into(result: &mut Limbs, a: &Limbs, b: &Limbs) {
+        *result = Self::mul(a, b);
+    }
+
     /// Brings a result below p, where it may not be already.
     #[inline(always)]
     fn canonical(a: &Limbs) -> Limbs {
         *a
+    }
+
+    #[inline(always)]
+    fn is_zero(a: &Limbs) -> Mask {
+        a.is_zero()
     }
 
     #[inline(always)]
@@ -106,9 +126,24 @@ impl<A: Routines> Arithmetic for Fp<A> {
         Self::new(A::square(&self.0))
     }
 
+    #[inline(always)]
+    fn set_sum(&mut self, a: &Self, b: &Self) {
+        A::add_into(&mut self.0, &a.0, &b.0);
+    }
+
+    #[inline(always)]
+    fn set_difference(&mut self, a: &Self, b: &Self) {
+        A::sub_into(&mut self.0, &a.0, &b.0);
+    }
+
+    #[inline(always)]
+    fn set_product(&mut self, a: &Self, b: &Self) {
+        A::mul_into(&mut self.0, &a.0, &b.0);
+    }
+
     #[inline]
     fn is_zero(&self) -> Mask {
-        A::canonical(&self.0).is_zero()
+        A::is_zero(&self.0)
     }
 
     #[inline]

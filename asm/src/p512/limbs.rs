@@ -72,6 +72,12 @@ impl Limbs {
         Mask::zero(self.0.iter().fold(0, |all, limb| all | limb))
     }
 
+    #[cfg(all(velu_assembly, target_arch = "arm"))]
+    #[inline]
+    pub(super) fn equals(&self, other: &Self) -> Mask {
+        Mask::zero(self.0.iter().zip(&other.0).fold(0, |all, (a, b)| all | (a ^ b)))
+    }
+
     #[inline]
     pub(super) fn assign_if(&mut self, other: &Self, mask: Mask) {
         for (a, b) in self.0.iter_mut().zip(&other.0) {
@@ -90,25 +96,33 @@ impl Limbs {
 
     /// The Jacobi symbol of `self` over an odd modulus, by the binary algorithm.
     pub(super) fn jacobi_vartime(mut self, mut modulus: Self) -> i8 {
-        let (mut a, mut n) = (&mut self, &mut modulus);
+        let (mut a, mut n) = (&mut self.0[..], &mut modulus.0[..]);
         let mut negated = false;
-        while a.0.iter().any(|&limb| limb != 0) {
-            let twos = a.0[0].trailing_zeros().min(usize::BITS - 1);
+        while a.iter().any(|&limb| limb != 0) {
+            let twos = a[0].trailing_zeros().min(usize::BITS - 1);
             if twos > 0 {
-                for i in 0..LIMBS {
-                    let above = a.0.get(i + 1).unwrap_or(&0);
-                    a.0[i] = a.0[i] >> twos | above << (usize::BITS - twos);
+                let mut above = 0;
+                for limb in a.iter_mut().rev() {
+                    (*limb, above) = (*limb >> twos | above, *limb << (usize::BITS - twos));
                 }
-                negated ^= twos % 2 == 1 && matches!(n.0[0] % 8, 3 | 5);
+                negated ^= twos % 2 == 1 && matches!(n[0] % 8, 3 | 5);
                 continue;
             }
-            if a.0.iter().rev().lt(n.0.iter().rev()) {
+            if a.iter().rev().lt(n.iter().rev()) {
                 (a, n) = (n, a);
-                negated ^= a.0[0] % 4 == 3 && n.0[0] % 4 == 3;
+                negated ^= a[0] % 4 == 3 && n[0] % 4 == 3;
             }
-            *a = a.overflowing_sub(n).0;
+            // The larger has no top word, so neither has.
+            if let [_, .., 0] = a {
+                let length = a.len() - 1;
+                (a, n) = (&mut a[..length], &mut n[..length]);
+            }
+            let mut borrow = 0;
+            for (a, n) in a.iter_mut().zip(&*n) {
+                (*a, borrow) = word::sub(*a, *n, borrow);
+            }
         }
-        match (n.0 == Self::ONE.0, negated) {
+        match (*n == Self::ONE.0[..n.len()], negated) {
             (false, _) => 0,
             (true, false) => 1,
             (true, true) => -1,

@@ -3,7 +3,6 @@
 //! An element is in Montgomery form: x · 2^512 mod p, fully reduced, except in the Cortex-M assembly.
 
 #[cfg(velu_assembly)]
-#[cfg_attr(target_arch = "arm", path = "cortex_m.rs")]
 mod assembly;
 #[rustfmt::skip]
 mod constants;

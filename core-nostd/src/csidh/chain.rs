@@ -85,9 +85,13 @@ struct Term<F> {
 }
 
 impl<F: Arithmetic> Term<F> {
+    const INFINITY: Self = Self { point: Point::INFINITY, x: F::ONE, z: F::ZERO };
+
     #[inline(always)]
-    fn of(point: Point<F>) -> Self {
-        Self { x: point.x(), z: point.z(), point }
+    fn set(&mut self, point: &Point<F>) {
+        self.point = *point;
+        self.x.set_sum(&point.t, &point.y);
+        self.z.set_difference(&point.t, &point.y);
     }
 
     #[inline(never)]
@@ -95,10 +99,9 @@ impl<F: Arithmetic> Term<F> {
         let (u, v) = (p.y.mul(&q.t), p.t.mul(&q.y));
         let (plus, minus) = (u.add(&v), u.sub(&v));
         let (plus, minus) = (plus.square(), minus.square());
-        self.x = plus.mul(&difference.z);
-        self.z = minus.mul(&difference.x);
-        self.point.y = self.x.sub(&self.z);
-        self.point.t = self.x.add(&self.z);
+        self.x.set_product(&plus, &difference.z);
+        self.z.set_product(&minus, &difference.x);
+        self.point.set_xz(&self.x, &self.z);
     }
 }
 
@@ -110,9 +113,10 @@ pub(super) fn remove_known<F: Arithmetic>(
     index: usize,
     wanted: F::Masks,
 ) {
-    let blank = || Term { point: Point::INFINITY, x: F::ONE, z: F::ZERO };
-    let [mut a, mut b, mut sum, mut spare] =
-        [&mut Term::of(*point), &mut Term::of(curve.double(point)), &mut blank(), &mut blank()];
+    let mut terms = [Term::INFINITY; 4];
+    let [mut a, mut b, mut sum, mut spare] = terms.each_mut();
+    a.set(point);
+    b.set(&curve.double(point));
     sum.become_sum(&b.point, &a.point, a);
     let prime = &PRIMES[index];
     for i in 0..prime.length {

@@ -54,7 +54,18 @@ const GROUP: usize = 4;
 /// How often each candidate of a group subtracts each basis vector.
 type Multiples = [[i16; GROUP]; PRIME_COUNT];
 
-/// A step for each candidate of a group. It is written out, since a build for size unrolls no loop.
+/// Folds over two slices of one length, four places at a time, since a build for size unrolls no loop.
+#[inline(always)]
+fn fold<T, A, B>(mut sum: T, a: &[A], b: &[B], step: impl Fn(T, &A, &B) -> T) -> T {
+    let ((a, last_a), (b, last_b)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    for (a, b) in a.iter().zip(b) {
+        sum = step(step(sum, &a[0], &b[0]), &a[1], &b[1]);
+        sum = step(step(sum, &a[2], &b[2]), &a[3], &b[3]);
+    }
+    last_a.iter().zip(last_b).fold(sum, |sum, (a, b)| step(sum, a, b))
+}
+
+/// A step for each candidate of a group. It is written out for the same reason.
 #[inline(always)]
 fn each<T>([a, b, c, d]: [T; GROUP], by: &[i16; GROUP], step: impl Fn(T, i16) -> T) -> [T; GROUP] {
     [step(a, by[0]), step(b, by[1]), step(c, by[2]), step(d, by[3])]
@@ -102,21 +113,21 @@ impl Target {
     #[inline(never)]
     fn nearest_planes(&self, first: usize, multiples: &mut Multiples) {
         for j in (0..PRIME_COUNT).rev() {
-            let mut coordinates = [self.coordinates[j]; GROUP];
-            for (later, &projection) in multiples[j + 1..].iter().zip(PROJECTIONS[j]) {
-                coordinates = each(coordinates, later, |coordinate, multiple| {
-                    coordinate.wrapping_sub(i32::from(multiple).wrapping_mul(projection.into()))
-                });
-            }
+            let (later, start) = (&multiples[j + 1..], [self.coordinates[j].wrapping_neg(); GROUP]);
+            let excess = fold(start, later, PROJECTIONS[j], |sums, later, &projection| {
+                each(sums, later, |sum, multiple| {
+                    sum.wrapping_add(i32::from(multiple).wrapping_mul(projection.into()))
+                })
+            });
             let decision = PRIME_COUNT - 1 - j;
             for k in 0..GROUP {
                 // At a branch, the planes just below and just above are the two nearest.
-                let offset = if decision < BRANCHES {
+                let offset: i32 = if decision < BRANCHES {
                     ((first + k) as i32 >> decision & 1) << UNIT_BITS
                 } else {
                     1 << (UNIT_BITS - 1)
                 };
-                multiples[j][k] = (coordinates[k].wrapping_add(offset) >> UNIT_BITS) as i16;
+                multiples[j][k] = (offset.wrapping_sub(excess[k]) >> UNIT_BITS) as i16;
             }
         }
     }
@@ -124,13 +135,12 @@ impl Target {
     #[inline(never)]
     fn subtract(&self, multiples: &Multiples, candidates: &mut [Exponents<i8>; GROUP]) {
         for w in 0..WORDS {
-            let mut words = [self.exponents[w]; GROUP];
-            for (multiples, row) in multiples.iter().zip(&PACKED_BASIS) {
-                let entries = row[w];
-                words = each(words, multiples, |word, multiple| {
-                    word.wrapping_sub(entries.wrapping_mul(multiple as usize))
-                });
-            }
+            let start = [self.exponents[w]; GROUP];
+            let words = fold(start, multiples, &PACKED_BASIS, |words, multiples, row| {
+                each(words, multiples, |word, multiple| {
+                    word.wrapping_sub(row[w].wrapping_mul(multiple as usize))
+                })
+            });
             for (candidate, word) in candidates.iter_mut().zip(words) {
                 let digits = candidate[w * DIGITS..].iter_mut();
                 digits

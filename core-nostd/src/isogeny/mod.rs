@@ -60,10 +60,7 @@ pub(crate) fn isogeny<F: FieldVector, const LANES: usize>(
     }
 
     for (point, Ratio([numerator, denominator])) in points.iter_mut().zip(&values.images) {
-        *point = Point::from_xz(
-            &point.x().mul(&numerator.square()),
-            &point.z().mul(&denominator.square()),
-        );
+        point.set_xz(&point.x().mul(&numerator.square()), &point.z().mul(&denominator.square()));
     }
     let [at_infinity, at_zero] = &values.codomain.0;
     Curve {

@@ -3,49 +3,51 @@
 use velu_asm::FieldVector;
 
 /// A polynomial of at most `N` coefficients, lowest first. It has none until it gets a factor.
-#[derive(Clone, Copy)]
-pub(super) struct Polynomial<F, const N: usize> {
-    coefficients: [F; N],
-    length: usize,
-}
+pub(super) struct Polynomial<F, const N: usize>(heapless::Vec<F, N>);
 
 impl<F: FieldVector, const N: usize> Polynomial<F, N> {
-    pub const EMPTY: Self = Self { coefficients: [F::ZERO; N], length: 0 };
+    pub const EMPTY: Self = Self(heapless::Vec::new());
+
+    fn extend<'a>(&mut self, coefficients: impl Iterator<Item = &'a F>)
+    where
+        F: 'a,
+    {
+        coefficients.for_each(|next| append(&mut self.0, next));
+    }
 
     /// Multiplies by a polynomial whose coefficients are given highest first.
     pub fn multiply(&mut self, factor: &[F]) {
-        let degree = factor.len() - 1;
-        if self.length == 0 {
-            self.coefficients
-                .iter_mut()
-                .zip(factor.iter().rev())
-                .for_each(|(ours, theirs)| *ours = *theirs);
-            self.length = factor.len();
-            return;
+        let (degree, length) = (factor.len() - 1, self.0.len());
+        if length == 0 {
+            return self.extend(factor.iter().rev());
         }
-        for k in (0..self.length + degree).rev() {
-            let ours = &self.coefficients[k.saturating_sub(degree)..self.length.min(k + 1)];
-            self.coefficients[k] = F::dot(ours, &factor[degree.saturating_sub(k)..][..ours.len()]);
+        self.extend(factor[..degree].iter());
+        for k in (0..length + degree).rev() {
+            let ours = &self.0[k.saturating_sub(degree)..length.min(k + 1)];
+            self.0[k] = F::dot(ours, &factor[degree.saturating_sub(k)..][..ours.len()]);
         }
-        self.length += degree;
     }
 
-    /// Every second coefficient, from `parity` on.
-    pub fn part<const M: usize>(&self, parity: usize) -> Polynomial<F, M> {
-        let mut part = Polynomial::EMPTY;
-        for coefficient in self.coefficients[parity..self.length].iter().step_by(2) {
-            part.coefficients[part.length] = *coefficient;
-            part.length += 1;
+    /// Gives its even coefficients to one empty polynomial, and its odd ones to another.
+    pub fn split<const M: usize>(&self, parts: &mut [Polynomial<F, M>; 2]) {
+        for (parity, part) in parts.iter_mut().enumerate() {
+            part.extend(self.0[parity..].iter().step_by(2));
         }
-        part
     }
 
     /// The value at z, given z, z², z³ and so on.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, powers: &[F]) -> F {
-        match &self.coefficients[1..self.length] {
-            [] => self.coefficients[0],
-            higher => F::dot(higher, &powers[..higher.len()]).add(&self.coefficients[0]),
+        match &self.0[1..] {
+            [] => self.0[0],
+            higher => F::dot(higher, &powers[..higher.len()]).add(&self.0[0]),
         }
     }
+}
+
+/// Copies an item straight to the end of a list, which its caller has made long enough.
+#[inline(always)]
+pub(super) fn append<T: Copy, const N: usize>(list: &mut heapless::Vec<T, N>, item: &T) {
+    assert!(!list.is_full());
+    let _ = list.push(*item);
 }

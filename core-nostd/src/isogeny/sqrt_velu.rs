@@ -12,9 +12,9 @@
 //! H(w) and H(−w) share that work. At these sizes, sums of products with one reduction are cheaper
 //! than remainder trees.
 
-use velu_asm::{FieldVector, MAX_TERMS};
+use velu_asm::{FieldVector, MAX_TERMS, Masks};
 
-use super::polynomial::Polynomial;
+use super::polynomial::{Polynomial, append};
 use super::progression::Progression;
 use super::shape::{MAX_PUSHED, Shape, wanted};
 use super::values::Values;
@@ -42,24 +42,27 @@ pub(super) fn include<F: FieldVector>(
     let wanted =
         |giant: usize| wanted::<F>(reach * (giant + 1), shape.least, |lane| degrees[lane] / 2);
 
-    let mut giants = [Point::INFINITY; MAX_GIANTS];
-    let giants = &mut giants[..shape.most / reach];
+    let mut giants = heapless::Vec::<_, MAX_GIANTS>::new();
     let mut progression =
         Progression::odd_multiples(curve, first_giant, &curve.double(first_giant));
-    for (i, giant) in giants.iter_mut().enumerate() {
+    for i in 0..shape.most / reach {
+        append(&mut giants, progression.take());
         // Past the degree a term can be (0 : 0), which would ruin the common denominator.
-        match wanted(i) {
-            None => *giant = *progression.take(),
-            Some(mask) => giant.assign_if(progression.take(), mask),
+        if let Some(mask) = wanted(i) {
+            giants[i].assign_if(first_giant, Masks::from_fn(|lane| !mask.get(lane)));
         }
     }
-    let denominator = share_denominator(giants);
+    let denominator = share_denominator(&mut giants);
+    let a_minus_d = curve.a.sub(&curve.d);
     let (middle_scale, lowest_scale) =
-        (curve.a.sub(&curve.d).mul(&denominator.add(&denominator)), denominator.square());
+        (a_minus_d.mul(&denominator.add(&denominator)), denominator.square());
+    let scaled_a = curve.a.mul(&lowest_scale);
 
     let mut monomials = [[F::ZERO; 3]; MAX_PUSHED];
     for (monomials, point) in monomials.iter_mut().zip(points) {
-        *monomials = [point.t.square(), point.y.square(), point.y.mul(&point.t).mul(&middle_scale)];
+        monomials[0] = point.t.square();
+        monomials[1] = point.y.square();
+        monomials[2] = point.y.mul(&point.t).mul(&middle_scale);
     }
     let (mut at_infinity, mut at_zero) = (Even::EMPTY, Even::EMPTY);
     let mut products = [Polynomial::<F, { 2 * MAX_BABIES + 1 }>::EMPTY; MAX_PUSHED];
@@ -69,31 +72,35 @@ pub(super) fn include<F: FieldVector>(
         let baby = babies.take();
         let (yy, tt, yt) = (baby.y.square(), baby.t.square(), baby.y.mul(&baby.t));
         let difference = yy.sub(&tt);
-        let (beta, gamma) = (curve.d.mul(&difference), curve.a.mul(&difference));
-        let alpha = curve.a.sub(&curve.d).mul(&tt).sub(&beta);
-        let (highest, lowest) =
-            ([alpha, beta], [gamma.mul(&lowest_scale), alpha.mul(&lowest_scale)]);
+        let beta = curve.d.mul(&difference);
+        let highest = [a_minus_d.mul(&tt).sub(&beta), beta];
+        let lowest = [scaled_a.mul(&difference), highest[0].mul(&lowest_scale)];
         at_zero.multiply(&[highest[0], lowest[0]]);
         at_infinity.multiply(&[highest[1], lowest[1]]);
         for (product, [squares @ .., cross]) in products.iter_mut().zip(&monomials) {
             product.multiply(&[F::dot(&highest, squares), yt.mul(cross), F::dot(&lowest, squares)]);
         }
     }
-    let parts: [Option<[Even<F>; 2]>; MAX_PUSHED] =
-        core::array::from_fn(|i| products.get(i).map(|product| [product.part(0), product.part(1)]));
+    let mut parts = [const { [Even::EMPTY, Even::EMPTY] }; MAX_PUSHED];
+    let parts = &mut parts[..points.len()];
+    products.iter().zip(&mut *parts).for_each(|(product, parts)| product.split(parts));
 
     let mut powers = [F::ZERO; MAX_BABIES];
     for (i, Point { y: u, .. }) in giants.iter().enumerate() {
         powers[0] = u.square();
         for k in 1..shape.babies {
-            powers[k] =
-                if k % 2 == 1 { powers[k / 2].square() } else { powers[k - 1].mul(&powers[0]) };
+            if k % 2 == 1 {
+                powers[k] = powers[k / 2].square();
+            } else {
+                let (known, new) = powers.split_at_mut(k);
+                new[0].set_product(&known[k - 1], &known[0]);
+            }
         }
         let wanted = wanted(i);
         values
             .codomain
             .include([&at_infinity.evaluate(&powers), &at_zero.evaluate(&powers)], wanted);
-        for (image, [even, odd]) in values.images.iter_mut().zip(parts.iter().flatten()) {
+        for (image, [even, odd]) in values.images.iter_mut().zip(&*parts) {
             image.include_parts(&even.evaluate(&powers), &odd.evaluate(&powers).mul(u), wanted);
         }
     }

@@ -73,7 +73,7 @@ pub fn files() -> Vec<File> {
     }
 
     let mut files = vec![File::new("asm/src/p512/constants.rs", constants)];
-    for (folder, listings) in [("x86_64", x86_64::routines()), ("aarch64", aarch64::routines())] {
+    for (folder, listings) in [("x86_64", x86_64::routines(&p)), ("aarch64", aarch64::routines())] {
         for (name, listing) in ["add", "sub", "mul", "square", "dot"].iter().zip(listings) {
             let path = format!("asm/src/p512/{folder}/{name}.s");
             files.push(File::new(&path, listing.finish(&modulus)));

@@ -2,6 +2,11 @@
 //!
 //! A row adds `rdx` times an operand to the accumulator on two carry chains at once. Products
 //! and reduction alternate row by row, so the accumulator never leaves the registers.
+//!
+//! All but the last steps of a reduction fold: they drop the lowest word, and add it back times
+//! 1/2^64 modulo p. That saves a multiplication, and the wait for it.
+
+use num_bigint::BigUint;
 
 use super::listing::Listing;
 
@@ -11,9 +16,22 @@ pub(super) const SAVED: [&str; 6] = ["rbx", "rbp", "r12", "r13", "r14", "r15"];
 pub(super) const ACCUMULATOR: [&str; 10] =
     ["r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rbp", "rdi"];
 const P: &str = "rip + 9f";
+const RECIPROCAL: &str = "rip + 8f";
+/// Zero throughout a row of `mul` or `square`, whose accumulator has only nine words.
+const ZERO: &str = "rdi";
 
-pub(super) fn routines() -> [Listing; 5] {
-    [add(), sub(), mul(), square(), dot()]
+pub(super) fn routines(p: &BigUint) -> [Listing; 5] {
+    let reciprocal = BigUint::from(1u128 << 64).modinv(p).expect("p is odd");
+    // A square's accumulator fits nine words, and a folded product's result is below 2p.
+    assert!((p * 2u8 + &reciprocal).bits() <= 512 && ((p * p) >> 512u32) + &reciprocal + 2u8 < *p);
+    let [mul, square, dot] = [mul(), square(), dot()].map(|mut s| {
+        s.comment("1/2^64 modulo p");
+        emit!(s, ".p2align 3");
+        s.label(8);
+        reciprocal.iter_u64_digits().for_each(|word| emit!(s, ".quad {word:#018x}"));
+        s
+    });
+    [add(), sub(), mul, square, dot]
 }
 
 pub(super) fn at(base: &str, word: usize) -> String {
@@ -60,11 +78,20 @@ fn leave(s: &mut Listing, t: &[&str]) {
     emit!(s, "ret");
 }
 
+/// `high:rax = rdx * operand`. With a load inside each MULX, a Zen 3 takes a third longer over a row.
+fn mulx(s: &mut Listing, high: &str, operand: &str) {
+    let in_memory = operand.contains('[');
+    if in_memory {
+        emit!(s, "mov rax, {operand}");
+    }
+    emit!(s, "mulx {high}, rax, {}", if in_memory { "rax" } else { operand });
+}
+
 /// `t += rdx * operand[..words]`. `t` is one or two words longer, and wide enough for the sum.
 pub(super) fn add_row(s: &mut Listing, t: &[&str], operand: &str, words: usize) {
     emit!(s, "xor eax, eax");
     for i in 0..words {
-        emit!(s, "mulx rbx, rax, {}", at(operand, i));
+        mulx(s, "rbx", &at(operand, i));
         emit!(s, "adox {}, rax", t[i]);
         emit!(s, "adcx {}, rbx", t[i + 1]);
     }
@@ -127,78 +154,88 @@ fn sub() -> Listing {
     })
 }
 
-fn mul() -> Listing {
-    let mut s =
-        Listing::new("[rdi] = [rsi] * [rdx] / 2^512 mod p; the result may overwrite an operand");
-    let mut t = ACCUMULATOR[..=N].to_vec();
-    enter(&mut s);
-    emit!(s, "mov rcx, rdx");
-    for i in 0..N {
-        s.comment(&format!("add a[{i}] * b"));
-        emit!(s, "mov rdx, {}", at("rsi", i));
-        if i == 0 {
-            first_row(&mut s, &t, "rcx", N);
-        } else {
-            add_row(&mut s, &t, "rcx", N);
-        }
-        reduce_word(&mut s, &mut t);
+/// `t += rdx * operands`, in one word more than there are operands. With `fresh`, that word is new.
+fn row(s: &mut Listing, t: &[&str], operands: &[String], fresh: bool) {
+    let top = t[operands.len()];
+    emit!(s, "xor edi, edi");
+    for (i, operand) in operands.iter().enumerate() {
+        let is_new = fresh && i + 1 == operands.len();
+        mulx(s, if is_new { top } else { "rbx" }, operand);
+        emit!(s, "adox {}, rax", t[i]);
+        emit!(s, "adcx {}, {}", t[i + 1], if is_new { ZERO } else { "rbx" });
     }
-    emit!(s, "mov rax, rdi");
+    emit!(s, "adox {top}, {ZERO}");
+}
+
+fn words(base: &str) -> Vec<String> {
+    (0..N).map(|i| at(base, i)).collect()
+}
+
+/// Alternates the rows of `product` with those of a reduction, and returns the result to `[rdi]`.
+/// `scratch` words of stack are the product's.
+fn montgomery(summary: &str, scratch: usize, product: impl Fn(&mut Listing, usize, &[&str])) -> Listing {
+    let (mut s, mut t) = (Listing::new(summary), ACCUMULATOR[..=N].to_vec());
+    enter(&mut s);
+    emit!(s, "push rdi");
+    if scratch > 0 {
+        emit!(s, "sub rsp, {}", 8 * scratch);
+    }
+    for i in 0..N {
+        product(&mut s, i, &t);
+        if i + 1 < N {
+            s.comment("fold the lowest word");
+            emit!(s, "mov rdx, {}", t[0]);
+            t.rotate_left(1);
+            row(&mut s, &t, &words(RECIPROCAL), true);
+        }
+    }
+    reduce_word(&mut s, &mut t);
+    if scratch > 0 {
+        emit!(s, "add rsp, {}", 8 * scratch);
+    }
+    emit!(s, "pop rax");
     leave(&mut s, &t);
     s
 }
 
-fn square() -> Listing {
-    let mut s = Listing::new("[rdi] = [rsi]^2 / 2^512 mod p");
-    let mut t = ACCUMULATOR[..=N].to_vec();
-    enter(&mut s);
-    emit!(s, "sub rsp, {}", 16 * N);
-
-    // Row i reaches from column 2i + 1 to column i + 8, and completes its lowest two.
-    let column = |c: usize| ACCUMULATOR[c % (N + 1)];
-    for i in 0..N - 1 {
-        s.comment(&format!("add a[{i}] * a[{}..]", i + 1));
-        let row: Vec<_> = (2 * i + 1..=i + N).map(column).collect();
-        let operand = format!("rsi + {}", 8 * (i + 1));
-        emit!(s, "mov rdx, {}", at("rsi", i));
+fn mul() -> Listing {
+    let summary = "[rdi] = [rsi] * [rdx] / 2^512 mod p; the result may overwrite an operand";
+    montgomery(summary, 0, |s, i, t| {
+        s.comment(&format!("add a[{i}] * b"));
         if i == 0 {
-            first_row(&mut s, &row, &operand, N - 1);
-        } else {
-            emit!(s, "xor {0}, {0}", column(i + N));
-            add_row(&mut s, &row, &operand, N - 1 - i);
+            emit!(s, "mov rcx, rdx");
         }
-        store(&mut s, &format!("rsp + {}", 8 * (2 * i + 1)), &row[..2]);
-    }
+        emit!(s, "mov rdx, {}", at("rsi", i));
+        if i == 0 { first_row(s, t, "rcx", N) } else { row(s, t, &words("rcx"), false) }
+    })
+}
 
-    s.comment("double those and add the squares; the high half stays on the stack");
-    emit!(s, "xor {0}, {0}", t[N]);
-    for c in 0..2 * N {
-        let register = if c < N { t[c] } else { "rcx" };
-        if c % 2 == 0 {
-            emit!(s, "mov rdx, {}", at("rsi", c / 2));
-            emit!(s, "mulx rbx, rax, rdx");
+/// Row i is a[i] times itself and twice the words above it.
+fn square() -> Listing {
+    montgomery("[rdi] = [rsi]^2 / 2^512 mod p", N, |s, i, t| {
+        if i == 0 {
+            s.comment("twice a[1..]; the top bit is free");
+            emit!(s, "mov rdx, {}", at("rsi", 0));
+            emit!(s, "mov {}, rdx", at("rsp", 0));
+            for j in 1..N {
+                emit!(s, "mov rax, {}", at("rsi", j));
+                emit!(s, "{} rax, rax", if j == 1 { "add" } else { "adc" });
+                emit!(s, "mov {}, rax", at("rsp", j));
+            }
+            return first_row(s, t, "rsp", N);
         }
-        if c == 0 || c == 2 * N - 1 {
-            emit!(s, "mov {register}, 0");
-        } else {
-            emit!(s, "mov {register}, {}", at("rsp", c));
+        s.comment(&format!("add a[{i}] * (a[{i}] + 2 a[{}..])", i + 1));
+        emit!(s, "mov rdx, {}", at("rsi", i));
+        let mut operands = vec!["rdx".to_owned()];
+        if i + 1 < N {
+            // Without the bit that the doubling carried up from a[i].
+            emit!(s, "mov rcx, {}", at("rsi", i + 1));
+            emit!(s, "add rcx, rcx");
+            operands.push("rcx".into());
         }
-        emit!(s, "adcx {register}, {register}");
-        emit!(s, "adox {register}, {}", ["rax", "rbx"][c % 2]);
-        if c >= N {
-            emit!(s, "mov {}, rcx", at("rsp", c));
-        }
-    }
-
-    for _ in 0..N {
-        reduce_word(&mut s, &mut t);
-    }
-    s.comment("add the high half");
-    chain(&mut s, "add", "adc", &t[..N], &format!("rsp + {}", 8 * N));
-    emit!(s, "add rsp, {}", 16 * N);
-    emit!(s, "mov rax, rdi");
-    leave(&mut s, &t);
-    s
+        operands.extend((i + 2..N).map(|j| at("rsp", j)));
+        row(s, &t[i..], &operands, false);
+    })
 }
 
 fn dot() -> Listing {
@@ -227,7 +264,16 @@ fn dot() -> Listing {
         emit!(s, "jne 2b");
         emit!(s, "sub rsi, {length}");
         emit!(s, "sub rcx, {length}");
-        reduce_word(&mut s, &mut t);
+        // A fold in the step before the last would leave the sum too large.
+        if i + 2 < N {
+            s.comment("fold the lowest word");
+            emit!(s, "mov rdx, {}", t[0]);
+            emit!(s, "xor {0}, {0}", t[0]);
+            t.rotate_left(1);
+            add_row(&mut s, &t, RECIPROCAL, N);
+        } else {
+            reduce_word(&mut s, &mut t);
+        }
     }
     s.comment("the sum is below 3p, or below 2p for up to two terms");
     for register in ["rcx", "rcx", "rax"] {

@@ -27,28 +27,36 @@
 2:
     mov rdx, qword ptr [rsi + 0]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
     mov eax, 0
@@ -62,65 +70,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r8
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rax
+    adcx rdi, rbx
+    mov eax, 0
     adox rdi, rax
+    adcx r8, rax
+    adox r8, rax
 
     // add a[k][1] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 8]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
     mov eax, 0
@@ -134,65 +158,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r9
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r9, rax
-    adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox rdi, rax
-    adcx r8, rax
+    adcx r8, rbx
+    mov eax, 0
     adox r8, rax
+    adcx r9, rax
+    adox r9, rax
 
     // add a[k][2] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 16]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
     mov eax, 0
@@ -206,65 +246,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r10
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r10, rax
-    adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox r8, rax
-    adcx r9, rax
+    adcx r9, rbx
+    mov eax, 0
     adox r9, rax
+    adcx r10, rax
+    adox r10, rax
 
     // add a[k][3] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 24]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -278,65 +334,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r11
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r11, rax
-    adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox r9, rax
-    adcx r10, rax
+    adcx r10, rbx
+    mov eax, 0
     adox r10, rax
+    adcx r11, rax
+    adox r11, rax
 
     // add a[k][4] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 32]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -350,65 +422,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r12
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r12, r12
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r12, rax
-    adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox r10, rax
-    adcx r11, rax
+    adcx r11, rbx
+    mov eax, 0
     adox r11, rax
+    adcx r12, rax
+    adox r12, rax
 
     // add a[k][5] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 40]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -422,65 +510,81 @@
     sub rsi, qword ptr [rsp + 8]
     sub rcx, qword ptr [rsp + 8]
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r13
-    imul rdx, qword ptr [rip + 9f + 64]
+    xor r13, r13
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r13, rax
-    adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx rbx, rax, rax
     adox r11, rax
-    adcx r12, rax
+    adcx r12, rbx
+    mov eax, 0
     adox r12, rax
+    adcx r13, rax
+    adox r13, rax
 
     // add a[k][6] * b[k] for each k
 2:
     mov rdx, qword ptr [rsi + 48]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
     mov eax, 0
@@ -498,28 +602,36 @@
     mov rdx, r14
     imul rdx, qword ptr [rip + 9f + 64]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
+    mov rax, qword ptr [rip + 9f + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 9f + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 9f + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 9f + 24]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 9f + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 9f + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 9f + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
     mov eax, 0
@@ -531,28 +643,36 @@
 2:
     mov rdx, qword ptr [rsi + 56]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
@@ -570,28 +690,36 @@
     mov rdx, r15
     imul rdx, qword ptr [rip + 9f + 64]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
+    mov rax, qword ptr [rip + 9f + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 9f + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx rdi, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 9f + 16]
+    mulx rbx, rax, rax
     adox rdi, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 9f + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 9f + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 9f + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 9f + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
@@ -674,6 +802,18 @@
     pop rbp
     pop rbx
     ret
+
+    // 1/2^64 modulo p
+    .p2align 3
+8:
+    .quad 0x3d0dd0b70000d352
+    .quad 0x4fb00b3458430307
+    .quad 0x123b5604ab815f40
+    .quad 0x5bc22bdf73c535fd
+    .quad 0x40449dde75223dd4
+    .quad 0x490ec3d2de38eb66
+    .quad 0xe9df0c68b43cbbe1
+    .quad 0x28d2b10af56403b6
 
     // p, then -1/p modulo 2^64
     .p2align 3

@@ -6,9 +6,10 @@
     push r13
     push r14
     push r15
-    mov rcx, rdx
+    push rdi
 
     // add a[0] * b
+    mov rcx, rdx
     mov rdx, qword ptr [rsi + 0]
     mulx r9, r8, qword ptr [rcx + 0]
     mulx r10, rax, qword ptr [rcx + 8]
@@ -27,464 +28,563 @@
     adc r15, rax
     adc rbp, 0
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r8
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r8, rax, rax
     adox rbp, rax
+    adcx r8, rdi
+    adox r8, rdi
 
     // add a[1] * b
     mov rdx, qword ptr [rsi + 8]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mov eax, 0
-    adox r8, rax
+    adox r8, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r9
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r9, rax
-    adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r9, rax, rax
     adox r8, rax
+    adcx r9, rdi
+    adox r9, rdi
 
     // add a[2] * b
     mov rdx, qword ptr [rsi + 16]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mov eax, 0
-    adox r9, rax
+    adox r9, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r10
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r10, rax
-    adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r10, rax, rax
     adox r9, rax
+    adcx r10, rdi
+    adox r10, rdi
 
     // add a[3] * b
     mov rdx, qword ptr [rsi + 24]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mov eax, 0
-    adox r10, rax
+    adox r10, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r11
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r11, rax
-    adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r11, rax, rax
     adox r10, rax
+    adcx r11, rdi
+    adox r11, rdi
 
     // add a[4] * b
     mov rdx, qword ptr [rsi + 32]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mov eax, 0
-    adox r11, rax
+    adox r11, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r12
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r12, rax
-    adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r12, rax, rax
     adox r11, rax
+    adcx r12, rdi
+    adox r12, rdi
 
     // add a[5] * b
     mov rdx, qword ptr [rsi + 40]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mov eax, 0
-    adox r12, rax
+    adox r12, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r13
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r13, rax
-    adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r13, rax, rax
     adox r12, rax
+    adcx r13, rdi
+    adox r13, rdi
 
     // add a[6] * b
     mov rdx, qword ptr [rsi + 48]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mov eax, 0
-    adox r13, rax
+    adox r13, rdi
 
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r14
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r14, rax
-    adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r14, rax, rax
     adox r13, rax
+    adcx r14, rdi
+    adox r14, rdi
 
     // add a[7] * b
     mov rdx, qword ptr [rsi + 56]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rcx + 8]
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 16]
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 24]
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 32]
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 40]
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48]
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 56]
+    mov rax, qword ptr [rcx + 56]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mov eax, 0
-    adox r14, rax
+    adox r14, rdi
 
     // add the multiple of p that clears the lowest word
     mov rdx, r15
     imul rdx, qword ptr [rip + 9f + 64]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
+    mov rax, qword ptr [rip + 9f + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 9f + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 9f + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 9f + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 9f + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 9f + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 9f + 48]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
     mov eax, 0
     adox r14, rax
-    mov rax, rdi
+    pop rax
 
     // subtract p unless that borrows
     mov qword ptr [rax + 0], rbp
@@ -526,6 +626,18 @@
     pop rbp
     pop rbx
     ret
+
+    // 1/2^64 modulo p
+    .p2align 3
+8:
+    .quad 0x3d0dd0b70000d352
+    .quad 0x4fb00b3458430307
+    .quad 0x123b5604ab815f40
+    .quad 0x5bc22bdf73c535fd
+    .quad 0x40449dde75223dd4
+    .quad 0x490ec3d2de38eb66
+    .quad 0xe9df0c68b43cbbe1
+    .quad 0x28d2b10af56403b6
 
     // p, then -1/p modulo 2^64
     .p2align 3

@@ -6,478 +6,495 @@
     push r13
     push r14
     push r15
-    sub rsp, 128
+    push rdi
+    sub rsp, 64
 
-    // add a[0] * a[1..]
+    // twice a[1..]; the top bit is free
     mov rdx, qword ptr [rsi + 0]
-    mulx r10, r9, qword ptr [rsi + 8 + 0]
-    mulx r11, rax, qword ptr [rsi + 8 + 8]
-    add r10, rax
-    mulx r12, rax, qword ptr [rsi + 8 + 16]
+    mov qword ptr [rsp + 0], rdx
+    mov rax, qword ptr [rsi + 8]
+    add rax, rax
+    mov qword ptr [rsp + 8], rax
+    mov rax, qword ptr [rsi + 16]
+    adc rax, rax
+    mov qword ptr [rsp + 16], rax
+    mov rax, qword ptr [rsi + 24]
+    adc rax, rax
+    mov qword ptr [rsp + 24], rax
+    mov rax, qword ptr [rsi + 32]
+    adc rax, rax
+    mov qword ptr [rsp + 32], rax
+    mov rax, qword ptr [rsi + 40]
+    adc rax, rax
+    mov qword ptr [rsp + 40], rax
+    mov rax, qword ptr [rsi + 48]
+    adc rax, rax
+    mov qword ptr [rsp + 48], rax
+    mov rax, qword ptr [rsi + 56]
+    adc rax, rax
+    mov qword ptr [rsp + 56], rax
+    mulx r9, r8, qword ptr [rsp + 0]
+    mulx r10, rax, qword ptr [rsp + 8]
+    add r9, rax
+    mulx r11, rax, qword ptr [rsp + 16]
+    adc r10, rax
+    mulx r12, rax, qword ptr [rsp + 24]
     adc r11, rax
-    mulx r13, rax, qword ptr [rsi + 8 + 24]
+    mulx r13, rax, qword ptr [rsp + 32]
     adc r12, rax
-    mulx r14, rax, qword ptr [rsi + 8 + 32]
+    mulx r14, rax, qword ptr [rsp + 40]
     adc r13, rax
-    mulx r15, rax, qword ptr [rsi + 8 + 40]
+    mulx r15, rax, qword ptr [rsp + 48]
     adc r14, rax
-    mulx rbp, rax, qword ptr [rsi + 8 + 48]
+    mulx rbp, rax, qword ptr [rsp + 56]
     adc r15, rax
     adc rbp, 0
-    mov qword ptr [rsp + 8 + 0], r9
-    mov qword ptr [rsp + 8 + 8], r10
 
-    // add a[1] * a[2..]
-    mov rdx, qword ptr [rsi + 8]
-    xor r8, r8
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 16 + 0]
-    adox r11, rax
-    adcx r12, rbx
-    mulx rbx, rax, qword ptr [rsi + 16 + 8]
-    adox r12, rax
-    adcx r13, rbx
-    mulx rbx, rax, qword ptr [rsi + 16 + 16]
-    adox r13, rax
-    adcx r14, rbx
-    mulx rbx, rax, qword ptr [rsi + 16 + 24]
-    adox r14, rax
-    adcx r15, rbx
-    mulx rbx, rax, qword ptr [rsi + 16 + 32]
-    adox r15, rax
-    adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rsi + 16 + 40]
-    adox rbp, rax
-    adcx r8, rbx
-    mov eax, 0
-    adox r8, rax
-    mov qword ptr [rsp + 24 + 0], r11
-    mov qword ptr [rsp + 24 + 8], r12
-
-    // add a[2] * a[3..]
-    mov rdx, qword ptr [rsi + 16]
-    xor r9, r9
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 24 + 0]
-    adox r13, rax
-    adcx r14, rbx
-    mulx rbx, rax, qword ptr [rsi + 24 + 8]
-    adox r14, rax
-    adcx r15, rbx
-    mulx rbx, rax, qword ptr [rsi + 24 + 16]
-    adox r15, rax
-    adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rsi + 24 + 24]
-    adox rbp, rax
-    adcx r8, rbx
-    mulx rbx, rax, qword ptr [rsi + 24 + 32]
-    adox r8, rax
-    adcx r9, rbx
-    mov eax, 0
-    adox r9, rax
-    mov qword ptr [rsp + 40 + 0], r13
-    mov qword ptr [rsp + 40 + 8], r14
-
-    // add a[3] * a[4..]
-    mov rdx, qword ptr [rsi + 24]
-    xor r10, r10
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 32 + 0]
-    adox r15, rax
-    adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rsi + 32 + 8]
-    adox rbp, rax
-    adcx r8, rbx
-    mulx rbx, rax, qword ptr [rsi + 32 + 16]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rsi + 32 + 24]
-    adox r9, rax
-    adcx r10, rbx
-    mov eax, 0
-    adox r10, rax
-    mov qword ptr [rsp + 56 + 0], r15
-    mov qword ptr [rsp + 56 + 8], rbp
-
-    // add a[4] * a[5..]
-    mov rdx, qword ptr [rsi + 32]
-    xor r11, r11
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 40 + 0]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rsi + 40 + 8]
-    adox r9, rax
-    adcx r10, rbx
-    mulx rbx, rax, qword ptr [rsi + 40 + 16]
-    adox r10, rax
-    adcx r11, rbx
-    mov eax, 0
-    adox r11, rax
-    mov qword ptr [rsp + 72 + 0], r8
-    mov qword ptr [rsp + 72 + 8], r9
-
-    // add a[5] * a[6..]
-    mov rdx, qword ptr [rsi + 40]
-    xor r12, r12
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 48 + 0]
-    adox r10, rax
-    adcx r11, rbx
-    mulx rbx, rax, qword ptr [rsi + 48 + 8]
-    adox r11, rax
-    adcx r12, rbx
-    mov eax, 0
-    adox r12, rax
-    mov qword ptr [rsp + 88 + 0], r10
-    mov qword ptr [rsp + 88 + 8], r11
-
-    // add a[6] * a[7..]
-    mov rdx, qword ptr [rsi + 48]
-    xor r13, r13
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rsi + 56 + 0]
-    adox r12, rax
-    adcx r13, rbx
-    mov eax, 0
-    adox r13, rax
-    mov qword ptr [rsp + 104 + 0], r12
-    mov qword ptr [rsp + 104 + 8], r13
-
-    // double those and add the squares; the high half stays on the stack
-    xor rbp, rbp
-    mov rdx, qword ptr [rsi + 0]
-    mulx rbx, rax, rdx
-    mov r8, 0
-    adcx r8, r8
-    adox r8, rax
-    mov r9, qword ptr [rsp + 8]
-    adcx r9, r9
-    adox r9, rbx
-    mov rdx, qword ptr [rsi + 8]
-    mulx rbx, rax, rdx
-    mov r10, qword ptr [rsp + 16]
-    adcx r10, r10
-    adox r10, rax
-    mov r11, qword ptr [rsp + 24]
-    adcx r11, r11
-    adox r11, rbx
-    mov rdx, qword ptr [rsi + 16]
-    mulx rbx, rax, rdx
-    mov r12, qword ptr [rsp + 32]
-    adcx r12, r12
-    adox r12, rax
-    mov r13, qword ptr [rsp + 40]
-    adcx r13, r13
-    adox r13, rbx
-    mov rdx, qword ptr [rsi + 24]
-    mulx rbx, rax, rdx
-    mov r14, qword ptr [rsp + 48]
-    adcx r14, r14
-    adox r14, rax
-    mov r15, qword ptr [rsp + 56]
-    adcx r15, r15
-    adox r15, rbx
-    mov rdx, qword ptr [rsi + 32]
-    mulx rbx, rax, rdx
-    mov rcx, qword ptr [rsp + 64]
-    adcx rcx, rcx
-    adox rcx, rax
-    mov qword ptr [rsp + 64], rcx
-    mov rcx, qword ptr [rsp + 72]
-    adcx rcx, rcx
-    adox rcx, rbx
-    mov qword ptr [rsp + 72], rcx
-    mov rdx, qword ptr [rsi + 40]
-    mulx rbx, rax, rdx
-    mov rcx, qword ptr [rsp + 80]
-    adcx rcx, rcx
-    adox rcx, rax
-    mov qword ptr [rsp + 80], rcx
-    mov rcx, qword ptr [rsp + 88]
-    adcx rcx, rcx
-    adox rcx, rbx
-    mov qword ptr [rsp + 88], rcx
-    mov rdx, qword ptr [rsi + 48]
-    mulx rbx, rax, rdx
-    mov rcx, qword ptr [rsp + 96]
-    adcx rcx, rcx
-    adox rcx, rax
-    mov qword ptr [rsp + 96], rcx
-    mov rcx, qword ptr [rsp + 104]
-    adcx rcx, rcx
-    adox rcx, rbx
-    mov qword ptr [rsp + 104], rcx
-    mov rdx, qword ptr [rsi + 56]
-    mulx rbx, rax, rdx
-    mov rcx, qword ptr [rsp + 112]
-    adcx rcx, rcx
-    adox rcx, rax
-    mov qword ptr [rsp + 112], rcx
-    mov rcx, 0
-    adcx rcx, rcx
-    adox rcx, rbx
-    mov qword ptr [rsp + 120], rcx
-
-    // add the multiple of p that clears the lowest word
+    // fold the lowest word
     mov rdx, r8
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r8, rax, rax
     adox rbp, rax
+    adcx r8, rdi
+    adox r8, rdi
 
-    // add the multiple of p that clears the lowest word
+    // add a[1] * (a[1] + 2 a[2..])
+    mov rdx, qword ptr [rsi + 8]
+    mov rcx, qword ptr [rsi + 16]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox r10, rax
+    adcx r11, rbx
+    mulx rbx, rax, rcx
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rsp + 24]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rsp + 32]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rsp + 40]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rsp + 48]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rsp + 56]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    adox r8, rdi
+
+    // fold the lowest word
     mov rdx, r9
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r9, rax
-    adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r9, rax, rax
     adox r8, rax
+    adcx r9, rdi
+    adox r9, rdi
 
-    // add the multiple of p that clears the lowest word
+    // add a[2] * (a[2] + 2 a[3..])
+    mov rdx, qword ptr [rsi + 16]
+    mov rcx, qword ptr [rsi + 24]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox r12, rax
+    adcx r13, rbx
+    mulx rbx, rax, rcx
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rsp + 32]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rsp + 40]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rsp + 48]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rsp + 56]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    adox r9, rdi
+
+    // fold the lowest word
     mov rdx, r10
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r10, rax
-    adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r10, rax, rax
     adox r9, rax
+    adcx r10, rdi
+    adox r10, rdi
 
-    // add the multiple of p that clears the lowest word
+    // add a[3] * (a[3] + 2 a[4..])
+    mov rdx, qword ptr [rsi + 24]
+    mov rcx, qword ptr [rsi + 32]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox r14, rax
+    adcx r15, rbx
+    mulx rbx, rax, rcx
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rsp + 40]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rsp + 48]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rsp + 56]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    adox r10, rdi
+
+    // fold the lowest word
     mov rdx, r11
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r11, rax
-    adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r11, rax, rax
     adox r10, rax
+    adcx r11, rdi
+    adox r11, rdi
 
-    // add the multiple of p that clears the lowest word
+    // add a[4] * (a[4] + 2 a[5..])
+    mov rdx, qword ptr [rsi + 32]
+    mov rcx, qword ptr [rsi + 40]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox rbp, rax
+    adcx r8, rbx
+    mulx rbx, rax, rcx
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rsp + 48]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rsp + 56]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    adox r11, rdi
+
+    // fold the lowest word
     mov rdx, r12
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r12, rax
-    adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r12, rax, rax
     adox r11, rax
+    adcx r12, rdi
+    adox r12, rdi
 
-    // add the multiple of p that clears the lowest word
+    // add a[5] * (a[5] + 2 a[6..])
+    mov rdx, qword ptr [rsi + 40]
+    mov rcx, qword ptr [rsi + 48]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox r9, rax
+    adcx r10, rbx
+    mulx rbx, rax, rcx
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rsp + 56]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    adox r12, rdi
+
+    // fold the lowest word
     mov rdx, r13
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r13, rax
-    adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r13, rax, rax
     adox r12, rax
+    adcx r13, rdi
+    adox r13, rdi
 
-    // add the multiple of p that clears the lowest word
-    mov rdx, r14
-    imul rdx, qword ptr [rip + 9f + 64]
-    xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
-    adox r14, rax
-    adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
-    adox r15, rax
-    adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
-    adox rbp, rax
-    adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
-    adox r8, rax
-    adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
-    adox r9, rax
-    adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
-    adox r10, rax
-    adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    // add a[6] * (a[6] + 2 a[7..])
+    mov rdx, qword ptr [rsi + 48]
+    mov rcx, qword ptr [rsi + 56]
+    add rcx, rcx
+    xor edi, edi
+    mulx rbx, rax, rdx
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rcx
     adox r12, rax
     adcx r13, rbx
-    mov eax, 0
+    adox r13, rdi
+
+    // fold the lowest word
+    mov rdx, r14
+    xor edi, edi
+    mov rax, qword ptr [rip + 8f + 0]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rip + 8f + 8]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rip + 8f + 16]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rip + 8f + 24]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rip + 8f + 32]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rip + 8f + 40]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rip + 8f + 48]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rip + 8f + 56]
+    mulx r14, rax, rax
     adox r13, rax
+    adcx r14, rdi
+    adox r14, rdi
+
+    // add a[7] * (a[7] + 2 a[8..])
+    mov rdx, qword ptr [rsi + 56]
+    xor edi, edi
+    mulx rbx, rax, rdx
+    adox r13, rax
+    adcx r14, rbx
+    adox r14, rdi
 
     // add the multiple of p that clears the lowest word
     mov rdx, r15
     imul rdx, qword ptr [rip + 9f + 64]
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 0]
+    mov rax, qword ptr [rip + 9f + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 8]
+    mov rax, qword ptr [rip + 9f + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 16]
+    mov rax, qword ptr [rip + 9f + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 9f + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 9f + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 9f + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 9f + 48]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
     mov eax, 0
     adox r14, rax
-
-    // add the high half
-    add rbp, qword ptr [rsp + 64 + 0]
-    adc r8, qword ptr [rsp + 64 + 8]
-    adc r9, qword ptr [rsp + 64 + 16]
-    adc r10, qword ptr [rsp + 64 + 24]
-    adc r11, qword ptr [rsp + 64 + 32]
-    adc r12, qword ptr [rsp + 64 + 40]
-    adc r13, qword ptr [rsp + 64 + 48]
-    adc r14, qword ptr [rsp + 64 + 56]
-    add rsp, 128
-    mov rax, rdi
+    add rsp, 64
+    pop rax
 
     // subtract p unless that borrows
     mov qword ptr [rax + 0], rbp
@@ -519,6 +536,18 @@
     pop rbp
     pop rbx
     ret
+
+    // 1/2^64 modulo p
+    .p2align 3
+8:
+    .quad 0x3d0dd0b70000d352
+    .quad 0x4fb00b3458430307
+    .quad 0x123b5604ab815f40
+    .quad 0x5bc22bdf73c535fd
+    .quad 0x40449dde75223dd4
+    .quad 0x490ec3d2de38eb66
+    .quad 0xe9df0c68b43cbbe1
+    .quad 0x28d2b10af56403b6
 
     // p, then -1/p modulo 2^64
     .p2align 3

@@ -27,22 +27,28 @@
     mov rdx, qword ptr [rsi + 8]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
     mov eax, 0
@@ -51,22 +57,28 @@
     mov rdx, qword ptr [rsi + 16]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -75,22 +87,28 @@
     mov rdx, qword ptr [rsi + 24]
     xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -99,22 +117,28 @@
     mov rdx, qword ptr [rsi + 32]
     xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -123,22 +147,28 @@
     mov rdx, qword ptr [rsi + 40]
     xor r12, r12
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
     mov eax, 0
@@ -147,22 +177,28 @@
     mov rdx, qword ptr [rsi + 48]
     xor r13, r13
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
@@ -171,22 +207,28 @@
     mov rdx, qword ptr [rsi + 56]
     xor r14, r14
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
     mov eax, 0
@@ -195,22 +237,28 @@
     mov rdx, qword ptr [rsi + 64]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
     mov eax, 0
@@ -219,22 +267,28 @@
     mov rdx, qword ptr [rsi + 72]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -243,22 +297,28 @@
     mov rdx, qword ptr [rsi + 80]
     xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -267,22 +327,28 @@
     mov rdx, qword ptr [rsi + 88]
     xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 0 + 0]
+    mov rax, qword ptr [rcx + 0 + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 8]
+    mov rax, qword ptr [rcx + 0 + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 16]
+    mov rax, qword ptr [rcx + 0 + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 24]
+    mov rax, qword ptr [rcx + 0 + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 32]
+    mov rax, qword ptr [rcx + 0 + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 0 + 40]
+    mov rax, qword ptr [rcx + 0 + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -311,22 +377,28 @@
     mov rdx, qword ptr [rsi + 8]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
     mov eax, 0
@@ -335,22 +407,28 @@
     mov rdx, qword ptr [rsi + 16]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -359,22 +437,28 @@
     mov rdx, qword ptr [rsi + 24]
     xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -383,22 +467,28 @@
     mov rdx, qword ptr [rsi + 32]
     xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -407,22 +497,28 @@
     mov rdx, qword ptr [rsi + 40]
     xor r12, r12
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
     mov eax, 0
@@ -431,22 +527,28 @@
     mov rdx, qword ptr [rsi + 48]
     xor r13, r13
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
@@ -455,22 +557,28 @@
     mov rdx, qword ptr [rsi + 56]
     xor r14, r14
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
     mov eax, 0
@@ -479,22 +587,28 @@
     mov rdx, qword ptr [rsi + 64]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
     mov eax, 0
@@ -503,22 +617,28 @@
     mov rdx, qword ptr [rsi + 72]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -527,22 +647,28 @@
     mov rdx, qword ptr [rsi + 80]
     xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -551,22 +677,28 @@
     mov rdx, qword ptr [rsi + 88]
     xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rcx + 48 + 0]
+    mov rax, qword ptr [rcx + 48 + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 8]
+    mov rax, qword ptr [rcx + 48 + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 16]
+    mov rax, qword ptr [rcx + 48 + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 24]
+    mov rax, qword ptr [rcx + 48 + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 32]
+    mov rax, qword ptr [rcx + 48 + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rcx + 48 + 40]
+    mov rax, qword ptr [rcx + 48 + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -647,28 +779,36 @@
     mov rdx, qword ptr [rsp + 0]
     xor rbp, rbp
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
     mov eax, 0
@@ -677,28 +817,36 @@
     mov rdx, qword ptr [rsp + 8]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
     mov eax, 0
@@ -707,28 +855,36 @@
     mov rdx, qword ptr [rsp + 16]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
@@ -737,28 +893,36 @@
     mov rdx, qword ptr [rsp + 24]
     xor r10, r10
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
     mov eax, 0
@@ -767,28 +931,36 @@
     mov rdx, qword ptr [rsp + 32]
     xor r11, r11
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
     mov eax, 0
@@ -797,28 +969,36 @@
     mov rdx, qword ptr [rsp + 40]
     xor r12, r12
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
     mov eax, 0
@@ -827,28 +1007,36 @@
     mov rdx, qword ptr [rsp + 48]
     xor r13, r13
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
@@ -857,28 +1045,36 @@
     mov rdx, qword ptr [rsp + 56]
     xor r14, r14
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
     mov eax, 0
@@ -887,28 +1083,36 @@
     mov rdx, qword ptr [rsp + 64]
     xor r15, r15
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
     mov eax, 0
@@ -917,28 +1121,36 @@
     mov rdx, qword ptr [rsp + 72]
     xor rbp, rbp
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
     mov eax, 0
@@ -947,28 +1159,36 @@
     mov rdx, qword ptr [rsp + 80]
     xor r8, r8
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
     mov eax, 0
@@ -977,28 +1197,36 @@
     mov rdx, qword ptr [rsp + 88]
     xor r9, r9
     xor eax, eax
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 0]
+    mov rax, qword ptr [rip + 9f + 96 + 0]
+    mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 8]
+    mov rax, qword ptr [rip + 9f + 96 + 8]
+    mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 16]
+    mov rax, qword ptr [rip + 9f + 96 + 16]
+    mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 24]
+    mov rax, qword ptr [rip + 9f + 96 + 24]
+    mulx rbx, rax, rax
     adox r13, rax
     adcx r14, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 32]
+    mov rax, qword ptr [rip + 9f + 96 + 32]
+    mulx rbx, rax, rax
     adox r14, rax
     adcx r15, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 40]
+    mov rax, qword ptr [rip + 9f + 96 + 40]
+    mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 48]
+    mov rax, qword ptr [rip + 9f + 96 + 48]
+    mulx rbx, rax, rax
     adox rbp, rax
     adcx r8, rbx
-    mulx rbx, rax, qword ptr [rip + 9f + 96 + 56]
+    mov rax, qword ptr [rip + 9f + 96 + 56]
+    mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
     mov eax, 0
