@@ -49,18 +49,20 @@ pub fn isogeny(first: usize, last: usize, pushed: usize) -> (f64, usize) {
     let points = pushed as f64;
     let halves = || PRIMES[first..=last].iter().map(|prime| prime / 2);
     let finish = 2.0 * (SQUARE + 1.0 + ASSIGN) * (PRIMES[last].ilog2().max(3)) as f64
-        + (2.0 + 2.0 * SQUARE + 4.0 * ADD + 4.0 * ASSIGN) * points;
+        + (2.0 * SQUARE + 4.0 * ADD + 4.0 * ASSIGN + 2.0 * SWAP) * points;
     let direct = |count: usize| {
         count as f64 * (POINT_ADD + 2.0 + 2.0 * ASSIGN + (4.0 + 2.0 * (ADD + ASSIGN)) * points)
     };
     let mut best = (direct(PRIMES[last] / 2) - POINT_ADD + finish, 0);
     for b in 1..=MAX_BABIES {
-        let giants = PRIMES[last] / 2 / (2 * b);
-        let rest = halves().map(|half| half % (2 * b)).fold(0, usize::max);
+        // The last giant step may go up to b factors too far. Infinity's is taken back for nothing.
+        let giants = (PRIMES[last] / 2 + b) / (2 * b);
+        let left = |rest: usize| if rest < b { b - rest - 1 } else { rest - b };
+        let rest = halves().map(|half| left((half + b) % (2 * b))).fold(0, usize::max);
         if !(1..=MAX_GIANTS).contains(&giants) {
             continue;
         }
-        let baby = POINT_ADD + 6.0 + 2.0 * SQUARE + 3.0 * ADD + points * (2.0 * dot(2) + 1.0);
+        let baby = POINT_ADD + 5.0 + 2.0 * SQUARE + 2.0 * ADD + points * (2.0 * dot(2) + 1.0);
         let giant = POINT_ADD + 4.0 + b as f64 - (1.0 - SQUARE) * (b / 2 + 1) as f64
             + 2.0 * (dot(b) + 1.0 + 2.0 * ADD)
             + points * (dot(b) + dot(b - 1) + 3.0 + 5.0 * ADD);

@@ -5,9 +5,9 @@
 
 use core::arch::naked_asm;
 
+use super::element::{Fp, Routines};
 #[cfg(target_arch = "arm")]
 use super::element::{P, subtract_p_once};
-use super::element::{Fp, Routines};
 use super::limbs::Limbs;
 #[cfg(target_arch = "arm")]
 use {super::constants, crate::ct::Mask};

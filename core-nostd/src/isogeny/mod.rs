@@ -20,7 +20,8 @@ use velu_asm::{FieldVector, Masks};
 
 use crate::montgomery::{Curve, Point};
 
-/// The codomain of the isogeny whose kernel `kernel` generates. `points` become their images.
+/// The codomain of the isogeny whose kernel `kernel` generates. `points` become their images;
+/// an image at infinity may be (0 : 0).
 ///
 /// `degrees` has each lane's secret order of `kernel`, from among those that `shape` was made from.
 pub(crate) fn isogeny<F: FieldVector, const LANES: usize>(
@@ -30,39 +31,49 @@ pub(crate) fn isogeny<F: FieldVector, const LANES: usize>(
     shape: Shape,
     points: &mut [Point<F>],
 ) -> Curve<F> {
-    let one = Ratio([F::ONE; 2]);
-    let mut values = Values { codomain: one, images: [one; MAX_PUSHED] };
+    let mut values = Values { codomain: Ratio::ONE, images: [Ratio::ONE; MAX_PUSHED] };
 
-    // Each giant step of √élu covers 2b odd multiples of the kernel, from the lowest up. The odd
-    // multiples that they do not reach are the negatives of the lowest even ones.
+    // Each giant step of √élu covers 2b odd multiples of the kernel, from the lowest up. Those
+    // below ℓ that they do not reach are the negatives of the lowest even multiples. If they go
+    // past, they cover infinity and then those same points, whose factors must be taken back.
     let base = if shape.babies > 0 { curve.double(kernel) } else { *kernel };
-    let reach = 2 * shape.babies as u32;
-    let giants = (shape.most as u32).checked_div(reach).unwrap_or(0);
-    let left = degrees.map(|degree| {
-        let covered = |giant: u32| Mask::less(degree / 2, giant * reach).select(0, reach);
-        (1..=giants).map(covered).fold(degree / 2, u32::wrapping_sub)
+    let shortfalls = degrees.map(|degree| {
+        let short = |giant| Mask::less(degree / 2, shape.threshold(giant) as u32);
+        let covered =
+            (0..shape.giants()).map(|giant| short(giant).select(0, 2 * shape.babies as u32));
+        covered.fold(degree / 2, u32::wrapping_sub)
     });
+    let is_past = |lane: usize| Mask::negative(shortfalls[lane] as i32);
+    let left = |lane: usize| is_past(lane).select(!shortfalls[lane], shortfalls[lane]);
+    let past = Masks::from_fn(is_past);
 
     let mut multiples = Progression::multiples(curve, &base);
     for count in 1..=shape.most_left.max(shape.babies) {
         let multiple = multiples.take();
         if count <= shape.most_left {
-            let wanted = wanted::<F>(count, shape.least_left, |lane| left[lane]);
+            let wanted = wanted::<F>(count, shape.least_left, left);
             values.codomain.include([&multiple.t, &multiple.y], wanted);
             for (image, point) in values.images.iter_mut().zip(&*points) {
                 image.include_parts(&point.y.mul(&multiple.t), &point.t.mul(&multiple.y), wanted);
             }
         }
         if count == shape.babies {
+            values.codomain.invert_if(past);
+            values.images[..points.len()].iter_mut().for_each(|image| image.invert_if(past));
             let babies = Progression::odd_multiples(curve, kernel, &base);
             sqrt_velu::include(&mut values, babies, multiple, &degrees, shape, points);
         }
     }
 
-    for (point, Ratio([numerator, denominator])) in points.iter_mut().zip(&values.images) {
-        point.set_xz(&point.x().mul(&numerator.square()), &point.z().mul(&denominator.square()));
+    for (point, Ratio { products: [numerator, denominator], .. }) in
+        points.iter_mut().zip(&values.images)
+    {
+        // Infinity's factors are X and Z, so taking them back makes those change places.
+        let (mut x, mut z) = (point.x(), point.z());
+        x.swap_if(&mut z, past);
+        point.set_xz(&x.mul(&numerator.square()), &z.mul(&denominator.square()));
     }
-    let [at_infinity, at_zero] = &values.codomain.0;
+    let [at_infinity, at_zero] = &values.codomain.products;
     Curve {
         a: scale(&curve.a, &degrees, shape, at_infinity),
         d: scale(&curve.d, &degrees, shape, at_zero),

@@ -14,7 +14,7 @@ pub(crate) struct Shape {
     pub most: usize,
     /// √élu's baby steps; with none, Vélu's formulas do everything.
     pub babies: usize,
-    /// Bounds on the number of factors that are left to Vélu's formulas.
+    /// Bounds on the number of factors that Vélu's formulas supply or take back.
     pub least_left: usize,
     pub most_left: usize,
 }
@@ -24,12 +24,26 @@ impl Shape {
         let mut shape =
             Self { least: usize::MAX, most: 0, babies, least_left: usize::MAX, most_left: 0 };
         for factors in degrees.map(|degree| degree / 2) {
-            let left = factors.checked_rem(2 * babies).unwrap_or(factors);
+            let left = match (factors + babies).checked_rem(2 * babies) {
+                None => factors,
+                Some(rest) if rest < babies => babies - rest - 1,
+                Some(rest) => rest - babies,
+            };
             (shape.least, shape.most) = (shape.least.min(factors), shape.most.max(factors));
             (shape.least_left, shape.most_left) =
                 (shape.least_left.min(left), shape.most_left.max(left));
         }
         shape
+    }
+
+    /// The most giant steps. Each gives 2b factors, and the last may give up to b too many.
+    pub fn giants(&self) -> usize {
+        (self.most + self.babies).checked_div(2 * self.babies).unwrap_or(0)
+    }
+
+    /// How many factors H must have for a giant step, counted from zero, to be taken.
+    pub fn threshold(&self, giant: usize) -> usize {
+        (2 * giant + 1) * self.babies
     }
 }
 

@@ -38,14 +38,13 @@ pub(super) fn include<F: FieldVector>(
     points: &[Point<F>],
 ) {
     let curve = babies.curve;
-    let reach = 2 * shape.babies;
     let wanted =
-        |giant: usize| wanted::<F>(reach * (giant + 1), shape.least, |lane| degrees[lane] / 2);
+        |giant: usize| wanted::<F>(shape.threshold(giant), shape.least, |lane| degrees[lane] / 2);
 
     let mut giants = heapless::Vec::<_, MAX_GIANTS>::new();
     let mut progression =
         Progression::odd_multiples(curve, first_giant, &curve.double(first_giant));
-    for i in 0..shape.most / reach {
+    for i in 0..shape.giants() {
         append(&mut giants, progression.take());
         // Past the degree a term can be (0 : 0), which would ruin the common denominator.
         if let Some(mask) = wanted(i) {

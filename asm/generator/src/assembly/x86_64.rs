@@ -17,7 +17,7 @@ pub(super) const ACCUMULATOR: [&str; 10] =
     ["r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rbp", "rdi"];
 const P: &str = "rip + 9f";
 const RECIPROCAL: &str = "rip + 8f";
-/// Zero throughout a row of `mul` or `square`, whose accumulator has only nine words.
+/// Zero throughout a row, since this field's accumulator has only nine words.
 const ZERO: &str = "rdi";
 
 pub(super) fn routines(p: &BigUint) -> [Listing; 5] {
@@ -171,9 +171,21 @@ fn words(base: &str) -> Vec<String> {
     (0..N).map(|i| at(base, i)).collect()
 }
 
+/// Divides `t` by 2^64 modulo p, and leaves it as long as it was.
+fn fold_word(s: &mut Listing, t: &mut [&str]) {
+    s.comment("fold the lowest word");
+    emit!(s, "mov rdx, {}", t[0]);
+    t.rotate_left(1);
+    row(s, t, &words(RECIPROCAL), true);
+}
+
 /// Alternates the rows of `product` with those of a reduction, and returns the result to `[rdi]`.
 /// `scratch` words of stack are the product's.
-fn montgomery(summary: &str, scratch: usize, product: impl Fn(&mut Listing, usize, &[&str])) -> Listing {
+fn montgomery(
+    summary: &str,
+    scratch: usize,
+    product: impl Fn(&mut Listing, usize, &[&str]),
+) -> Listing {
     let (mut s, mut t) = (Listing::new(summary), ACCUMULATOR[..=N].to_vec());
     enter(&mut s);
     emit!(s, "push rdi");
@@ -183,10 +195,7 @@ fn montgomery(summary: &str, scratch: usize, product: impl Fn(&mut Listing, usiz
     for i in 0..N {
         product(&mut s, i, &t);
         if i + 1 < N {
-            s.comment("fold the lowest word");
-            emit!(s, "mov rdx, {}", t[0]);
-            t.rotate_left(1);
-            row(&mut s, &t, &words(RECIPROCAL), true);
+            fold_word(&mut s, &mut t);
         }
     }
     reduce_word(&mut s, &mut t);
@@ -238,51 +247,63 @@ fn square() -> Listing {
     })
 }
 
+/// The sum grows on the stack, at double length, and is reduced at the end.
 fn dot() -> Listing {
     let mut s =
         Listing::new("[rdi] = the sum of [rsi][k] * [rdx][k] / 2^512 mod p, for k below rcx");
-    let mut t = ACCUMULATOR;
-    let (end_of_a, length) = (at("rsp", 0), at("rsp", 1));
-    enter(&mut s);
-    emit!(s, "push rdi");
-    emit!(s, "shl rcx, 6");
-    emit!(s, "push rcx");
-    emit!(s, "add rcx, rsi");
-    emit!(s, "push rcx");
-    emit!(s, "mov rcx, rdx");
-    for register in t {
-        emit!(s, "xor {register}, {register}");
-    }
-    for i in 0..N {
-        s.comment(&format!("add a[k][{i}] * b[k] for each k"));
-        s.label(2);
-        emit!(s, "mov rdx, {}", at("rsi", i));
-        add_row(&mut s, &t, "rcx", N);
-        emit!(s, "add rsi, 64");
-        emit!(s, "add rcx, 64");
-        emit!(s, "cmp rsi, {end_of_a}");
-        emit!(s, "jne 2b");
-        emit!(s, "sub rsi, {length}");
-        emit!(s, "sub rcx, {length}");
-        // A fold in the step before the last would leave the sum too large.
-        if i + 2 < N {
-            s.comment("fold the lowest word");
-            emit!(s, "mov rdx, {}", t[0]);
-            emit!(s, "xor {0}, {0}", t[0]);
+    let (left, terms, high) = (at("rsp", 2 * N), at("rsp", 2 * N + 1), format!("rsp + {}", 8 * N));
+    // Leaves the low half on the stack, and the high half in the registers that it returns.
+    let product = |s: &mut Listing, accumulate: bool| {
+        let mut t = ACCUMULATOR[..=N].to_vec();
+        for i in 0..N {
+            s.comment(&format!("add a[k][{i}] * b[k]"));
+            emit!(s, "mov rdx, {}", at("rsi", i));
+            if i == 0 && !accumulate {
+                first_row(s, &t, "rcx", N);
+            } else {
+                if i == 0 {
+                    chain(s, "mov", "mov", &t[..N], "rsp");
+                }
+                row(s, &t, &words("rcx"), true);
+            }
+            emit!(s, "mov {}, {}", at("rsp", i), t[0]);
             t.rotate_left(1);
-            add_row(&mut s, &t, RECIPROCAL, N);
-        } else {
-            reduce_word(&mut s, &mut t);
         }
+        t
+    };
+    enter(&mut s);
+    for register in ["rdi", "rcx", "rcx"] {
+        emit!(s, "push {register}");
     }
-    s.comment("the sum is below 3p, or below 2p for up to two terms");
-    for register in ["rcx", "rcx", "rax"] {
-        emit!(s, "pop {register}");
-    }
-    emit!(s, "cmp rcx, 128");
-    emit!(s, "jbe 3f");
-    subtract_p_once(&mut s, "rax", &t[..=N]);
+    emit!(s, "sub rsp, {}", 16 * N);
+    emit!(s, "mov rcx, rdx");
+    product(&mut s, false);
+    emit!(s, "jmp 3f");
+    s.label(2);
+    emit!(s, "add rsi, 64");
+    emit!(s, "add rcx, 64");
+    let sum = product(&mut s, true);
+    chain(&mut s, "add", "adc", &sum[..N], &high);
     s.label(3);
+    store(&mut s, &high, &sum[..N]);
+    emit!(s, "dec {left}");
+    emit!(s, "jnz 2b");
+
+    let mut t = ACCUMULATOR[..=N].to_vec();
+    chain(&mut s, "mov", "mov", &t[..N], "rsp");
+    emit!(s, "xor {0}, {0}", t[N]);
+    // The low half's share ends below p + 2^448. After one more fold it could be 1.4p.
+    (0..N - 2).for_each(|_| fold_word(&mut s, &mut t));
+    (0..2).for_each(|_| reduce_word(&mut s, &mut t));
+    chain(&mut s, "add", "adc", &t[..N], &high);
+    emit!(s, "adc {}, 0", t[N]);
+    s.comment("the sum is below 3p, or below 2p for up to two terms");
+    emit!(s, "cmp {terms}, 2");
+    emit!(s, "jbe 4f");
+    subtract_p_once(&mut s, "rsp", &t);
+    s.label(4);
+    emit!(s, "add rsp, {}", 16 * N + 16);
+    emit!(s, "pop rax");
     leave(&mut s, &t);
     s
 }

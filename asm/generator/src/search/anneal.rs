@@ -87,7 +87,7 @@ fn cheapest(plans: impl ParallelIterator<Item = (f64, Plan)>) -> Plan {
 /// Searches once for each number of batches. Each search starts from evenly spread batches, with
 /// about `steps` isogenies for each sign, and a last batch for the prime 587.
 pub fn from_scratch(steps: usize, margin: Margin) -> Plan {
-    cheapest((11..=14).into_par_iter().map(|count: usize| {
+    cheapest((12..=15).into_par_iter().map(|count: usize| {
         let edge = |k: usize| (COUNT - 1) * k * (k + count) / (2 * count * count);
         let batch = |k: usize| Batch {
             first: edge(k).saturating_sub(3).max(k),

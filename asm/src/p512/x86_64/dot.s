@@ -7,26 +7,312 @@
     push r14
     push r15
     push rdi
-    shl rcx, 6
     push rcx
-    add rcx, rsi
     push rcx
+    sub rsp, 128
     mov rcx, rdx
-    xor r8, r8
-    xor r9, r9
-    xor r10, r10
-    xor r11, r11
-    xor r12, r12
-    xor r13, r13
-    xor r14, r14
-    xor r15, r15
-    xor rbp, rbp
-    xor rdi, rdi
 
-    // add a[k][0] * b[k] for each k
-2:
+    // add a[k][0] * b[k]
     mov rdx, qword ptr [rsi + 0]
-    xor eax, eax
+    mulx r9, r8, qword ptr [rcx + 0]
+    mulx r10, rax, qword ptr [rcx + 8]
+    add r9, rax
+    mulx r11, rax, qword ptr [rcx + 16]
+    adc r10, rax
+    mulx r12, rax, qword ptr [rcx + 24]
+    adc r11, rax
+    mulx r13, rax, qword ptr [rcx + 32]
+    adc r12, rax
+    mulx r14, rax, qword ptr [rcx + 40]
+    adc r13, rax
+    mulx r15, rax, qword ptr [rcx + 48]
+    adc r14, rax
+    mulx rbp, rax, qword ptr [rcx + 56]
+    adc r15, rax
+    adc rbp, 0
+    mov qword ptr [rsp + 0], r8
+
+    // add a[k][1] * b[k]
+    mov rdx, qword ptr [rsi + 8]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r8, rax, rax
+    adox rbp, rax
+    adcx r8, rdi
+    adox r8, rdi
+    mov qword ptr [rsp + 8], r9
+
+    // add a[k][2] * b[k]
+    mov rdx, qword ptr [rsi + 16]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r9, rax, rax
+    adox r8, rax
+    adcx r9, rdi
+    adox r9, rdi
+    mov qword ptr [rsp + 16], r10
+
+    // add a[k][3] * b[k]
+    mov rdx, qword ptr [rsi + 24]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r10, rax, rax
+    adox r9, rax
+    adcx r10, rdi
+    adox r10, rdi
+    mov qword ptr [rsp + 24], r11
+
+    // add a[k][4] * b[k]
+    mov rdx, qword ptr [rsi + 32]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r11, rax, rax
+    adox r10, rax
+    adcx r11, rdi
+    adox r11, rdi
+    mov qword ptr [rsp + 32], r12
+
+    // add a[k][5] * b[k]
+    mov rdx, qword ptr [rsi + 40]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r12, rax, rax
+    adox r11, rax
+    adcx r12, rdi
+    adox r12, rdi
+    mov qword ptr [rsp + 40], r13
+
+    // add a[k][6] * b[k]
+    mov rdx, qword ptr [rsi + 48]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r13, rax, rax
+    adox r12, rax
+    adcx r13, rdi
+    adox r13, rdi
+    mov qword ptr [rsp + 48], r14
+
+    // add a[k][7] * b[k]
+    mov rdx, qword ptr [rsi + 56]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r14, rax, rax
+    adox r13, rax
+    adcx r14, rdi
+    adox r14, rdi
+    mov qword ptr [rsp + 56], r15
+    jmp 3f
+2:
+    add rsi, 64
+    add rcx, 64
+
+    // add a[k][0] * b[k]
+    mov rdx, qword ptr [rsi + 0]
+    mov r8, qword ptr [rsp + 0]
+    mov r9, qword ptr [rsp + 8]
+    mov r10, qword ptr [rsp + 16]
+    mov r11, qword ptr [rsp + 24]
+    mov r12, qword ptr [rsp + 32]
+    mov r13, qword ptr [rsp + 40]
+    mov r14, qword ptr [rsp + 48]
+    mov r15, qword ptr [rsp + 56]
+    xor edi, edi
     mov rax, qword ptr [rcx + 0]
     mulx rbx, rax, rax
     adox r8, rax
@@ -56,24 +342,309 @@
     adox r14, rax
     adcx r15, rbx
     mov rax, qword ptr [rcx + 56]
+    mulx rbp, rax, rax
+    adox r15, rax
+    adcx rbp, rdi
+    adox rbp, rdi
+    mov qword ptr [rsp + 0], r8
+
+    // add a[k][1] * b[k]
+    mov rdx, qword ptr [rsi + 8]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 48]
     mulx rbx, rax, rax
     adox r15, rax
     adcx rbp, rbx
-    mov eax, 0
+    mov rax, qword ptr [rcx + 56]
+    mulx r8, rax, rax
     adox rbp, rax
-    adcx rdi, rax
-    adox rdi, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r8, rdi
+    adox r8, rdi
+    mov qword ptr [rsp + 8], r9
+
+    // add a[k][2] * b[k]
+    mov rdx, qword ptr [rsi + 16]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r9, rax, rax
+    adox r8, rax
+    adcx r9, rdi
+    adox r9, rdi
+    mov qword ptr [rsp + 16], r10
+
+    // add a[k][3] * b[k]
+    mov rdx, qword ptr [rsi + 24]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r10, rax, rax
+    adox r9, rax
+    adcx r10, rdi
+    adox r10, rdi
+    mov qword ptr [rsp + 24], r11
+
+    // add a[k][4] * b[k]
+    mov rdx, qword ptr [rsi + 32]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r11, rax, rax
+    adox r10, rax
+    adcx r11, rdi
+    adox r11, rdi
+    mov qword ptr [rsp + 32], r12
+
+    // add a[k][5] * b[k]
+    mov rdx, qword ptr [rsi + 40]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r13, rax
+    adcx r14, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r12, rax, rax
+    adox r11, rax
+    adcx r12, rdi
+    adox r12, rdi
+    mov qword ptr [rsp + 40], r13
+
+    // add a[k][6] * b[k]
+    mov rdx, qword ptr [rsi + 48]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r14, rax
+    adcx r15, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r13, rax, rax
+    adox r12, rax
+    adcx r13, rdi
+    adox r13, rdi
+    mov qword ptr [rsp + 48], r14
+
+    // add a[k][7] * b[k]
+    mov rdx, qword ptr [rsi + 56]
+    xor edi, edi
+    mov rax, qword ptr [rcx + 0]
+    mulx rbx, rax, rax
+    adox r15, rax
+    adcx rbp, rbx
+    mov rax, qword ptr [rcx + 8]
+    mulx rbx, rax, rax
+    adox rbp, rax
+    adcx r8, rbx
+    mov rax, qword ptr [rcx + 16]
+    mulx rbx, rax, rax
+    adox r8, rax
+    adcx r9, rbx
+    mov rax, qword ptr [rcx + 24]
+    mulx rbx, rax, rax
+    adox r9, rax
+    adcx r10, rbx
+    mov rax, qword ptr [rcx + 32]
+    mulx rbx, rax, rax
+    adox r10, rax
+    adcx r11, rbx
+    mov rax, qword ptr [rcx + 40]
+    mulx rbx, rax, rax
+    adox r11, rax
+    adcx r12, rbx
+    mov rax, qword ptr [rcx + 48]
+    mulx rbx, rax, rax
+    adox r12, rax
+    adcx r13, rbx
+    mov rax, qword ptr [rcx + 56]
+    mulx r14, rax, rax
+    adox r13, rax
+    adcx r14, rdi
+    adox r14, rdi
+    mov qword ptr [rsp + 56], r15
+    add rbp, qword ptr [rsp + 64 + 0]
+    adc r8, qword ptr [rsp + 64 + 8]
+    adc r9, qword ptr [rsp + 64 + 16]
+    adc r10, qword ptr [rsp + 64 + 24]
+    adc r11, qword ptr [rsp + 64 + 32]
+    adc r12, qword ptr [rsp + 64 + 40]
+    adc r13, qword ptr [rsp + 64 + 48]
+    adc r14, qword ptr [rsp + 64 + 56]
+3:
+    mov qword ptr [rsp + 64 + 0], rbp
+    mov qword ptr [rsp + 64 + 8], r8
+    mov qword ptr [rsp + 64 + 16], r9
+    mov qword ptr [rsp + 64 + 24], r10
+    mov qword ptr [rsp + 64 + 32], r11
+    mov qword ptr [rsp + 64 + 40], r12
+    mov qword ptr [rsp + 64 + 48], r13
+    mov qword ptr [rsp + 64 + 56], r14
+    dec qword ptr [rsp + 128]
+    jnz 2b
+    mov r8, qword ptr [rsp + 0]
+    mov r9, qword ptr [rsp + 8]
+    mov r10, qword ptr [rsp + 16]
+    mov r11, qword ptr [rsp + 24]
+    mov r12, qword ptr [rsp + 32]
+    mov r13, qword ptr [rsp + 40]
+    mov r14, qword ptr [rsp + 48]
+    mov r15, qword ptr [rsp + 56]
+    xor rbp, rbp
 
     // fold the lowest word
     mov rdx, r8
-    xor r8, r8
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r9, rax
@@ -103,65 +674,14 @@
     adox r15, rax
     adcx rbp, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
+    mulx r8, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
-    mov eax, 0
-    adox rdi, rax
-    adcx r8, rax
-    adox r8, rax
-
-    // add a[k][1] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 8]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox r12, rax
-    adcx r13, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox r13, rax
-    adcx r14, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov eax, 0
-    adox rdi, rax
-    adcx r8, rax
-    adox r8, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r8, rdi
+    adox r8, rdi
 
     // fold the lowest word
     mov rdx, r9
-    xor r9, r9
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r10, rax
@@ -189,67 +709,16 @@
     mov rax, qword ptr [rip + 8f + 48]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov eax, 0
+    mulx r9, rax, rax
     adox r8, rax
-    adcx r9, rax
-    adox r9, rax
-
-    // add a[k][2] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 16]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox r12, rax
-    adcx r13, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox r13, rax
-    adcx r14, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov eax, 0
-    adox r8, rax
-    adcx r9, rax
-    adox r9, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r9, rdi
+    adox r9, rdi
 
     // fold the lowest word
     mov rdx, r10
-    xor r10, r10
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r11, rax
@@ -273,71 +742,20 @@
     mov rax, qword ptr [rip + 8f + 40]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 8f + 48]
     mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
+    adox r8, rax
+    adcx r9, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov eax, 0
+    mulx r10, rax, rax
     adox r9, rax
-    adcx r10, rax
-    adox r10, rax
-
-    // add a[k][3] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 24]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r12, rax
-    adcx r13, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox r13, rax
-    adcx r14, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov eax, 0
-    adox r9, rax
-    adcx r10, rax
-    adox r10, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r10, rdi
+    adox r10, rdi
 
     // fold the lowest word
     mov rdx, r11
-    xor r11, r11
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r12, rax
@@ -357,75 +775,24 @@
     mov rax, qword ptr [rip + 8f + 32]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 8f + 40]
     mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
+    adox r8, rax
+    adcx r9, rbx
     mov rax, qword ptr [rip + 8f + 48]
     mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
+    adox r9, rax
+    adcx r10, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov eax, 0
+    mulx r11, rax, rax
     adox r10, rax
-    adcx r11, rax
-    adox r11, rax
-
-    // add a[k][4] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 32]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r12, rax
-    adcx r13, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r13, rax
-    adcx r14, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov eax, 0
-    adox r10, rax
-    adcx r11, rax
-    adox r11, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r11, rdi
+    adox r11, rdi
 
     // fold the lowest word
     mov rdx, r12
-    xor r12, r12
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r13, rax
@@ -441,79 +808,28 @@
     mov rax, qword ptr [rip + 8f + 24]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 8f + 32]
     mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
+    adox r8, rax
+    adcx r9, rbx
     mov rax, qword ptr [rip + 8f + 40]
     mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
+    adox r9, rax
+    adcx r10, rbx
     mov rax, qword ptr [rip + 8f + 48]
     mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
+    adox r10, rax
+    adcx r11, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov eax, 0
+    mulx r12, rax, rax
     adox r11, rax
-    adcx r12, rax
-    adox r12, rax
-
-    // add a[k][5] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 40]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r13, rax
-    adcx r14, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov eax, 0
-    adox r11, rax
-    adcx r12, rax
-    adox r12, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r12, rdi
+    adox r12, rdi
 
     // fold the lowest word
     mov rdx, r13
-    xor r13, r13
-    xor eax, eax
+    xor edi, edi
     mov rax, qword ptr [rip + 8f + 0]
     mulx rbx, rax, rax
     adox r14, rax
@@ -525,78 +841,28 @@
     mov rax, qword ptr [rip + 8f + 16]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 8f + 24]
     mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
+    adox r8, rax
+    adcx r9, rbx
     mov rax, qword ptr [rip + 8f + 32]
     mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
+    adox r9, rax
+    adcx r10, rbx
     mov rax, qword ptr [rip + 8f + 40]
     mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
+    adox r10, rax
+    adcx r11, rbx
     mov rax, qword ptr [rip + 8f + 48]
     mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
+    adox r11, rax
+    adcx r12, rbx
     mov rax, qword ptr [rip + 8f + 56]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov eax, 0
+    mulx r13, rax, rax
     adox r12, rax
-    adcx r13, rax
-    adox r13, rax
-
-    // add a[k][6] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 48]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r14, rax
-    adcx r15, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov rax, qword ptr [rcx + 56]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov eax, 0
-    adox r12, rax
-    adcx r13, rax
-    adox r13, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
+    adcx r13, rdi
+    adox r13, rdi
 
     // add the multiple of p that clears the lowest word
     mov rdx, r14
@@ -613,78 +879,29 @@
     mov rax, qword ptr [rip + 9f + 16]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
+    adcx r8, rbx
     mov rax, qword ptr [rip + 9f + 24]
     mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
+    adox r8, rax
+    adcx r9, rbx
     mov rax, qword ptr [rip + 9f + 32]
     mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
+    adox r9, rax
+    adcx r10, rbx
     mov rax, qword ptr [rip + 9f + 40]
     mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
+    adox r10, rax
+    adcx r11, rbx
     mov rax, qword ptr [rip + 9f + 48]
     mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
+    adox r11, rax
+    adcx r12, rbx
     mov rax, qword ptr [rip + 9f + 56]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov eax, 0
-    adox r12, rax
-    adcx r13, rax
-    adox r13, rax
-
-    // add a[k][7] * b[k] for each k
-2:
-    mov rdx, qword ptr [rsi + 56]
-    xor eax, eax
-    mov rax, qword ptr [rcx + 0]
-    mulx rbx, rax, rax
-    adox r15, rax
-    adcx rbp, rbx
-    mov rax, qword ptr [rcx + 8]
-    mulx rbx, rax, rax
-    adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rcx + 16]
-    mulx rbx, rax, rax
-    adox rdi, rax
-    adcx r8, rbx
-    mov rax, qword ptr [rcx + 24]
-    mulx rbx, rax, rax
-    adox r8, rax
-    adcx r9, rbx
-    mov rax, qword ptr [rcx + 32]
-    mulx rbx, rax, rax
-    adox r9, rax
-    adcx r10, rbx
-    mov rax, qword ptr [rcx + 40]
-    mulx rbx, rax, rax
-    adox r10, rax
-    adcx r11, rbx
-    mov rax, qword ptr [rcx + 48]
-    mulx rbx, rax, rax
-    adox r11, rax
-    adcx r12, rbx
-    mov rax, qword ptr [rcx + 56]
     mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
     mov eax, 0
     adox r13, rax
-    adcx r14, rax
-    adox r14, rax
-    add rsi, 64
-    add rcx, 64
-    cmp rsi, qword ptr [rsp + 0]
-    jne 2b
-    sub rsi, qword ptr [rsp + 8]
-    sub rcx, qword ptr [rsp + 8]
 
     // add the multiple of p that clears the lowest word
     mov rdx, r15
@@ -697,104 +914,110 @@
     mov rax, qword ptr [rip + 9f + 8]
     mulx rbx, rax, rax
     adox rbp, rax
-    adcx rdi, rbx
-    mov rax, qword ptr [rip + 9f + 16]
-    mulx rbx, rax, rax
-    adox rdi, rax
     adcx r8, rbx
-    mov rax, qword ptr [rip + 9f + 24]
+    mov rax, qword ptr [rip + 9f + 16]
     mulx rbx, rax, rax
     adox r8, rax
     adcx r9, rbx
-    mov rax, qword ptr [rip + 9f + 32]
+    mov rax, qword ptr [rip + 9f + 24]
     mulx rbx, rax, rax
     adox r9, rax
     adcx r10, rbx
-    mov rax, qword ptr [rip + 9f + 40]
+    mov rax, qword ptr [rip + 9f + 32]
     mulx rbx, rax, rax
     adox r10, rax
     adcx r11, rbx
-    mov rax, qword ptr [rip + 9f + 48]
+    mov rax, qword ptr [rip + 9f + 40]
     mulx rbx, rax, rax
     adox r11, rax
     adcx r12, rbx
-    mov rax, qword ptr [rip + 9f + 56]
+    mov rax, qword ptr [rip + 9f + 48]
     mulx rbx, rax, rax
     adox r12, rax
     adcx r13, rbx
-    mov eax, 0
+    mov rax, qword ptr [rip + 9f + 56]
+    mulx rbx, rax, rax
     adox r13, rax
-    adcx r14, rax
+    adcx r14, rbx
+    mov eax, 0
     adox r14, rax
+    add rbp, qword ptr [rsp + 64 + 0]
+    adc r8, qword ptr [rsp + 64 + 8]
+    adc r9, qword ptr [rsp + 64 + 16]
+    adc r10, qword ptr [rsp + 64 + 24]
+    adc r11, qword ptr [rsp + 64 + 32]
+    adc r12, qword ptr [rsp + 64 + 40]
+    adc r13, qword ptr [rsp + 64 + 48]
+    adc r14, qword ptr [rsp + 64 + 56]
+    adc r15, 0
 
     // the sum is below 3p, or below 2p for up to two terms
-    pop rcx
-    pop rcx
+    cmp qword ptr [rsp + 136], 2
+    jbe 4f
+
+    // subtract p unless that borrows
+    mov qword ptr [rsp + 0], rbp
+    mov qword ptr [rsp + 8], r8
+    mov qword ptr [rsp + 16], r9
+    mov qword ptr [rsp + 24], r10
+    mov qword ptr [rsp + 32], r11
+    mov qword ptr [rsp + 40], r12
+    mov qword ptr [rsp + 48], r13
+    mov qword ptr [rsp + 56], r14
+    sub rbp, qword ptr [rip + 9f + 0]
+    sbb r8, qword ptr [rip + 9f + 8]
+    sbb r9, qword ptr [rip + 9f + 16]
+    sbb r10, qword ptr [rip + 9f + 24]
+    sbb r11, qword ptr [rip + 9f + 32]
+    sbb r12, qword ptr [rip + 9f + 40]
+    sbb r13, qword ptr [rip + 9f + 48]
+    sbb r14, qword ptr [rip + 9f + 56]
+    sbb r15, 0
+    cmovc rbp, qword ptr [rsp + 0]
+    cmovc r8, qword ptr [rsp + 8]
+    cmovc r9, qword ptr [rsp + 16]
+    cmovc r10, qword ptr [rsp + 24]
+    cmovc r11, qword ptr [rsp + 32]
+    cmovc r12, qword ptr [rsp + 40]
+    cmovc r13, qword ptr [rsp + 48]
+    cmovc r14, qword ptr [rsp + 56]
+4:
+    add rsp, 144
     pop rax
-    cmp rcx, 128
-    jbe 3f
 
     // subtract p unless that borrows
     mov qword ptr [rax + 0], rbp
-    mov qword ptr [rax + 8], rdi
-    mov qword ptr [rax + 16], r8
-    mov qword ptr [rax + 24], r9
-    mov qword ptr [rax + 32], r10
-    mov qword ptr [rax + 40], r11
-    mov qword ptr [rax + 48], r12
-    mov qword ptr [rax + 56], r13
+    mov qword ptr [rax + 8], r8
+    mov qword ptr [rax + 16], r9
+    mov qword ptr [rax + 24], r10
+    mov qword ptr [rax + 32], r11
+    mov qword ptr [rax + 40], r12
+    mov qword ptr [rax + 48], r13
+    mov qword ptr [rax + 56], r14
     sub rbp, qword ptr [rip + 9f + 0]
-    sbb rdi, qword ptr [rip + 9f + 8]
-    sbb r8, qword ptr [rip + 9f + 16]
-    sbb r9, qword ptr [rip + 9f + 24]
-    sbb r10, qword ptr [rip + 9f + 32]
-    sbb r11, qword ptr [rip + 9f + 40]
-    sbb r12, qword ptr [rip + 9f + 48]
-    sbb r13, qword ptr [rip + 9f + 56]
-    sbb r14, 0
+    sbb r8, qword ptr [rip + 9f + 8]
+    sbb r9, qword ptr [rip + 9f + 16]
+    sbb r10, qword ptr [rip + 9f + 24]
+    sbb r11, qword ptr [rip + 9f + 32]
+    sbb r12, qword ptr [rip + 9f + 40]
+    sbb r13, qword ptr [rip + 9f + 48]
+    sbb r14, qword ptr [rip + 9f + 56]
     cmovc rbp, qword ptr [rax + 0]
-    cmovc rdi, qword ptr [rax + 8]
-    cmovc r8, qword ptr [rax + 16]
-    cmovc r9, qword ptr [rax + 24]
-    cmovc r10, qword ptr [rax + 32]
-    cmovc r11, qword ptr [rax + 40]
-    cmovc r12, qword ptr [rax + 48]
-    cmovc r13, qword ptr [rax + 56]
-3:
-
-    // subtract p unless that borrows
+    cmovc r8, qword ptr [rax + 8]
+    cmovc r9, qword ptr [rax + 16]
+    cmovc r10, qword ptr [rax + 24]
+    cmovc r11, qword ptr [rax + 32]
+    cmovc r12, qword ptr [rax + 40]
+    cmovc r13, qword ptr [rax + 48]
+    cmovc r14, qword ptr [rax + 56]
     mov qword ptr [rax + 0], rbp
-    mov qword ptr [rax + 8], rdi
-    mov qword ptr [rax + 16], r8
-    mov qword ptr [rax + 24], r9
-    mov qword ptr [rax + 32], r10
-    mov qword ptr [rax + 40], r11
-    mov qword ptr [rax + 48], r12
-    mov qword ptr [rax + 56], r13
-    sub rbp, qword ptr [rip + 9f + 0]
-    sbb rdi, qword ptr [rip + 9f + 8]
-    sbb r8, qword ptr [rip + 9f + 16]
-    sbb r9, qword ptr [rip + 9f + 24]
-    sbb r10, qword ptr [rip + 9f + 32]
-    sbb r11, qword ptr [rip + 9f + 40]
-    sbb r12, qword ptr [rip + 9f + 48]
-    sbb r13, qword ptr [rip + 9f + 56]
-    cmovc rbp, qword ptr [rax + 0]
-    cmovc rdi, qword ptr [rax + 8]
-    cmovc r8, qword ptr [rax + 16]
-    cmovc r9, qword ptr [rax + 24]
-    cmovc r10, qword ptr [rax + 32]
-    cmovc r11, qword ptr [rax + 40]
-    cmovc r12, qword ptr [rax + 48]
-    cmovc r13, qword ptr [rax + 56]
-    mov qword ptr [rax + 0], rbp
-    mov qword ptr [rax + 8], rdi
-    mov qword ptr [rax + 16], r8
-    mov qword ptr [rax + 24], r9
-    mov qword ptr [rax + 32], r10
-    mov qword ptr [rax + 40], r11
-    mov qword ptr [rax + 48], r12
-    mov qword ptr [rax + 56], r13
+    mov qword ptr [rax + 8], r8
+    mov qword ptr [rax + 16], r9
+    mov qword ptr [rax + 24], r10
+    mov qword ptr [rax + 32], r11
+    mov qword ptr [rax + 40], r12
+    mov qword ptr [rax + 48], r13
+    mov qword ptr [rax + 56], r14
     pop r15
     pop r14
     pop r13

@@ -81,21 +81,21 @@ pub(in crate::csidh) static PRIMES: [Prime; 74] = [
     Prime { value: 587, chain: 0x8d, length: 12 },
 ];
 
-/// The plan for fresh keys: 182 isogenies, and about 230,000 multiplications by the model.
+/// The plan for fresh keys: 182 isogenies, and about 225,000 multiplications by the model.
 pub(in crate::csidh) static KEY_PLAN: Plan = Plan {
     batches: &[
         Batch { first: 0, last: 1, steps: 4, babies: 0 },
-        Batch { first: 2, last: 6, steps: 6, babies: 1 },
+        Batch { first: 2, last: 6, steps: 6, babies: 2 },
         Batch { first: 4, last: 13, steps: 7, babies: 2 },
         Batch { first: 7, last: 18, steps: 7, babies: 2 },
         Batch { first: 10, last: 26, steps: 7, babies: 3 },
         Batch { first: 14, last: 30, steps: 7, babies: 3 },
-        Batch { first: 18, last: 37, steps: 8, babies: 3 },
-        Batch { first: 23, last: 44, steps: 8, babies: 3 },
+        Batch { first: 18, last: 37, steps: 8, babies: 4 },
+        Batch { first: 23, last: 44, steps: 8, babies: 4 },
         Batch { first: 29, last: 52, steps: 8, babies: 4 },
-        Batch { first: 36, last: 59, steps: 8, babies: 4 },
-        Batch { first: 43, last: 64, steps: 8, babies: 4 },
-        Batch { first: 51, last: 72, steps: 8, babies: 5 },
+        Batch { first: 36, last: 59, steps: 8, babies: 5 },
+        Batch { first: 43, last: 64, steps: 8, babies: 5 },
+        Batch { first: 51, last: 72, steps: 8, babies: 4 },
         Batch { first: 55, last: 73, steps: 5, babies: 5 },
     ],
     splits: &[7, 3, 1, 2, 5, 4, 6, 9, 8, 10, 11, 12],
@@ -256,21 +256,21 @@ pub(in crate::csidh) static KEY_WEIGHTS: [&[u32]; 74] = [
     &[16777216, 16777216, 16777216, 16777216, 16777216, 16777216],
 ];
 
-/// The plan for reduced class-group elements: 248 isogenies, and about 320,000 multiplications by the model.
+/// The plan for reduced class-group elements: 248 isogenies, and about 314,000 multiplications by the model.
 pub(in crate::csidh) static ELEMENT_PLAN: Plan = Plan {
     batches: &[
         Batch { first: 0, last: 1, steps: 5, babies: 0 },
-        Batch { first: 1, last: 6, steps: 8, babies: 1 },
+        Batch { first: 1, last: 6, steps: 8, babies: 2 },
         Batch { first: 3, last: 13, steps: 9, babies: 2 },
         Batch { first: 7, last: 20, steps: 10, babies: 2 },
         Batch { first: 10, last: 26, steps: 10, babies: 3 },
         Batch { first: 14, last: 32, steps: 11, babies: 3 },
-        Batch { first: 20, last: 39, steps: 11, babies: 3 },
+        Batch { first: 20, last: 39, steps: 11, babies: 4 },
         Batch { first: 24, last: 46, steps: 11, babies: 4 },
         Batch { first: 29, last: 56, steps: 11, babies: 4 },
-        Batch { first: 36, last: 64, steps: 11, babies: 4 },
-        Batch { first: 43, last: 68, steps: 11, babies: 4 },
-        Batch { first: 50, last: 72, steps: 11, babies: 5 },
+        Batch { first: 36, last: 64, steps: 11, babies: 5 },
+        Batch { first: 43, last: 68, steps: 11, babies: 5 },
+        Batch { first: 50, last: 72, steps: 11, babies: 4 },
         Batch { first: 57, last: 73, steps: 5, babies: 5 },
     ],
     splits: &[7, 3, 1, 2, 5, 4, 6, 9, 8, 10, 11, 12],
