@@ -1,13 +1,13 @@
 //! `velu demo`, `velu eval`'s input, and what the commands say when something is missing.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::net::TcpListener;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Run, VELU, assert_says, boards, velu};
 
@@ -106,46 +106,63 @@ fn eval_answers_each_bad_line_and_goes_on() {
     assert_eq!(answers[cases.len() + 1]["result"], true);
 }
 
+/// What follows a process's name in its status: its state, and then its parent.
+fn status(process: &str) -> Option<String> {
+    Some(fs::read_to_string(format!("/proc/{process}/stat")).ok()?.rsplit_once(") ")?.1.to_owned())
+}
+
+/// `velu eval` once it has answered a line, the rest of its answers, and its QEMU.
+fn eval_in_qemu(board: &str) -> (Child, Lines<BufReader<ChildStdout>>, Pid) {
+    let mut command = Command::new(VELU);
+    command.args(["eval", "--device", board]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut velu = command.spawn().unwrap();
+    writeln!(velu.stdin.as_ref().unwrap(), "{{}}").unwrap();
+    let mut answers = BufReader::new(velu.stdout.take().unwrap()).lines();
+    answers.next().unwrap().unwrap();
+
+    let mut processes = fs::read_dir("/proc")
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let is_child = |process: &String| {
+        status(process)
+            .is_some_and(|status| status.split(' ').nth(1) == Some(&velu.id().to_string()))
+    };
+    let qemu = processes.find(is_child).expect("QEMU is running");
+    (velu, answers, Pid::from_raw(qemu.parse().unwrap()).unwrap())
+}
+
+fn ends(process: Pid) -> bool {
+    (0..600).any(|_| {
+        thread::sleep(Duration::from_millis(50));
+        status(&process.as_raw_nonzero().to_string()).is_none_or(|status| status.starts_with('Z'))
+    })
+}
+
 #[test]
 fn qemu_never_outlives_velu() {
     for (board, signal) in boards().iter().zip([Signal::INT, Signal::TERM, Signal::KILL]) {
-        let mut command = Command::new(VELU);
-        let mut velu = command
-            .args(["eval", "--device", board.name])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        writeln!(velu.stdin.as_ref().unwrap(), "{{}}").unwrap();
-        BufReader::new(velu.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-
-        // After the name: the state, then the parent.
-        let status = |process: &str| {
-            Some(
-                fs::read_to_string(format!("/proc/{process}/stat"))
-                    .ok()?
-                    .rsplit_once(") ")?
-                    .1
-                    .to_owned(),
-            )
-        };
-        let mut processes = fs::read_dir("/proc")
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let is_child = |process: &String| {
-            status(process)
-                .is_some_and(|status| status.split(' ').nth(1) == Some(&velu.id().to_string()))
-        };
-        let qemu = processes.find(is_child).expect("QEMU is running");
-
+        let (mut velu, _, qemu) = eval_in_qemu(board.name);
         // Stopped, it cannot notice that its link has closed; only the kernel can end it.
-        kill_process(Pid::from_raw(qemu.parse().unwrap()).unwrap(), Signal::STOP).unwrap();
+        kill_process(qemu, Signal::STOP).unwrap();
         kill_process(Pid::from_child(&velu), signal).unwrap();
         velu.wait().unwrap();
-        let gone = (0..600).any(|_| {
-            thread::sleep(Duration::from_millis(50));
-            status(&qemu).is_none_or(|status| status.starts_with('Z'))
-        });
-        assert!(gone, "QEMU survived {signal:?}");
+        assert!(ends(qemu), "QEMU survived {signal:?}");
+    }
+}
+
+#[test]
+fn a_killed_qemu_is_reported_with_its_signal() {
+    let Some(board) = boards().first() else { return };
+    let query = json!({ "op": "csidh-key", "seed": "00".repeat(32) });
+    for (signal, phrase) in
+        [(Signal::KILL, "killed by signal: 9 (SIGKILL)"), (Signal::USR2, "(SIGUSR2)")]
+    {
+        let (mut velu, answers, qemu) = eval_in_qemu(board.name);
+        kill_process(qemu, signal).unwrap();
+        assert!(ends(qemu));
+        writeln!(velu.stdin.take().unwrap(), "{query}\n{query}").unwrap();
+        let answers: Vec<_> = answers.map(Result::unwrap).collect();
+        assert!(velu.wait().unwrap().success() && answers.len() == 2);
+        answers.iter().for_each(|answer| assert_says(answer, phrase));
     }
 }

@@ -1,6 +1,7 @@
 //! Host against device, and Velu against published vectors and other implementations.
 
 mod accounts;
+mod bridges;
 mod command_line;
 mod config;
 mod counting;

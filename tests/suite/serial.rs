@@ -1,18 +1,15 @@
 //! `--device PORT`, against firmware in QEMU behind a pseudo-terminal and an unreliable cable.
 
-use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags};
-use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 use serde_json::json;
 use velu_lab::internal::{EmulatedBoard, Emulator};
 
-use crate::support::{Served, boards, eval, seeded};
+use crate::support::{Served, Terminal, boards, eval, seeded};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
@@ -42,16 +39,8 @@ impl Cable {
             link.set_nonblocking(true).unwrap();
             (emulator, link)
         };
-        let terminal =
-            openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-        unlockpt(&terminal).unwrap();
-        rustix::io::ioctl_fionbio(&terminal, true).unwrap();
-        let port = ptsname(&terminal, []).unwrap().into_string().unwrap();
-        // The far end is held open between commands, and a first visit puts it in raw mode.
-        let far_end =
-            rustix::fs::open(&port, OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-        serialport::new(&port, 9600).open().unwrap();
-        let (mut terminal, (faults, orders)) = (File::from(terminal), mpsc::sync_channel(0));
+        let (Terminal { near_end: mut terminal, far_end, port }, (faults, orders)) =
+            (Terminal::open(), mpsc::sync_channel(0));
         thread::spawn(move || {
             let (_far_end, mut device) = (far_end, boot());
             let (mut fault, mut long_frames) = (None, 0);

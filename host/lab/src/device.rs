@@ -1,5 +1,6 @@
 //! Firmware at the end of a link, emulated or real. The host only relays its messages.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use velu_core::Outbox;
@@ -11,6 +12,7 @@ use velu_net::internal::{Fault, Framed, Stream, printable};
 use zeroize::Zeroizing;
 
 use crate::emulator::{EmulatedBoard, Emulator};
+use crate::serial::{Bridge, Overflow};
 use crate::{DeviceFault, Error, Result, logs, serial};
 
 /// A device may compute between two messages for as many of these as a server allows.
@@ -24,6 +26,8 @@ pub struct Device {
     framed: Box<Framed<dyn Stream>>,
     /// Its name in errors, such as "the device on /dev/ttyACM0".
     title: String,
+    /// What is behind its serial port, if it has one.
+    pub(crate) bridge: Option<Bridge>,
     emulator: Option<Emulator>,
     /// Declared after the emulator, so that it is dropped when the log is complete.
     _logs: Option<velu_probe::Follower>,
@@ -47,7 +51,10 @@ impl Device {
     pub fn open(spec: &str) -> Result<Self> {
         match EmulatedBoard::named(spec) {
             Some(board) => Self::emulate(board, &["seed=/dev/urandom"]),
-            None => Self::connect(serial::open(spec)?, format!("the device on {spec}"), None),
+            None => {
+                let (port, bridge) = serial::open(spec)?;
+                Self::connect(port, format!("the device on {spec}"), Some(bridge), None)
+            }
         }
     }
 
@@ -73,13 +80,19 @@ impl Device {
 
     fn emulate(board: &EmulatedBoard, arguments: &[&str]) -> Result<Self> {
         let (emulator, link) = Emulator::start(board, arguments, &[])?;
-        Self::connect(Box::new(link), format!("the emulated {}", board.name), Some(emulator))
+        Self::connect(Box::new(link), format!("the emulated {}", board.name), None, Some(emulator))
     }
 
-    fn connect(stream: Box<dyn Stream>, title: String, emulator: Option<Emulator>) -> Result<Self> {
+    fn connect(
+        stream: Box<dyn Stream>,
+        title: String,
+        bridge: Option<Bridge>,
+        emulator: Option<Emulator>,
+    ) -> Result<Self> {
         let mut device = Self {
             framed: Framed::new(stream),
             title,
+            bridge,
             emulator,
             _logs: None,
             board: String::new(),
@@ -101,6 +114,11 @@ impl Device {
         self.unit
     }
 
+    /// What is known to be wrong with its USB bridge, and the cure.
+    pub fn warning(&self) -> Option<String> {
+        self.bridge?.warning()
+    }
+
     /// Greets until the device echoes a greeting's nonce, skipping whatever came before.
     fn greet(&mut self) -> Result<()> {
         let (mut cx, mut outbox) = (velu_net::context()?, Outbox::new());
@@ -119,26 +137,44 @@ impl Device {
                         return Err(self.fault(DeviceFault::Version(version)));
                     }
                     Ok(_) | Err(Fault::Frame(_)) => {}
+                    Err(Fault::Io(error)) if is_overflow(error) => {}
                     Err(Fault::TimedOut) => break,
                     Err(_) => return Err(self.explain(Fault::Closed)),
                 }
             }
         }
-        Err(self.fault(DeviceFault::Silent))
+        Err(self.advise(self.fault(DeviceFault::Silent)))
     }
 
     fn fault(&self, fault: DeviceFault) -> Error {
         Error::Device { device: self.title.clone(), fault }
     }
 
+    /// Adds the bridge's cure, if it has one, to an error that lost or damaged bytes can cause.
+    fn advise(&self, cause: Error) -> Error {
+        match self.bridge.and_then(Bridge::advice) {
+            Some(advice) => Error::Bridge { cause: cause.into(), advice },
+            None => cause,
+        }
+    }
+
     fn explain(&mut self, fault: Fault) -> Error {
-        let fault = match (fault, &mut self.emulator) {
-            (Fault::Frame(cause), _) => return Error::Noise { device: self.title.clone(), cause },
-            (Fault::TimedOut, _) => DeviceFault::TimedOut(self.timeout),
-            (Fault::Closed | Fault::Io(_), None) => DeviceFault::Disconnected,
-            (Fault::Closed | Fault::Io(_), Some(qemu)) => DeviceFault::Stopped(qemu.last_error()),
-        };
-        self.fault(fault)
+        match fault {
+            // A link that closes in the middle of a frame is not a noisy one.
+            Fault::Frame(FrameError::Truncated) if self.has_closed() => self.explain(Fault::Closed),
+            Fault::Frame(cause) => self.advise(Error::Noise { device: self.title.clone(), cause }),
+            Fault::TimedOut => self.advise(self.fault(DeviceFault::TimedOut(self.timeout))),
+            Fault::Io(error) if is_overflow(&error) => self.fault(DeviceFault::Flooded),
+            Fault::Closed | Fault::Io(_) => {
+                let reason = self.emulator.as_mut().map(Emulator::last_error);
+                self.fault(reason.map_or(DeviceFault::Disconnected, DeviceFault::Stopped))
+            }
+        }
+    }
+
+    /// This drops what is unread, so it is only for after a failure.
+    fn has_closed(&mut self) -> bool {
+        matches!(self.framed.read(Instant::now() + GREETING_TIMEOUT), Err(Fault::Closed))
     }
 
     fn send(&mut self, message: &[u8]) -> Result<()> {
@@ -196,7 +232,14 @@ impl Device {
             last => Zeroizing::new(last?),
         };
         if Kind::of(&last) == Some(Kind::Failure) {
-            return Err(failure(&last)?.into());
+            return Err(match failure(&last)? {
+                // Every error of the framing has that word.
+                Error::Reported(text) if text.contains("frame") => {
+                    self.advise(Error::Reported(text))
+                }
+                error => error,
+            }
+            .into());
         }
         let (result, cost) = Cost::split(&last)?;
         self.in_step = true;
@@ -234,6 +277,10 @@ pub fn emulate_with_seeds(board: &EmulatedBoard, seeds: &str) -> Result<Device> 
     Device::emulate(board, &[&format!("seed={seeds}")])
 }
 
+fn is_overflow(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|cause| cause.is::<Overflow>())
+}
+
 /// The error in a device's report, as the same client would have given it in this process.
 fn failure(message: &[u8]) -> Result<Error> {
     let mut reader = Reader::open(message, Kind::Failure)?;
@@ -248,7 +295,7 @@ fn failure(message: &[u8]) -> Result<Error> {
 #[test]
 fn errors_tell_whether_to_retry() {
     let (link, _) = std::os::unix::net::UnixStream::pair().unwrap();
-    let unplugged = Device::connect(Box::new(link), "the mock".into(), None).err().unwrap();
+    let unplugged = Device::connect(Box::new(link), "the mock".into(), None, None).err().unwrap();
     assert_eq!(unplugged.to_string(), "the mock is gone; check its cable and try again");
     assert!(unplugged.is_retryable());
 
@@ -259,4 +306,26 @@ fn errors_tell_whether_to_retry() {
     let reported = |code: u8| failure(&[Kind::Failure as u8, code, b'?']).unwrap();
     assert!(reported(velu_core::Refusal::Busy as u8).is_retryable());
     assert!(matches!(reported(0), error @ Error::Reported(_) if !error.is_retryable()));
+}
+
+#[test]
+fn a_link_that_closes_inside_a_frame_is_gone_and_not_noisy() {
+    use std::io::Write;
+
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+    let mock = std::thread::spawn(move || {
+        let (mut link, mut outbox) = (Framed::new(Box::new(theirs)), Outbox::new());
+        loop {
+            let message = link.receive(Instant::now() + TIMEOUT).ok().unwrap();
+            let Ok(nonce) = Reader::open(&message, Kind::Hello).and_then(Reader::last) else {
+                return link.stream.write_all(b"half a frame").unwrap();
+            };
+            Info { nonce: *nonce, unit: Unit::Cycles, board: b"mock" }.write(&mut outbox);
+            assert!(link.send(outbox.message()).is_ok());
+        }
+    });
+    let mut device = Device::connect(Box::new(ours), "the mock".into(), None, None).unwrap();
+    let error = device.run(&Command::Prepare).err().unwrap();
+    assert!(matches!(error, Error::Device { fault: DeviceFault::Disconnected, .. }), "{error}");
+    mock.join().unwrap();
 }

@@ -3,13 +3,18 @@
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use velu_net::internal::printable;
 
 use crate::{Error, Result, find_image};
+
+/// For a QEMU that has closed its link to end.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A machine of QEMU that has an image of Velu's firmware.
 pub struct EmulatedBoard {
@@ -60,6 +65,8 @@ impl EmulatedBoard {
 /// A running QEMU, which ends with this value or with the process.
 pub struct Emulator {
     child: Child,
+    /// Why it ended, once that has been asked.
+    reason: Option<String>,
     /// Keeps alive the thread that started QEMU.
     _parent: mpsc::Sender<()>,
 }
@@ -110,7 +117,8 @@ impl Emulator {
             drop(command);
             let _ = dropped.recv();
         })?;
-        Ok((Self { child: child.recv().map_err(io::Error::other)??, _parent: parent }, ours))
+        let child = child.recv().map_err(io::Error::other)??;
+        Ok((Self { child, reason: None, _parent: parent }, ours))
     }
 
     /// Whether QEMU has yet to end.
@@ -118,15 +126,38 @@ impl Emulator {
         matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Ends QEMU, and returns the last thing that it or the firmware complained of.
+    /// Why QEMU has ended. If it has not, and does not soon, this ends it.
     pub fn last_error(&mut self) -> String {
+        let deadline = Instant::now() + EXIT_TIMEOUT;
+        while self.is_running() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(10));
+        }
+        let status = self.child.try_wait().ok().flatten();
         let _ = self.child.kill();
         let mut text = Vec::new();
         if let Some(stderr) = self.child.stderr.take() {
             let _ = stderr.take(1 << 16).read_to_end(&mut text);
         }
-        let last = text.trim_ascii().rsplit(|&byte| byte == b'\n').next().map(printable);
-        last.filter(|line| !line.is_empty()).unwrap_or_else(|| "QEMU gave no reason".into())
+        self.reason.get_or_insert_with(|| reason(status, &text)).clone()
+    }
+}
+
+/// Why QEMU ended, from its status, if it ended by itself, and from its standard error.
+fn reason(status: Option<ExitStatus>, stderr: &[u8]) -> String {
+    let lines = stderr.split(|&byte| byte == b'\n').map(|line| printable(line.trim_ascii()));
+    // A warning ends nothing, and the Cortex-M machines always give one about their network card.
+    let mut complaints: Vec<_> =
+        lines.filter(|line| !line.is_empty() && !line.contains(": warning: ")).collect();
+    // A fatal error is followed by the registers.
+    let fatal = complaints.iter().find(|line| line.contains("fatal: ")).cloned();
+    match (status, fatal.or_else(|| complaints.pop())) {
+        (Some(status), complaint) if status.signal().is_some() => {
+            let after = complaint.map(|complaint| format!(", after saying: {complaint}"));
+            format!("QEMU was killed by {status}{}", after.unwrap_or_default())
+        }
+        (_, Some(complaint)) => complaint,
+        (Some(status), None) => format!("QEMU gave no reason, and ended with {status}"),
+        (None, None) => "QEMU gave no reason, and had to be ended".into(),
     }
 }
 
@@ -152,3 +183,24 @@ fn die_with_parent(command: &mut Command) {
 /// Does nothing: the firmware ends QEMU when it next finds its link closed.
 #[cfg(not(target_os = "linux"))]
 fn die_with_parent(_: &mut Command) {}
+
+#[test]
+fn no_end_is_blamed_on_a_warning_or_a_register() {
+    const WARNING: &str = "qemu-system-arm: warning: nic lan9118.0 has no peer\n";
+    const LOCKUP: &str = "qemu: fatal: Lockup\n\nR00=00000000\nFPSCR: 00000000\n";
+    for (status, said, expected) in [
+        (Some(9), "", "QEMU was killed by signal: 9 (SIGKILL)"),
+        (
+            Some(6),
+            LOCKUP,
+            "QEMU was killed by signal: 6 (SIGABRT), after saying: qemu: fatal: Lockup",
+        ),
+        (Some(0), "qemu: terminating on signal 15\n", "qemu: terminating on signal 15"),
+        (Some(1 << 8), "the stack overflowed\n", "the stack overflowed"),
+        (Some(3 << 8), "", "QEMU gave no reason, and ended with exit status: 3"),
+        (None, "", "QEMU gave no reason, and had to be ended"),
+    ] {
+        let stderr = [WARNING, said].concat();
+        assert_eq!(reason(status.map(ExitStatus::from_raw), stderr.as_bytes()), expected);
+    }
+}

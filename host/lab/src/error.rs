@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use velu_core::wire::{FrameError, VERSION};
 
+/// The most bytes from a serial port that wait to be read. The largest exchange, an `isogeny`
+/// login, has under 1 MiB.
+pub(crate) const BACKLOG: usize = 2 << 20;
+
 /// A result with this crate's error.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -36,6 +40,14 @@ pub enum Error {
         device: String,
         /// What was wrong with the frame.
         cause: FrameError,
+    },
+    /// Bytes were lost or damaged behind a USB bridge that is known for it.
+    #[error("{cause}. {advice}")]
+    Bridge {
+        /// What came of it.
+        cause: Box<Error>,
+        /// What is wrong with the bridge, and its cure.
+        advice: String,
     },
     /// A server tried to command a device.
     #[error("the server sent a message that only a host may send to its device")]
@@ -87,6 +99,9 @@ pub enum DeviceFault {
         "speaks protocol version {0}, and this velu speaks {VERSION}; flash it with this version's firmware"
     )]
     Version(u8),
+    /// It sent more than the host keeps while it waits for a server.
+    #[error("sent more than {} MiB that could not be passed on", BACKLOG >> 20)]
+    Flooded,
     /// It sent something that the command does not allow for.
     #[error("sent a message that was not due")]
     OutOfTurn,
@@ -101,6 +116,7 @@ impl Error {
             Self::Exchange(error) => error.is_retryable(),
             Self::Server(error) => error.is_retryable(),
             Self::Device { fault, .. } => matches!(fault, TimedOut(_) | Disconnected | Restarted),
+            Self::Bridge { cause, .. } => cause.is_retryable(),
             Self::Noise { .. } | Self::ProbeLink(_) => true,
             Self::Reported(_)
             | Self::ForbiddenMessage

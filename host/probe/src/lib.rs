@@ -5,13 +5,16 @@
 #![allow(missing_docs, reason = "only `velu-lab` uses it")]
 
 mod board;
+mod debug_probe;
 mod image;
 mod logs;
 mod probes;
 mod target;
 mod uf2;
+mod uicr;
 
 pub use board::{BOARDS, Board};
+pub use debug_probe::{DebugProbeFirmware, usb_release};
 pub use image::Image;
 pub use logs::Follower;
 pub use probes::list_probes;

@@ -4,18 +4,29 @@ use anyhow::{Context, Result, bail};
 use probe_rs::probe::list::{Accessibility, Lister, ProbeListItem};
 use probe_rs::probe::{DebugProbeInfo, DebugProbeSelector, Probe};
 
-use crate::Board;
+use crate::{Board, DebugProbeFirmware, usb_release};
 
-/// A line for each attached probe: its selector, then its name.
+/// A line for each attached probe: its selector, its name, and any known flaw of its firmware.
 pub fn list_probes() -> Vec<String> {
-    Lister::new().list_all().iter().map(describe).collect()
+    let line = |probe: &DebugProbeInfo| {
+        let flaw = firmware(probe).and_then(|it| it.probe_flaw().or_else(|| it.serial_flaw()));
+        describe(probe) + &flaw.map(|flaw| format!("  ({flaw})")).unwrap_or_default()
+    };
+    Lister::new().list_all().iter().map(line).collect()
+}
+
+fn firmware(probe: &DebugProbeInfo) -> Option<DebugProbeFirmware> {
+    let (vendor, product) = (probe.vendor_id, probe.product_id);
+    let release = usb_release(vendor, product, probe.serial_number.as_deref())?;
+    DebugProbeFirmware::of(vendor, product, release)
 }
 
 pub(crate) fn open(board: &Board, selector: Option<&str>) -> Result<Probe> {
     let attached = Lister::new().list_all_with_access();
     let probe = choose(&attached, board, selector)?;
-    probe.open().with_context(|| {
-        format!("cannot open {}; close any other program that uses it", probe.identifier)
+    probe.open().with_context(|| match firmware(probe).and_then(DebugProbeFirmware::probe_flaw) {
+        Some(flaw) => format!("cannot open {}. {flaw}", probe.identifier),
+        None => format!("cannot open {}; close any other program that uses it", probe.identifier),
     })
 }
 

@@ -9,7 +9,7 @@ use probe_rs::probe::Probe;
 use probe_rs::rtt::Rtt;
 use probe_rs::{Error, MemoryInterface, Permissions, Session};
 
-use crate::{Board, Image, probes};
+use crate::{Board, Image, probes, uicr};
 
 /// How far one stage of flashing has come, in bytes.
 pub struct Progress {
@@ -21,6 +21,7 @@ pub struct Progress {
 pub struct Target {
     session: Session,
     board: &'static Board,
+    may_unlock: bool,
 }
 
 impl Target {
@@ -34,10 +35,12 @@ impl Target {
         let permissions = Permissions::new();
         let permissions = if may_unlock { permissions.allow_erase_all() } else { permissions };
         match probe.attach(board.chip, permissions) {
-            Ok(session) => Ok(Self { session, board }),
+            Ok(session) => Ok(Self { session, board, may_unlock }),
             Err(Error::MissingPermissions(_) | Error::Arm(ArmError::MissingPermissions(_))) => {
+                let why =
+                    if board.has_uicr { ", as recent ones are at every power-up" } else { "" };
                 Err(anyhow!(
-                    "the chip is locked against probes; `velu flash {} --unlock` erases all of its flash to open it",
+                    "the chip is locked against probes{why}; `velu flash {} --unlock` erases all of its flash to open it",
                     board.name
                 ))
             }
@@ -50,7 +53,7 @@ impl Target {
         }
     }
 
-    /// Erases, writes, reads back and compares, and then starts the firmware.
+    /// Erases, writes, reads back and compares, restores an nRF52840's settings, and starts the firmware.
     pub fn flash(&mut self, image: &Image, report: impl FnMut(Progress)) -> Result<()> {
         let mut loader = self.session.target().flash_loader();
         for (address, bytes) in &image.segments {
@@ -62,6 +65,10 @@ impl Target {
         loader
             .commit(&mut self.session, options)
             .context("flashing failed; check the board's power and the SWD wires, and try again")?;
+        if self.board.has_uicr {
+            uicr::restore(&mut self.session.core(0)?, self.may_unlock)
+                .context("the firmware is flashed, but the chip's settings are not; try again")?;
+        }
         let reset = self.session.core(0).and_then(|mut core| core.reset());
         reset.context("the firmware is flashed but not started; reset the board by hand")
     }
@@ -141,8 +148,13 @@ mod tests {
     }
 
     /// A chip that needs nothing unlocked, which the fake cannot do.
-    static FAKE: Board =
-        Board { name: "fake", chip: "nRF51822_xxAC", uf2_family: None, how_to_connect: "" };
+    static FAKE: Board = Board {
+        name: "fake",
+        chip: "nRF51822_xxAC",
+        uf2_family: None,
+        has_uicr: false,
+        how_to_connect: "",
+    };
 
     fn image(byte: u8) -> Image {
         Image { segments: vec![(0, vec![byte; 2048])], rtt: Some(0x2000_0000) }

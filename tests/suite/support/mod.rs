@@ -1,4 +1,5 @@
 mod backends;
+mod bridge;
 mod cluster;
 mod fleet;
 mod moody;
@@ -7,9 +8,11 @@ mod parties;
 mod process;
 mod proxy;
 mod skips;
+mod terminal;
 mod values;
 
 pub use backends::*;
+pub use bridge::*;
 pub use cluster::*;
 pub use fleet::*;
 pub use moody::*;
@@ -18,4 +21,5 @@ pub use parties::*;
 pub use process::*;
 pub use proxy::*;
 pub use skips::*;
+pub use terminal::*;
 pub use values::*;

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The probe to use, as VID:PID or VID:PID:SERIAL, when several are attached
     #[arg(long, value_name = "SELECTOR")]
     probe: Option<String>,
-    /// If the chip is locked against probes, erase all of its flash to open it
+    /// If the chip is locked against probes, erase all of its flash to open it; an nRF52840 then stays open
     #[arg(long)]
     unlock: bool,
     /// Use no probe, and write a file to copy to the Pico 2's USB drive

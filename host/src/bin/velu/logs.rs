@@ -24,12 +24,20 @@ impl Options {
     pub fn open(&self, spec: Option<&str>) -> Result<Option<Device>> {
         let Some(spec) = spec else { return Ok(None) };
         let show = |line: &str| output::note(format_args!("device: {line}"));
-        Ok(Some(if self.logs {
+        Ok(Some(warned(if self.logs {
             Device::open_with_logs(spec, self.probe.as_deref(), show)?
         } else {
             Device::open(spec)?
-        }))
+        })))
     }
+}
+
+/// Tells of a flaw in a device's bridge before it can do harm.
+pub fn warned(device: Device) -> Device {
+    if let Some(warning) = device.warning() {
+        output::note(format_args!("warning: {warning}"));
+    }
+    device
 }
 
 #[derive(clap::Args)]

@@ -40,7 +40,7 @@ enum Operation {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut device = Device::open(&arguments.device)?;
+    let mut device = crate::logs::warned(Device::open(&arguments.device)?);
     let bar = ProgressBar::new(2 * u64::from(arguments.samples) + 1).with_style(
         ProgressStyle::with_template("Timing [{bar:40}] {percent}% {eta} left")?
             .progress_chars("=> "),
