@@ -12,12 +12,13 @@ pub enum Unit {
     Nanoseconds,
     /// An emulator's count, which is not a count of cycles.
     Instructions,
-    /// A real board's clock.
+    /// A real board's clock, or a model of it.
     Cycles,
 }
 
 impl Unit {
-    pub(crate) fn name(self) -> &'static str {
+    /// As the JSON has it.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Nanoseconds => "nanoseconds",
             Self::Instructions => "instructions",
@@ -26,7 +27,7 @@ impl Unit {
     }
 
     /// A figure for people, to three or four digits.
-    pub(crate) fn show(self, value: f64) -> String {
+    pub fn show(self, value: f64) -> String {
         let suffixes = if self == Self::Nanoseconds {
             [" ns", " µs", " ms", " s"]
         } else {
@@ -124,6 +125,9 @@ pub struct Report {
     pub target: String,
     /// What the costs count.
     pub unit: Unit,
+    /// Whether the cycles are a model's estimates, and not a chip's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub modelled: bool,
     /// The peer that the ratios refer to.
     pub peer: Option<String>,
     /// The sizes of the firmware's image.
@@ -151,7 +155,13 @@ impl Report {
         }
     }
 
-    pub(crate) fn find(&self, name: &str) -> Option<&Measurement> {
+    /// The unit, and whether it is a model's.
+    pub(crate) fn unit_name(&self) -> &'static str {
+        if self.modelled { "modelled cycles" } else { self.unit.name() }
+    }
+
+    /// The benchmark of this name, if it ran.
+    pub fn find(&self, name: &str) -> Option<&Measurement> {
         self.results.iter().find(|result| result.name == name)
     }
 }

@@ -3,7 +3,7 @@
 use crate::{Measurement, Report, Unit};
 
 /// Aligned Markdown, without the columns that are empty in every row.
-pub(crate) fn markdown(header: &[&str], rows: &[Vec<String>]) -> String {
+pub fn markdown(header: &[&str], rows: &[Vec<String>]) -> String {
     let used = (0..header.len()).filter(|&c| rows.iter().any(|row| !row[c].is_empty()));
     let width =
         |c: usize| rows.iter().map(|row| row[c].chars().count()).fold(header[c].len(), usize::max);
@@ -59,6 +59,7 @@ pub fn table(report: &Report) -> String {
     let unit = match report.unit {
         Unit::Nanoseconds => "elapsed time",
         Unit::Instructions => "emulated instructions, which are not cycles",
+        Unit::Cycles if report.modelled => "modelled cycles, which are estimates",
         Unit::Cycles => "cycles",
     };
     let mut text = format!("{}, in {unit}.\n", report.target);
@@ -89,7 +90,7 @@ pub fn csv(report: &Report) -> String {
             .join(",");
         format!(
             "{target},{name},{},{runs},{median},{min},{max},{},{counts},{},{}\n",
-            report.unit.name(),
+            report.unit_name(),
             optional(result.peer_ratio),
             optional(result.floor_ratio),
             optional(result.memory_bytes)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 highctidh = import_module("highctidh")
@@ -96,9 +97,26 @@ def cases(rounds: int, command: list[str]) -> Iterator[tuple[Query, Any]]:
             yield {"op": "csidh-validate", "curve": encode(candidate)}, verdict
 
 
+def self_test_cases(command: list[str]) -> Iterator[tuple[Query, Any]]:
+    """The known answers that `velu selftest` credits to highctidh, which must be its own."""
+    path = Path(__file__).parents[2] / "host/lab/src/selftest/answers.jsonl"
+    for case in map(json.loads, path.read_text().splitlines()):
+        query = case["query"]
+        if case["source"] != "highctidh":
+            continue
+        curve = int.from_bytes(bytes.fromhex(query["curve"]), "little")
+        theirs: bool | str = is_valid(curve)
+        if query["op"] != "csidh-validate":
+            key = query.get("exponents") or ask(command, [query | {"op": "csidh-key"}])[0]
+            theirs = encode(act(key, curve))
+        assert case["result"] == theirs, f"highctidh gives {theirs} for {case['name']}"
+        yield query, theirs
+
+
 def main() -> None:
     rounds, command = int(sys.argv[1]), sys.argv[2:]
-    queries, expected = zip(*cases(rounds, command), strict=True)
+    on_host = [] if "--device" in command else self_test_cases(command)
+    queries, expected = zip(*cases(rounds, command), *on_host, strict=True)
     for query, theirs, ours in zip(queries, expected, ask(command, list(queries)), strict=True):
         if ours != theirs:
             sys.exit(f"error: for {query}, Velu gives {ours} and highctidh {theirs}")

@@ -35,6 +35,7 @@ mod registration;
 mod resumption;
 mod rfc9807;
 mod selective_failure;
+mod selftest;
 mod serial;
 mod sessions;
 mod slices;

@@ -27,7 +27,7 @@ pub struct Device {
     /// Its name in errors, such as "the device on /dev/ttyACM0".
     title: String,
     /// What is behind its serial port, if it has one.
-    pub(crate) bridge: Option<Bridge>,
+    bridge: Option<Bridge>,
     emulator: Option<Emulator>,
     /// Declared after the emulator, so that it is dropped when the log is complete.
     _logs: Option<velu_probe::Follower>,

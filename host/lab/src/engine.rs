@@ -10,7 +10,7 @@ use velu_mpc::oprf::{self, Method};
 use velu_net::Loopback;
 
 use crate::relay::Relay;
-use crate::{Answer, Device, Result};
+use crate::{Answer, Device, Error, Result};
 
 /// Computes queries on a device if it has one, and adds up what they cost there.
 pub struct Engine {
@@ -76,13 +76,17 @@ impl Engine {
         Ok(values[0].curve().as_bytes().to_vec())
     }
 
+    pub(crate) fn device(&mut self) -> Result<&mut Device> {
+        self.device.as_mut().ok_or_else(|| Error::Request("this needs a device".into()))
+    }
+
     /// The device's work since the last call, and its peak stack.
     pub fn take_cost(&mut self) -> Option<(Unit, Cost)> {
         self.device.as_ref().map(Device::unit).zip(self.spent.take())
     }
 
     /// Adds an answer's cost to what has been spent, and gives its result.
-    fn count(&mut self, answer: Answer) -> Vec<u8> {
+    pub(crate) fn count(&mut self, answer: Answer) -> Vec<u8> {
         let spent = self.spent.get_or_insert_default();
         spent.count = spent.count.saturating_add(answer.cost.count);
         spent.stack_bytes = spent.stack_bytes.max(answer.cost.stack_bytes);

@@ -26,6 +26,8 @@ mod timing;
 mod bench;
 mod eval;
 
+mod selftest;
+
 pub use device::{Answer, Device};
 pub use error::{DeviceFault, Error, Result};
 pub use images::find_image;
@@ -50,6 +52,11 @@ pub mod internal {
     /// Known answers.
     pub mod eval {
         pub use crate::eval::{MAX_LINE, answer};
+    }
+
+    /// A board's self-test.
+    pub mod selftest {
+        pub use crate::selftest::{Plan, Report, run};
     }
 
     /// Whether a device's time depends on its secrets.

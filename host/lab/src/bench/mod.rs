@@ -82,21 +82,29 @@ fn describe(device: Option<&Device>, portable: bool) -> Report {
     let (mut target, unit, sizes) = match device {
         None => (processor(), Unit::Nanoseconds, None),
         Some(device) => {
-            let unit = match device.unit() {
-                velu_device::Unit::Instructions => Unit::Instructions,
-                velu_device::Unit::Cycles => Unit::Cycles,
-            };
-            let image = find_image(device.board()).ok().and_then(|path| fs::read(path).ok());
-            (device.board().to_owned(), unit, image.and_then(|image| Sizes::of(&image).ok()))
+            (device.board().to_owned(), unit(device.unit()), image_sizes(device.board()))
         }
     };
     if portable {
         target += ", portable twin";
     }
-    Report { format: Report::FORMAT, target, unit, peer: None, sizes, results: Vec::new() }
+    let (format, results) = (Report::FORMAT, Vec::new());
+    Report { format, target, unit, modelled: false, peer: None, sizes, results }
 }
 
-fn processor() -> String {
+pub(crate) fn unit(unit: velu_device::Unit) -> Unit {
+    match unit {
+        velu_device::Unit::Instructions => Unit::Instructions,
+        velu_device::Unit::Cycles => Unit::Cycles,
+    }
+}
+
+/// The sizes of this host's image for a board, if it has one.
+pub(crate) fn image_sizes(board: &str) -> Option<Sizes> {
+    Sizes::of(&fs::read(find_image(board).ok()?).ok()?).ok()
+}
+
+pub(crate) fn processor() -> String {
     let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let field = |name: &str| {
         info.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix(": "))

@@ -11,7 +11,7 @@ pub use welch::{Comparison, THRESHOLD};
 use crate::{Device, Error, Result};
 
 /// What to time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
     /// Sampling a key from a seed.
     Key,
@@ -26,6 +26,17 @@ pub enum Operation {
 type SecretBytes = [u8; 32];
 
 impl Operation {
+    pub(crate) const ALL: [Self; 4] = [Self::Key, Self::X25519, Self::Action, Self::Element];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Key => "key",
+            Self::Action => "action",
+            Self::Element => "element",
+            Self::X25519 => "x25519",
+        }
+    }
+
     fn query(self, secret: &SecretBytes) -> Query<'_> {
         const E0: [u8; Curve::BYTES] = [0; _];
         const BASE_POINT: [u8; 32] = {

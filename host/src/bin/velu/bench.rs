@@ -6,6 +6,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use velu_bench::{Peer, Report};
+use velu_device::Unit;
 use velu_lab::internal::bench::{self, Plan};
 use velu_net::internal::text;
 
@@ -22,6 +23,9 @@ pub struct Arguments {
     device: Option<String>,
     #[command(flatten)]
     logs: crate::logs::Options,
+    /// Label the cycles as a model's estimates, for a port of `scripts/chip`; its firmware cannot tell
+    #[arg(long, requires = "device")]
+    modelled: bool,
     /// Measure the portable twin of the field arithmetic; logins always use the assembly
     #[arg(long, value_parser = ["portable"])]
     backend: Option<String>,
@@ -58,8 +62,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else if arguments.csv {
         output::line(velu_bench::csv(&report).trim_end())?;
     } else {
-        let choice = velu_bench::choice_table(&report).unwrap_or_default();
-        output::line(format!("{}\n{choice}", velu_bench::table(&report)).trim_end())?;
+        let seconds = velu_bench::seconds_table(&report).unwrap_or_default();
+        output::line(format!("{}\n{seconds}", velu_bench::table(&report)).trim_end())?;
     }
     if let Some(path) = &arguments.svg {
         fs::write(path, velu_bench::chart(&report))
@@ -84,6 +88,8 @@ fn read_report(path: &Path) -> Result<Report> {
 
 fn measure(arguments: &Arguments) -> Result<Report> {
     let device = arguments.logs.open(arguments.device.as_deref())?;
+    let counts_cycles = device.as_ref().is_some_and(|device| device.unit() == Unit::Cycles);
+    ensure!(counts_cycles || !arguments.modelled, "--modelled needs a device that counts cycles");
     let plan = Plan {
         names: &arguments.names,
         runs: arguments.runs,
@@ -93,7 +99,8 @@ fn measure(arguments: &Arguments) -> Result<Report> {
         program: env::current_exe().unwrap_or_else(|_| "velu".into()),
         device,
     };
-    Ok(bench::measure(plan, |name| output::note(format_args!("measuring {name}")))?)
+    let report = bench::measure(plan, |name| output::note(format_args!("measuring {name}")))?;
+    Ok(Report { modelled: arguments.modelled, ..report })
 }
 
 fn start_peer() -> Result<Option<Peer>> {

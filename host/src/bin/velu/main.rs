@@ -20,6 +20,7 @@ mod remote;
 mod report;
 mod resume;
 mod secret_file;
+mod selftest;
 mod ticket_file;
 mod ticket_last;
 mod timing;
@@ -59,6 +60,8 @@ enum Command {
     Bench(bench::Arguments),
     /// Test whether a device's time depends on its secrets
     Timing(timing::Arguments),
+    /// Test a board, and print a report that you can send us
+    Selftest(selftest::Arguments),
     /// Put Velu's firmware on a board
     Flash(flash::Arguments),
     /// Show the logs of a board, or start an emulated one and show its logs
@@ -84,6 +87,8 @@ fn main() -> ExitCode {
         Command::Group(arguments) => (false, group::run(&arguments)),
         Command::Eval(arguments) => (false, eval::run(&arguments)),
         Command::Timing(arguments) => (arguments.json, timing::run(&arguments)),
+        // Its report is its one JSON object, whatever has failed.
+        Command::Selftest(arguments) => (false, selftest::run(&arguments)),
         Command::Flash(arguments) => (false, flash::run(&arguments)),
         Command::Logs(arguments) => (false, logs::run(&arguments)),
         Command::Psi(command) => (command.json(), psi::run(&command)),

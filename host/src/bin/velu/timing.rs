@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use clap::builder::RangedI64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use velu_device::Unit;
@@ -20,7 +21,7 @@ pub struct Arguments {
     operation: Operation,
     /// How often to time each of the two classes
     #[arg(long, value_name = "N", default_value_t = 100)]
-    #[arg(value_parser = clap::value_parser!(u32).range(20..=10_000_000))]
+    #[arg(value_parser = samples())]
     samples: u32,
     /// Print the result as JSON
     #[arg(long)]
@@ -28,7 +29,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Operation {
+pub enum Operation {
     /// Sampling a key from a seed
     Key,
     /// The group action of a key
@@ -39,18 +40,28 @@ enum Operation {
     X25519,
 }
 
+impl From<Operation> for timing::Operation {
+    fn from(operation: Operation) -> Self {
+        match operation {
+            Operation::Key => Self::Key,
+            Operation::Action => Self::Action,
+            Operation::Element => Self::Element,
+            Operation::X25519 => Self::X25519,
+        }
+    }
+}
+
+pub fn samples() -> RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(20..=10_000_000)
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut device = crate::logs::warned(Device::open(&arguments.device)?);
     let bar = ProgressBar::new(2 * u64::from(arguments.samples) + 1).with_style(
         ProgressStyle::with_template("Timing [{bar:40}] {percent}% {eta} left")?
             .progress_chars("=> "),
     );
-    let operation = match arguments.operation {
-        Operation::Key => timing::Operation::Key,
-        Operation::Action => timing::Operation::Action,
-        Operation::Element => timing::Operation::Element,
-        Operation::X25519 => timing::Operation::X25519,
-    };
+    let operation = arguments.operation.into();
     let comparison = timing::measure(&mut device, operation, arguments.samples, || bar.inc(1))?;
     bar.finish_and_clear();
 
