@@ -53,11 +53,24 @@ impl Chip for Dk {
     }
 }
 
+/// Recent chips stay locked against probes unless both their UICR and their firmware open them. This
+/// follows the UICR, which `velu flash --unlock` sets.
+fn open_to_probes_if_allowed(uicr: &pac::UICR) {
+    /// APPROTECT.DISABLE, which the PAC is too old to have.
+    const DISABLE: *mut u32 = core::ptr::with_exposed_provenance_mut(0x4000_0558);
+    const OPEN: u32 = 0x5a;
+    if uicr.approtect.read().bits() & 0xff == OPEN {
+        // SAFETY: it is a register that nothing else uses.
+        unsafe { DISABLE.write_volatile(OPEN) };
+    }
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     fault::guard_stack_with_mpu();
     ram_code::load();
     let chip = pac::Peripherals::take().unwrap();
+    open_to_probes_if_allowed(&chip.UICR);
     // The internal oscillator is too inexact for a UART.
     Clocks::new(chip.CLOCK).enable_ext_hfosc();
     chip.NVMC.icachecnf.write(|w| w.cacheen().enabled());
