@@ -114,9 +114,14 @@ impl Device {
         self.unit
     }
 
-    /// What is known to be wrong with its USB bridge, and the cure.
+    /// What a user should know before relying on it: a flaw of its USB bridge with the cure, or that
+    /// its cycles may be no chip's.
     pub fn warning(&self) -> Option<String> {
-        self.bridge?.warning()
+        const MODEL: &str = "This port is a pseudo-terminal. If it is an emulator's, its cycles are a model's estimates";
+        match (self.bridge?, self.unit) {
+            (Bridge::PseudoTerminal, Unit::Cycles) => Some(MODEL.into()),
+            (bridge, _) => bridge.warning(),
+        }
     }
 
     /// Greets until the device echoes a greeting's nonce, skipping whatever came before.

@@ -53,6 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             bar.set_position(done);
         },
     )?;
+    if arguments.unlock {
+        output::note("The chip is open to any probe, and stays so.");
+    }
     let size = HumanCount(firmware.size() as u64);
     output::line(format_args!("Flashed and verified {size} bytes, and restarted {name}."))
 }

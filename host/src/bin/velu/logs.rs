@@ -32,7 +32,7 @@ impl Options {
     }
 }
 
-/// Tells of a flaw in a device's bridge before it can do harm.
+/// Shows a device's warning, if it has one, before any work starts.
 pub fn warned(device: Device) -> Device {
     if let Some(warning) = device.warning() {
         output::note(format_args!("warning: {warning}"));
