@@ -18,6 +18,7 @@ pub mod keccak;
 pub mod p512;
 mod processor;
 pub mod ring;
+pub mod sha256;
 pub mod special;
 mod word;
 

@@ -46,6 +46,8 @@ mod secret;
 mod sponge;
 
 mod hash;
+#[cfg(any(feature = "compact", feature = "tickets"))]
+mod sha256;
 pub mod wire;
 
 mod party;
@@ -63,6 +65,8 @@ pub mod csidh;
 pub mod csi_fish;
 #[cfg(feature = "isogeny")]
 pub mod csike;
+#[cfg(any(feature = "compact", feature = "rfc9807"))]
+mod ristretto255;
 #[cfg(any(test, feature = "insecure-sidh"))]
 pub mod sidh;
 mod x25519;

@@ -4,11 +4,12 @@
 use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit, Nonce};
 use noise_protocol::patterns::{HandshakePattern, noise_kn_psk0, noise_nn_psk0};
 use noise_protocol::{Cipher, DH, ErrorKind, HandshakeState, Hash, U8Array};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use velu_asm::ct::{Mask, Public, declassify};
 
 use crate::hash::kmac;
 use crate::secret::field;
+use crate::sha256::Sha256;
 use crate::x25519::{self, contributory, x25519};
 use crate::{Context, Error, Outbox, Secret};
 
@@ -247,7 +248,7 @@ impl Hash for Sha2 {
     #[inline(never)]
     fn result(&mut self) -> Bytes<32> {
         let mut hash = Bytes::new();
-        self.0.finalize_into_reset(hash.0.expose_mut().into());
+        core::mem::take(&mut self.0).finalize_into(hash.0.expose_mut().into());
         hash
     }
 }

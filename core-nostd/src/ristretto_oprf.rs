@@ -1,11 +1,11 @@
 //! RFC 9497's OPRF, in its base mode over ristretto255-SHA512. It is not post-quantum.
 
-use curve25519_dalek::ristretto::CompressedRistretto;
-use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::Scalar;
 use sha2::{Digest, Sha512};
 use velu_asm::Guard;
 use zeroize::Zeroizing;
 
+use crate::ristretto255::{self, Element};
 use crate::{Error, Secret};
 
 const CONTEXT: &[u8] = b"OPRFV1-\x00-ristretto255-SHA512";
@@ -34,15 +34,8 @@ pub fn derive_scalar(seed: &Secret<32>, info: &[u8]) -> Zeroizing<Scalar> {
 
 /// A multiple of an element from the wire, which is checked first. With the server's key, this is
 /// `BlindEvaluate`.
-#[inline(never)]
 pub fn multiply(scalar: &Scalar, element: &[u8; 32]) -> Result<Secret<32>, Error> {
-    let point = CompressedRistretto(*element).decompress().filter(|_| *element != [0; 32]);
-    Ok(encoded_product(scalar, &point.ok_or(Error::Element)?))
-}
-
-fn encoded_product(scalar: &Scalar, point: &RistrettoPoint) -> Secret<32> {
-    let _guard = Guard::enter();
-    Zeroizing::new(scalar * point).compress().0.into()
+    ristretto255::multiply(scalar.as_bytes(), Element::Encoded(element))
 }
 
 /// The two things that the OPRF needs of an input, so that the input need not be kept.
@@ -77,8 +70,8 @@ impl Blinded {
     pub fn new(input: &Prehashed, blind: &Secret<64>) -> Self {
         let _guard = Guard::enter();
         let blind = Zeroizing::new(Scalar::from_bytes_mod_order_wide(blind.expose()));
-        let point = Zeroizing::new(RistrettoPoint::from_uniform_bytes(input.uniform.expose()));
-        let request = *encoded_product(&blind, &point).expose();
+        let blinded = ristretto255::multiply(blind.as_bytes(), Element::Derived(&input.uniform));
+        let request = *blinded.expect("any bytes derive an element").expose();
         Self { blind, finalizer: input.finalizer.clone(), request }
     }
 

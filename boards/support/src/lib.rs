@@ -5,6 +5,8 @@
 #[cfg(all(feature = "emulated", feature = "real"))]
 compile_error!("a real board must not take seeds from a host; build each board in its own folder");
 
+#[cfg(target_arch = "arm")]
+mod copy;
 #[cfg(feature = "emulated")]
 pub mod emulated;
 #[cfg(target_arch = "arm")]

@@ -43,20 +43,35 @@ fn tag(block: &Block) -> Secret<64> {
     blake2b(&mut (0..=2 * block.len()).map(|i| i.checked_sub(1).map_or(64, half)))
 }
 
+/// Visits a block's words, four for each turn of a loop even in code that is built for size.
+#[inline(always)]
+fn each_word(mut visit: impl FnMut(usize)) {
+    for first in 0..32 {
+        visit(4 * first);
+        visit(4 * first + 1);
+        visit(4 * first + 2);
+        visit(4 * first + 3);
+    }
+}
+
 #[inline(never)]
 fn xor(target: &mut Block, other: &Block) {
-    for (pair, other) in target.as_chunks_mut::<2>().0.iter_mut().zip(other.as_chunks::<2>().0) {
-        *pair = [pair[0] ^ other[0], pair[1] ^ other[1]];
-    }
+    each_word(
+        #[inline(always)]
+        |i| target[i] ^= other[i],
+    );
 }
 
 /// XORs G of two blocks onto a third. `r` is room to work in.
 #[inline(never)]
-fn compress_onto(target: &mut Block, [x, y]: [&Block; 2], r: &mut Block) {
-    for i in 0..r.len() {
-        r[i] = x[i] ^ y[i];
-        target[i] ^= r[i];
-    }
+fn compress_onto(target: &mut Block, x: &Block, y: &Block, r: &mut Block) {
+    each_word(
+        #[inline(always)]
+        |i| {
+            r[i] = x[i] ^ y[i];
+            target[i] ^= r[i];
+        },
+    );
     permute_argon2_block(r);
     xor(target, r);
 }
@@ -112,11 +127,8 @@ fn fill_vartime(memory: &mut [Block], passes: u32) {
             let (target, after) = rest.split_first_mut().expect("the index is a block's");
             // No block refers to itself.
             let other = |at: usize| before.get(at).unwrap_or_else(|| &after[at - index - 1]);
-            compress_onto(
-                target,
-                [other(previous), other((start + reach - 1 - back) % blocks)],
-                &mut r,
-            );
+            let reference = other((start + reach - 1 - back) % blocks);
+            compress_onto(target, other(previous), reference, &mut r);
         }
     }
     r.zeroize();

@@ -3,7 +3,7 @@
 use core::time::Duration;
 use core::{fmt, mem};
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::Suite;
 use super::keys::{Key, SessionKey};
@@ -11,6 +11,7 @@ use super::messages::message;
 use crate::hash::kmac;
 use crate::noise::{self, Handshake, KeyPair};
 use crate::secret::field;
+use crate::sha256::Sha256;
 use crate::wire::{Compose, Kind};
 use crate::{Context, Error, Outbox, Party, Secret, Step, TicketFault};
 

@@ -4,6 +4,7 @@ use velu_asm::Arithmetic;
 use velu_asm::special::{self, Fields, Residue, words_from_bytes, words_to_bytes};
 
 use crate::Secret;
+use crate::ristretto255::sqrt_ratio;
 
 const A: u64 = 486_662;
 
@@ -24,21 +25,14 @@ impl special::Job for Elligator<'_> {
         let (one, a) = (B::P25519::ONE, B::P25519::from_words([A, 0, 0, 0]));
         let (minus_a, square) = (B::P25519::ZERO.sub(&a), B::P25519::from_words(words).square());
 
-        // −1/2 is no square, so the denominator is never zero.
+        // −1/2 is no square, so the denominator is never zero. Nor is v, or the curve's equation at v.
         let v = minus_a.mul(&square.add(&square).add(&one).invert());
-        let on_curve = legendre(&v.add(&a).mul(&v).add(&one).mul(&v)).sub(&one).is_zero();
+        let (on_curve, _) = sqrt_ratio(&v.add(&a).mul(&v).add(&one).mul(&v), &one);
         let mut u = Secret::zero();
         let point = B::P25519::select(on_curve, &v, &minus_a.sub(&v));
         words_to_bytes(&point.to_words(), u.expose_mut());
         u
     }
-}
-
-/// The power (p − 1) / 2 = 2^254 − 10, which in binary is 250 ones and then 0110.
-fn legendre<F: Residue<4>>(x: &F) -> F {
-    (0..253).rev().fold(*x, |power, bit| {
-        if bit == 0 || bit == 3 { power.square() } else { power.square().mul(x) }
-    })
 }
 
 #[test]

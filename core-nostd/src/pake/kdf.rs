@@ -2,9 +2,9 @@
 
 use hkdf::Hkdf;
 use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
 
 use crate::Secret;
+use crate::sha256::Sha256;
 
 /// A PAKE's key and its transcript hash.
 pub struct Agreed<const N: usize = 32> {

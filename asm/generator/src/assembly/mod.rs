@@ -20,6 +20,7 @@ mod p747;
 mod ring;
 mod rv32;
 mod schedule;
+mod sha256;
 mod x86_64;
 
 use listing::{Modulus, special};
@@ -88,5 +89,6 @@ pub fn files() -> Vec<File> {
     files.extend(special("x86_64", [("division_steps", division::x86_64())]));
     files.extend([p25519::files(), p127::files(), p747::files()].into_iter().flatten());
     files.extend(keccak::files().into_iter().chain(ring::files()).chain(blake::files()));
+    files.push(sha256::file());
     files
 }

@@ -36,6 +36,8 @@ impl Instruction {
         self.is_load()
             || self.mnemonic.contains("mu")
             || self.mnemonic.starts_with("smla")
+            || self.mnemonic.starts_with("um")
+            || self.mnemonic == "vmov"
             || self.operands.iter().any(shifts)
     }
 
@@ -49,7 +51,9 @@ impl Instruction {
     /// The cycles that an M4 and an M33 together lose when this follows `before`. An M4's loads
     /// overlap only with each other.
     fn stalls_after(&self, before: &Self) -> usize {
-        let waits = before.is_slow() && self.early.contains(&before.writes[0]);
+        let forwards = self.mnemonic != "vmov" && before.mnemonic != "vmov";
+        let needed = if forwards { &self.early } else { &self.reads };
+        let waits = before.is_slow() && before.writes.iter().any(|place| needed.contains(place));
         usize::from(waits) + usize::from(self.is_load() && !before.is_load())
     }
 
@@ -58,7 +62,19 @@ impl Instruction {
     }
 }
 
-/// Reads instructions that have one result each, and that leave the flags alone.
+/// How many of an instruction's first operands are results, and whether it reads them as well. Only
+/// registers that are named outright may be in a pair of results.
+fn results(mnemonic: &str, operands: usize) -> (usize, bool) {
+    match mnemonic {
+        "str" | "strd" => (0, false),
+        "umull" => (2, false),
+        "umlal" | "umaal" => (2, true),
+        "movt" => (1, true),
+        "vmov" => (operands / 2, false),
+        _ => (1, false),
+    }
+}
+
 fn parse(lines: &[String]) -> Vec<Instruction> {
     let (mut numbers, mut count) = (HashMap::new(), 0);
     let mut number = |name: &str, is_new: bool| {
@@ -75,7 +91,10 @@ fn parse(lines: &[String]) -> Vec<Instruction> {
         let mut operands: Vec<_> =
             registers.split_terminator(", ").map(|text| (text.to_owned(), None)).collect();
         let (mut reads, mut writes, mut early) = (Vec::new(), Vec::new(), Vec::new());
-        let is_store = mnemonic == "str";
+        let (results, accumulates) = results(mnemonic, operands.len());
+        let is_store = results == 0;
+        reads.extend(mnemonic.starts_with("adc").then(|| number("carry", false)));
+        writes.extend(["adds", "adcs"].contains(&mnemonic).then(|| number("carry", false)));
         if !address.is_empty() {
             let base = address[1..].split([',', ']']).next().expect("a base");
             let place = number(base, false);
@@ -88,10 +107,11 @@ fn parse(lines: &[String]) -> Vec<Instruction> {
             if text.contains(['#', '[']) {
                 continue;
             }
-            let is_result = i == 0 && !is_store;
+            let is_result = i < results;
             let place = number(text, is_result && text.starts_with('%'));
             *value = text.starts_with('%').then_some(place);
             if is_result { &mut writes } else { &mut reads }.push(place);
+            reads.extend((is_result && accumulates).then_some(place));
             if !is_result && !is_store {
                 early.push(place);
             }
@@ -207,4 +227,22 @@ pub(super) fn schedule(s: &mut Listing, lines: &[String], registers: &[&str]) {
         let operands: Vec<_> = it.operands.iter().map(&mut name).collect();
         emit!(s, "{} {}", it.mnemonic, operands.join(", "));
     }
+}
+
+/// Reorders each run of a routine's instructions between those that move many words or the stack.
+/// It loses the comments among them.
+pub(super) fn reorder(listing: &Listing) -> Listing {
+    let (header, body) = listing.0.split_at(listing.0.find("    ").expect("an instruction"));
+    let (mut s, mut run) = (Listing(header.into()), Vec::new());
+    for line in body.lines().map(str::trim).filter(|line| line.starts_with(char::is_alphabetic)) {
+        if line.contains('{') || line.contains("[sp") {
+            if !run.is_empty() {
+                schedule(&mut s, &std::mem::take(&mut run), &[]);
+            }
+            emit!(s, "{line}");
+        } else {
+            run.push(line.to_owned());
+        }
+    }
+    s
 }

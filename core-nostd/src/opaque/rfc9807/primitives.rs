@@ -1,6 +1,7 @@
 //! What both halves of RFC 9807 are built from: HKDF and HMAC over SHA-512, and 3DH.
 
-use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::Scalar;
+use curve25519_dalek::constants::RISTRETTO_BASEPOINT_COMPRESSED;
 use hkdf::Hkdf;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha512};
@@ -64,7 +65,10 @@ impl PrivateKey {
     pub fn public_key(&self) -> [u8; 32] {
         let _guard = velu_asm::Guard::enter();
         match self.0 {
-            Group::Ristretto255 => RistrettoPoint::mul_base(&self.scalar()).compress().0,
+            Group::Ristretto255 => {
+                let public = multiply(&self.scalar(), RISTRETTO_BASEPOINT_COMPRESSED.as_bytes());
+                *public.expect("the generator is an element").expose()
+            }
             Group::Curve25519 => x25519::public_key(&self.1),
         }
     }

@@ -7,6 +7,7 @@ pub mod agreement;
 mod choices;
 mod fields;
 mod handshakes;
+mod kernels;
 pub mod pake;
 pub mod planted;
 mod secrets;
@@ -28,8 +29,9 @@ use velu_core::{Context, Error, Outbox, Step};
 pub type Case = fn(&mut Secrets) -> Digest;
 
 /// The cases that every build runs, by name. Only the last has a group action.
-pub const CASES: [(&str, Case); 11] = [
+pub const CASES: [(&str, Case); 12] = [
     ("field operations", fields::operations),
+    ("the ring and the rounds of BLAKE2b", kernels::kernels),
     ("key sampling", key_sampling),
     ("OT receiver", ot_receiver),
     ("X-Wing", x_wing),

@@ -51,7 +51,7 @@ pub fn check() {
     crate::print(format_args!("DIT is set, and restored\n"));
 }
 
-/// The FPU holds operands inside a job, and none after it or in the progress hook.
+/// The FPU holds operands inside a special field's job, and none after any job or in the progress hook.
 #[cfg(target_arch = "arm")]
 pub fn check() {
     use velu_core::csidh::{Curve, SecretKey};
@@ -73,8 +73,9 @@ pub fn check() {
         )
     }
 
+    assert_ne!(special::run(Product(|| bits())), 0);
     for run in RUNS {
-        assert_ne!(run(Product(|| bits())), 0);
+        run(Product(|| 0));
         assert_eq!(bits(), 0);
     }
     let (mut calls, mut seen) = (0, 0);

@@ -3,6 +3,7 @@
 use super::curve::A24;
 use crate::assembly::armv8m::{REGISTERS, fetch, list, span};
 use crate::assembly::listing::Listing;
+use crate::assembly::schedule::reorder;
 
 /// The floating-point register of a product's lowest word.
 const LOW: usize = 8;
@@ -11,9 +12,9 @@ pub(super) fn routines() -> [(&'static str, Listing); 5] {
     [
         ("add", add()),
         ("sub", sub()),
-        ("mul", mul()),
-        ("square", square()),
-        ("add_a24_times", add_a24_times()),
+        ("mul", reorder(&mul())),
+        ("square", reorder(&square())),
+        ("add_a24_times", reorder(&add_a24_times())),
     ]
 }
 

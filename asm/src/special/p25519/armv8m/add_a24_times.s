@@ -3,17 +3,15 @@
     push {r0, r4-r11, lr}
     vldm r1, {s8-s15}
     ldm r2, {r0, r1, r2, r3, r4, r5, r6, r7}
-
-    // add 121666 times the high half
     ldr r8, [sp], #4
-    movw r9, #56130
-    movt r9, #1
-    vmov r11, s15
     mov r10, #0
+    movw r9, #56130
+    vmov r11, s15
+    movt r9, #1
     umlal r11, r10, r9, r7
+    mov r12, #19
     adds r11, r11, r11
     adc r10, r10, r10
-    mov r12, #19
     mul r10, r10, r12
     vmov r12, lr, s8, s9
     umaal r12, r10, r9, r0

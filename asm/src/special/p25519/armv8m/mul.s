@@ -3,66 +3,50 @@
     push {r0, r2, r4-r11, lr}
     vldm r1, {s0-s7}
     ldm r2, {r0, r1, r2, r3}
-
-    // add a[0] * b[..4]
-    vmov r12, lr, s0, s1
-    umull r4, r5, r0, r12
-    mov r6, #0
-    umlal r5, r6, r1, r12
     mov r7, #0
-    umlal r6, r7, r2, r12
-    mov r8, #0
-    umlal r7, r8, r3, r12
-
-    // add a[1] * b[..4]
+    vmov r12, lr, s0, s1
+    mov r11, #0
     mov r9, #0
+    mov r6, #0
+    umull r4, r5, r0, r12
+    umlal r5, r6, r1, r12
+    mov r8, #0
+    umlal r6, r7, r2, r12
+    umlal r7, r8, r3, r12
     umaal r5, r9, r0, lr
     umaal r6, r9, r1, lr
     umaal r7, r9, r2, lr
     umaal r8, r9, r3, lr
-    vmov s8, s9, r4, r5
-
-    // add a[2] * b[..4]
     vmov r12, lr, s2, s3
     mov r10, #0
     umaal r6, r10, r0, r12
     umaal r7, r10, r1, r12
-    umaal r8, r10, r2, r12
-    umaal r9, r10, r3, r12
-
-    // add a[3] * b[..4]
-    mov r11, #0
     umaal r7, r11, r0, lr
+    umaal r8, r10, r2, r12
+    vmov s8, s9, r4, r5
+    mov r5, #0
     umaal r8, r11, r1, lr
+    vmov s10, s11, r6, r7
+    umaal r9, r10, r3, r12
+    mov r7, #0
     umaal r9, r11, r2, lr
     umaal r10, r11, r3, lr
-    vmov s10, s11, r6, r7
-
-    // add a[4] * b[..4]
     vmov r12, lr, s4, s5
     mov r4, #0
     umaal r8, r4, r0, r12
     umaal r9, r4, r1, r12
     umaal r10, r4, r2, r12
-    umaal r11, r4, r3, r12
-
-    // add a[5] * b[..4]
-    mov r5, #0
     umaal r9, r5, r0, lr
+    umaal r11, r4, r3, r12
     umaal r10, r5, r1, lr
     umaal r11, r5, r2, lr
     umaal r4, r5, r3, lr
-
-    // add a[6] * b[..4]
     vmov r12, lr, s6, s7
     mov r6, #0
     umaal r10, r6, r0, r12
     umaal r11, r6, r1, r12
     umaal r4, r6, r2, r12
     umaal r5, r6, r3, r12
-
-    // add a[7] * b[..4]
-    mov r7, #0
     umaal r11, r7, r0, lr
     umaal r4, r7, r1, lr
     umaal r5, r7, r2, lr
@@ -70,8 +54,6 @@
     ldr r0, [sp, #4]
     add r0, r0, #16
     ldm r0, {r0, r1, r2, r3}
-
-    // add a[0] * b[4..]
     vmov r12, s0
     mov lr, #0
     umaal r8, lr, r0, r12
@@ -79,71 +61,55 @@
     umaal r10, lr, r2, r12
     umaal r11, lr, r3, r12
     vmov s12, r8
-
-    // add a[1] * b[4..]
     vmov r12, s1
     mov r8, #0
     umaal r9, r8, r0, r12
     umaal r10, r8, r1, r12
     umaal r11, r8, r2, r12
     umaal lr, r8, r3, r12
-    vmov s13, r9
-
-    // add a[2] * b[4..]
     vmov r12, s2
+    vmov s13, r9
     mov r9, #0
     umaal r10, r9, r0, r12
     umaal r11, r9, r1, r12
+    vmov s14, r10
     umaal lr, r9, r2, r12
     umaal r8, r9, r3, r12
-    vmov s14, r10
-
-    // add a[3] * b[4..]
     vmov r12, s3
     mov r10, #0
     umaal r11, r10, r0, r12
     umaal lr, r10, r1, r12
     umaal r8, r10, r2, r12
     umaal r9, r10, r3, r12
-    vmov s15, r11
-
-    // add a[4] * b[4..]
     vmov r12, s4
+    vmov s15, r11
     umaal lr, r4, r0, r12
     umaal r8, r4, r1, r12
     umaal r9, r4, r2, r12
     umaal r10, r4, r3, r12
-
-    // add a[5] * b[4..]
     vmov r12, s5
     umaal r8, r5, r0, r12
     umaal r9, r5, r1, r12
     umaal r10, r5, r2, r12
     umaal r4, r5, r3, r12
-
-    // add a[6] * b[4..]
     vmov r12, s6
     umaal r9, r6, r0, r12
     umaal r10, r6, r1, r12
     umaal r4, r6, r2, r12
     umaal r5, r6, r3, r12
-
-    // add a[7] * b[4..]
     vmov r12, s7
     umaal r10, r7, r0, r12
     umaal r4, r7, r1, r12
     umaal r5, r7, r2, r12
     umaal r6, r7, r3, r12
-
-    // add 38 times the high half
     ldr r0, [sp], #8
     movw r1, #38
     vmov r3, s15
     mov r2, #0
     umlal r3, r2, r1, r7
+    mov r11, #19
     adds r3, r3, r3
     adc r2, r2, r2
-    mov r11, #19
     mul r2, r2, r11
     vmov r11, r12, s8, s9
     umaal r11, r2, r1, lr

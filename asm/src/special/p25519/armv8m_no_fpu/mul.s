@@ -6,66 +6,50 @@
     ldm r1, {r4-r11}
     stm r12, {r4-r11}
     ldm r2, {r0, r1, r2, r3}
-
-    // add a[0] * b[..4]
-    ldrd r12, lr, [sp, #44]
-    umull r4, r5, r0, r12
-    mov r6, #0
-    umlal r5, r6, r1, r12
     mov r7, #0
-    umlal r6, r7, r2, r12
-    mov r8, #0
-    umlal r7, r8, r3, r12
-
-    // add a[1] * b[..4]
+    ldrd r12, lr, [sp, #44]
+    mov r11, #0
     mov r9, #0
+    mov r6, #0
+    umull r4, r5, r0, r12
+    umlal r5, r6, r1, r12
+    mov r8, #0
+    umlal r6, r7, r2, r12
+    umlal r7, r8, r3, r12
     umaal r5, r9, r0, lr
     umaal r6, r9, r1, lr
     umaal r7, r9, r2, lr
     umaal r8, r9, r3, lr
-    strd r4, r5, [sp, #76]
-
-    // add a[2] * b[..4]
     ldrd r12, lr, [sp, #52]
     mov r10, #0
     umaal r6, r10, r0, r12
     umaal r7, r10, r1, r12
-    umaal r8, r10, r2, r12
-    umaal r9, r10, r3, r12
-
-    // add a[3] * b[..4]
-    mov r11, #0
     umaal r7, r11, r0, lr
+    umaal r8, r10, r2, r12
+    strd r4, r5, [sp, #76]
+    mov r5, #0
     umaal r8, r11, r1, lr
+    strd r6, r7, [sp, #84]
+    umaal r9, r10, r3, r12
+    mov r7, #0
     umaal r9, r11, r2, lr
     umaal r10, r11, r3, lr
-    strd r6, r7, [sp, #84]
-
-    // add a[4] * b[..4]
     ldrd r12, lr, [sp, #60]
     mov r4, #0
     umaal r8, r4, r0, r12
     umaal r9, r4, r1, r12
     umaal r10, r4, r2, r12
-    umaal r11, r4, r3, r12
-
-    // add a[5] * b[..4]
-    mov r5, #0
     umaal r9, r5, r0, lr
+    umaal r11, r4, r3, r12
     umaal r10, r5, r1, lr
     umaal r11, r5, r2, lr
     umaal r4, r5, r3, lr
-
-    // add a[6] * b[..4]
     ldrd r12, lr, [sp, #68]
     mov r6, #0
     umaal r10, r6, r0, r12
     umaal r11, r6, r1, r12
     umaal r4, r6, r2, r12
     umaal r5, r6, r3, r12
-
-    // add a[7] * b[..4]
-    mov r7, #0
     umaal r11, r7, r0, lr
     umaal r4, r7, r1, lr
     umaal r5, r7, r2, lr
@@ -73,8 +57,6 @@
     ldr r0, [sp, #4]
     add r0, r0, #16
     ldm r0, {r0, r1, r2, r3}
-
-    // add a[0] * b[4..]
     ldr r12, [sp, #44]
     mov lr, #0
     umaal r8, lr, r0, r12
@@ -82,71 +64,55 @@
     umaal r10, lr, r2, r12
     umaal r11, lr, r3, r12
     str r8, [sp, #92]
-
-    // add a[1] * b[4..]
     ldr r12, [sp, #48]
     mov r8, #0
     umaal r9, r8, r0, r12
     umaal r10, r8, r1, r12
     umaal r11, r8, r2, r12
     umaal lr, r8, r3, r12
-    str r9, [sp, #96]
-
-    // add a[2] * b[4..]
     ldr r12, [sp, #52]
+    str r9, [sp, #96]
     mov r9, #0
     umaal r10, r9, r0, r12
     umaal r11, r9, r1, r12
+    str r10, [sp, #100]
     umaal lr, r9, r2, r12
     umaal r8, r9, r3, r12
-    str r10, [sp, #100]
-
-    // add a[3] * b[4..]
     ldr r12, [sp, #56]
     mov r10, #0
     umaal r11, r10, r0, r12
     umaal lr, r10, r1, r12
     umaal r8, r10, r2, r12
     umaal r9, r10, r3, r12
-    str r11, [sp, #104]
-
-    // add a[4] * b[4..]
     ldr r12, [sp, #60]
+    str r11, [sp, #104]
     umaal lr, r4, r0, r12
     umaal r8, r4, r1, r12
     umaal r9, r4, r2, r12
     umaal r10, r4, r3, r12
-
-    // add a[5] * b[4..]
     ldr r12, [sp, #64]
     umaal r8, r5, r0, r12
     umaal r9, r5, r1, r12
     umaal r10, r5, r2, r12
     umaal r4, r5, r3, r12
-
-    // add a[6] * b[4..]
     ldr r12, [sp, #68]
     umaal r9, r6, r0, r12
     umaal r10, r6, r1, r12
     umaal r4, r6, r2, r12
     umaal r5, r6, r3, r12
-
-    // add a[7] * b[4..]
     ldr r12, [sp, #72]
     umaal r10, r7, r0, r12
     umaal r4, r7, r1, r12
     umaal r5, r7, r2, r12
     umaal r6, r7, r3, r12
-
-    // add 38 times the high half
     ldr r0, [sp], #8
     movw r1, #38
     ldr r3, [sp, #96]
     mov r2, #0
     umlal r3, r2, r1, r7
+    mov r11, #19
     adds r3, r3, r3
     adc r2, r2, r2
-    mov r11, #19
     mul r2, r2, r11
     ldrd r11, r12, [sp, #68]
     umaal r11, r2, r1, lr

@@ -3,129 +3,99 @@
     sub sp, sp, #64
     push {r0, r4-r11, lr}
     ldm r1, {r0, r1, r2, r3, r4, r5, r6, r7}
-    umull r8, lr, r0, r0
-    str r8, [sp, #72]
-
-    // column 1
-    umull r12, r11, r0, r1
-    adds r12, r12, r12
     mov r10, #0
+    umull r12, r11, r0, r1
+    umull r8, lr, r0, r0
+    adds r12, r12, r12
     umaal r12, lr, r10, r10
+    mov r9, #0
     str r12, [sp, #76]
-
-    // column 2
     mov r12, #0
     umlal r11, r12, r0, r2
+    str r8, [sp, #72]
     adcs r11, r11, r11
     umaal r11, lr, r1, r1
+    mov r10, #0
     str r11, [sp, #80]
-
-    // column 3
     mov r11, #0
     umlal r12, r11, r0, r3
-    mov r10, #0
     umlal r12, r10, r1, r2
+    mov r8, #0
     adcs r12, r12, r12
-    mov r9, #0
     umaal r12, lr, r9, r9
-    str r12, [sp, #84]
-
-    // column 4
     umaal r10, r11, r0, r4
+    str r12, [sp, #84]
     mov r12, #0
     umlal r10, r12, r1, r3
+    umaal r12, r11, r0, r5
     adcs r10, r10, r10
     umaal r10, lr, r2, r2
+    mov r9, #0
     str r10, [sp, #88]
-
-    // column 5
-    umaal r12, r11, r0, r5
     mov r10, #0
     umlal r12, r10, r1, r4
-    mov r9, #0
     umlal r12, r9, r2, r3
-    adcs r12, r12, r12
-    mov r8, #0
-    umaal r12, lr, r8, r8
-    str r12, [sp, #92]
-
-    // column 6
     umaal r9, r10, r0, r6
+    adcs r12, r12, r12
+    umaal r12, lr, r8, r8
+    mov r8, #0
+    str r12, [sp, #92]
     umaal r9, r11, r1, r5
     mov r12, #0
     umlal r9, r12, r2, r4
+    umaal r12, r11, r0, r7
     adcs r9, r9, r9
     umaal r9, lr, r3, r3
-    str r9, [sp, #96]
-
-    // column 7
-    umaal r12, r11, r0, r7
     umaal r12, r10, r1, r6
+    str r9, [sp, #96]
     mov r9, #0
     umlal r12, r9, r2, r5
-    mov r8, #0
     umlal r12, r8, r3, r4
-    adcs r12, r12, r12
-    mov r0, #0
-    umaal r12, lr, r0, r0
-    str r12, [sp, #100]
-
-    // column 8
     umaal r8, r9, r1, r7
+    mov r0, #0
+    adcs r12, r12, r12
     umaal r8, r10, r2, r6
     umaal r8, r11, r3, r5
+    umaal r12, lr, r0, r0
+    umaal r11, r10, r2, r7
     adcs r8, r8, r8
     umaal r8, lr, r4, r4
-
-    // column 9
-    umaal r11, r10, r2, r7
-    umaal r11, r9, r3, r6
     mov r1, #0
+    umaal r11, r9, r3, r6
     umlal r11, r1, r4, r5
-    adcs r11, r11, r11
-    mov r2, #0
-    umaal r11, lr, r2, r2
-
-    // column 10
     umaal r1, r9, r3, r7
+    adcs r11, r11, r11
     umaal r1, r10, r4, r6
-    adcs r1, r1, r1
-    umaal r1, lr, r5, r5
-
-    // column 11
-    umaal r10, r9, r4, r7
     mov r3, #0
-    umlal r10, r3, r5, r6
-    adcs r10, r10, r10
+    mov r2, #0
+    umaal r10, r9, r4, r7
     mov r4, #0
-    umaal r10, lr, r4, r4
-
-    // column 12
+    umlal r10, r3, r5, r6
+    adcs r1, r1, r1
     umaal r3, r9, r5, r7
-    adcs r3, r3, r3
-    umaal r3, lr, r6, r6
-
-    // column 13
+    umaal r11, lr, r2, r2
+    umaal r1, lr, r5, r5
+    adcs r10, r10, r10
     mov r5, #0
+    adcs r3, r3, r3
+    umaal r10, lr, r4, r4
     umlal r9, r5, r6, r7
+    umaal r3, lr, r6, r6
     adcs r9, r9, r9
     mov r6, #0
-    umaal r9, lr, r6, r6
-
-    // column 14
     adcs r5, r5, r5
+    umaal r9, lr, r6, r6
     umaal r5, lr, r7, r7
+    str r12, [sp, #100]
     adc lr, lr, #0
-
-    // add 38 times the high half
     ldr r0, [sp], #4
     movw r2, #38
     ldr r6, [sp, #96]
     mov r4, #0
     umlal r6, r4, r2, lr
+    mov r7, #19
     adds r6, r6, r6
     adc r4, r4, r4
-    mov r7, #19
     mul r4, r4, r7
     ldrd r7, r12, [sp, #68]
     umaal r7, r4, r2, r8
