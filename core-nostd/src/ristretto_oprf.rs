@@ -35,7 +35,7 @@ pub fn derive_scalar(seed: &Secret<32>, info: &[u8]) -> Zeroizing<Scalar> {
 /// A multiple of an element from the wire, which is checked first. With the server's key, this is
 /// `BlindEvaluate`.
 pub fn multiply(scalar: &Scalar, element: &[u8; 32]) -> Result<Secret<32>, Error> {
-    ristretto255::multiply(scalar.as_bytes(), Element::Encoded(element))
+    ristretto255::multiply(scalar.as_bytes(), Element::Encoded(element)).ok_or(Error::Element)
 }
 
 /// The two things that the OPRF needs of an input, so that the input need not be kept.

@@ -12,7 +12,7 @@ use encoding::{decode, encode, map};
 use velu_asm::ct::Public;
 use velu_asm::special::{self, Fields, words_from_bytes, words_to_bytes};
 
-use crate::{Error, Secret};
+use crate::Secret;
 
 /// How an element is given.
 pub enum Element<'a> {
@@ -22,15 +22,15 @@ pub enum Element<'a> {
     Derived(&'a Secret<64>),
 }
 
-/// The encoding of a multiple. It fails only for bytes that encode no element, or the identity.
-pub fn multiply(scalar: &[u8; 32], element: Element) -> Result<Secret<32>, Error> {
+/// The encoding of a multiple. `None` only for bytes that encode no element, or the identity.
+pub fn multiply(scalar: &[u8; 32], element: Element) -> Option<Secret<32>> {
     special::run(Multiple(scalar, element))
 }
 
 struct Multiple<'a>(&'a [u8; 32], Element<'a>);
 
 impl special::Job for Multiple<'_> {
-    type Output = Result<Secret<32>, Error>;
+    type Output = Option<Secret<32>>;
 
     #[inline(never)]
     fn run<B: Fields>(self) -> Self::Output {
@@ -38,7 +38,7 @@ impl special::Job for Multiple<'_> {
             Element::Encoded(bytes) => {
                 let (point, is_valid) = decode::<B::P25519>(words_from_bytes(bytes));
                 if !is_valid.reveal(Public::Wire) || *bytes == [0; 32] {
-                    return Err(Error::Element);
+                    return None;
                 }
                 point
             }
@@ -51,7 +51,7 @@ impl special::Job for Multiple<'_> {
         point.multiply(self.0);
         let mut encoded = Secret::zero();
         words_to_bytes(&encode(&point), encoded.expose_mut());
-        Ok(encoded)
+        Some(encoded)
     }
 }
 
@@ -93,7 +93,7 @@ mod tests {
         for bytes in inputs(cx) {
             let scalar = Scalar::from_bytes_mod_order(cx.nonce());
             let point = CompressedRistretto(bytes).decompress().filter(|_| bytes != [0; 32]);
-            let ours = multiply(scalar.as_bytes(), Element::Encoded(&bytes)).ok();
+            let ours = multiply(scalar.as_bytes(), Element::Encoded(&bytes));
             accepted += usize::from(ours.is_some());
             assert_eq!(
                 ours.map(|ours| *ours.expose()),

@@ -166,7 +166,7 @@ impl Decoder {
             // Nearly every byte is copied here.
             let room = &input[..input.len().min(MAX_FRAME - self.bytes.len())];
             let run = input.split_off(..before_zero(room)).unwrap_or_default();
-            self.bytes.extend_from_slice(run).expect("the run fits");
+            self.bytes.extend_from_slice(run).ok()?;
             let &byte = input.split_off_first()?;
             if byte == 0 {
                 if !core::mem::take(&mut self.skipping) && !self.bytes.is_empty() {

@@ -11,6 +11,7 @@ use super::{Config, Group};
 use crate::opaque::Key;
 use crate::opaque::envelope::{Kdf, RandomizedPassword};
 use crate::ristretto_oprf::{derive_scalar, length, multiply};
+use crate::ristretto255::{self, Element};
 use crate::{Error, Secret, x25519};
 
 pub struct Sha2;
@@ -66,7 +67,8 @@ impl PrivateKey {
         let _guard = velu_asm::Guard::enter();
         match self.0 {
             Group::Ristretto255 => {
-                let public = multiply(&self.scalar(), RISTRETTO_BASEPOINT_COMPRESSED.as_bytes());
+                let generator = Element::Encoded(RISTRETTO_BASEPOINT_COMPRESSED.as_bytes());
+                let public = ristretto255::multiply(self.scalar().as_bytes(), generator);
                 *public.expect("the generator is an element").expose()
             }
             Group::Curve25519 => x25519::public_key(&self.1),
