@@ -13,6 +13,7 @@ mod cortex_m;
 mod backend;
 pub mod blake;
 pub mod ct;
+pub mod dots;
 mod field;
 pub mod keccak;
 pub mod p512;

@@ -20,7 +20,7 @@ pub fn files(keys: &Plan, elements: &Plan, lattice: &Lattice) -> [File; 2] {
         plan("ELEMENT_PLAN", "reduced class-group elements", elements),
     );
     let class_group = format!(
-        "// {HEADER}\n\nuse crypto_bigint::U320;\n\n{}{}",
+        "// {HEADER}\n\nuse crypto_bigint::U320;\nuse velu_asm::dots::Octet;\n\n{}{}",
         class_group(),
         reduction(lattice)
     );
@@ -129,23 +129,27 @@ fn reduction(lattice: &Lattice) -> String {
     assert!((0..COUNT).all(|i| reach(i) < 127.0));
     let fixed =
         |value: f64| i16::try_from((value * 32768.0).round() as i64).expect("a size-reduced basis");
-    let columns =
-        (0..COUNT).map(|j| format!("&{}", inline((j + 1..COUNT).map(|k| fixed(mu[k][j])))));
+    // The decisions take the basis from its last row to its first, and so do the tables.
+    let column = |j: usize| {
+        let mut entries: Vec<_> = (j + 1..COUNT).rev().map(|k| fixed(mu[k][j])).collect();
+        entries.resize(entries.len().next_multiple_of(8), 0);
+        format!("&{}", inline(entries.chunks(8).map(|octet| format!("Octet({})", inline(octet)))))
+    };
     item(
         "How many decisions of the reduction take either of two planes.",
         "const BRANCHES: usize",
         BRANCHES,
     ) + &item(
-        "A reduced basis of the relation lattice.",
+        "A reduced basis of the relation lattice, from its last row to its first.",
         &format!("const BASIS: [[i8; {COUNT}]; {COUNT}]"),
-        lines("", lattice.basis.iter().map(inline)),
+        lines("", lattice.basis.iter().rev().map(inline)),
     ) + &item(
-        "For each j, the parts of the later rows along the j-th Gram-Schmidt vector, times 2^15.",
-        &format!("static PROJECTIONS: [&[i16]; {COUNT}]"),
-        lines("", columns),
+        "For each row, the parts of the rows above it along its Gram-Schmidt vector, times 2^15; then zeros.",
+        &format!("static PROJECTIONS: [&[Octet]; {COUNT}]"),
+        lines("", (0..COUNT).rev().map(column)),
     ) + &item(
         "The first ideal's coordinates in the basis, modulo 1, times 2^320.",
         &format!("static GENERATOR: [U320; {COUNT}]"),
-        lines("", lattice.generator_coordinates(320).iter().map(wide)),
+        lines("", lattice.generator_coordinates(320).iter().rev().map(wide)),
     )
 }

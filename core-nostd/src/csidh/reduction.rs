@@ -1,6 +1,6 @@
 //! From a class-group element to short exponents, in fixed point and in fixed time.
 //!
-//! Babai's nearest plane subtracts relations from the element, last basis vector first. Taking
+//! Babai's nearest plane subtracts relations from the element, with one decision for each. Taking
 //! either of the two nearest planes in its first decisions gives many candidates, and any that
 //! the plan holds will do. Rounding errors can only make a candidate longer, never wrong.
 
@@ -8,7 +8,8 @@ use core::array;
 
 use crypto_bigint::U320;
 use velu_asm::ct::Mask;
-use zeroize::{ZeroizeOnDrop, Zeroizing};
+use velu_asm::dots::{Octet, dots};
+use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
 use super::plan::Plan;
 use super::slice::Allowance;
@@ -16,65 +17,49 @@ use super::tables::{BASIS, BRANCHES, GENERATOR, PROJECTIONS};
 use super::{Exponents, PRIME_COUNT};
 use crate::Context;
 
-/// How many exponents are packed in a machine word.
-///
-/// Exponents are summed a word at a time, as signed digits in base 256. Whatever spills between
-/// digits on the way cancels in the end, because the generator checks that results fit an `i8`.
-const DIGITS: usize = size_of::<usize>();
-const WORDS: usize = PRIME_COUNT.div_ceil(DIGITS);
-type Packed = [usize; WORDS];
+/// The octets of a vector that has an entry for each decision.
+const OCTETS: usize = PRIME_COUNT.div_ceil(8);
+const PAIRS: usize = PRIME_COUNT / 2;
 
-static PACKED_BASIS: [Packed; PRIME_COUNT] = {
-    let mut packed = [[0usize; WORDS]; PRIME_COUNT];
+/// For each pair of exponents, what each decision's relation has there.
+///
+/// A pair is summed as two signed digits in base 256. Whatever spills between them on the way
+/// cancels in the end, because the generator checks that results fit an `i8`.
+static PAIRED_BASIS: [[Octet; OCTETS]; PAIRS] = {
+    let mut paired = [[Octet([0; 8]); OCTETS]; PAIRS];
     let mut entry = 0;
-    while entry < PRIME_COUNT * PRIME_COUNT {
-        let (j, i) = (entry / PRIME_COUNT, entry % PRIME_COUNT);
-        let word = &mut packed[j][i / DIGITS];
-        *word = word.wrapping_add((BASIS[j][i] as usize) << (i % DIGITS * 8));
+    while entry < PAIRS * PRIME_COUNT {
+        let (pair, decision) = (entry / PRIME_COUNT, entry % PRIME_COUNT);
+        let row = &BASIS[decision];
+        paired[pair][decision / 8].0[decision % 8] =
+            row[2 * pair] as i16 + 256 * row[2 * pair + 1] as i16;
         entry += 1;
     }
-    packed
+    paired
 };
 
-/// Added to every digit, so that the bytes of a word are the digits plus 128.
-const BIAS: usize = usize::MAX / 255 * 128;
+/// Added to a pair, so that its bytes are the digits plus 128.
+const BIAS: u16 = 0x8080;
 /// The number of fractional bits in a fixed-point coordinate.
 const UNIT_BITS: u32 = 15;
 
 /// An element's exponents before any relation is subtracted.
 #[derive(ZeroizeOnDrop)]
 struct Target {
-    exponents: Packed,
+    pairs: [u16; PAIRS],
     /// Their coordinates along the Gram-Schmidt vectors.
     coordinates: [i32; PRIME_COUNT],
 }
 
 /// How many candidates are made together, so that they share each load from the tables.
 const GROUP: usize = 4;
-/// How often each candidate of a group subtracts each basis vector.
-type Multiples = [[i16; GROUP]; PRIME_COUNT];
+/// How often each candidate of a group subtracts each relation.
+type Multiples = [[Octet; GROUP]; OCTETS];
 
-/// Folds over two slices of one length, four places at a time, since a build for size unrolls no loop.
-#[inline(always)]
-fn fold<T, A, B>(mut sum: T, a: &[A], b: &[B], step: impl Fn(T, &A, &B) -> T) -> T {
-    let ((a, last_a), (b, last_b)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    for (a, b) in a.iter().zip(b) {
-        sum = step(step(sum, &a[0], &b[0]), &a[1], &b[1]);
-        sum = step(step(sum, &a[2], &b[2]), &a[3], &b[3]);
-    }
-    last_a.iter().zip(last_b).fold(sum, |sum, (a, b)| step(sum, a, b))
-}
-
-/// A step for each candidate of a group. It is written out for the same reason.
-#[inline(always)]
-fn each<T>([a, b, c, d]: [T; GROUP], by: &[i16; GROUP], step: impl Fn(T, i16) -> T) -> [T; GROUP] {
-    [step(a, by[0]), step(b, by[1]), step(c, by[2]), step(d, by[3])]
-}
-
-fn dot_high(a: &[i16], b: &[i16]) -> i32 {
-    a.iter()
-        .zip(b)
-        .fold(0, |sum: i32, (&a, &b)| sum.wrapping_add(i32::from(a).wrapping_mul(b.into()) >> 16))
+/// The sum of `term` over the entries that both have.
+fn sum(fractions: &[i16], row: &[Octet], term: impl Fn(i32, i16) -> i32) -> i32 {
+    let pairs = fractions.iter().zip(row.iter().flat_map(|octet| &octet.0));
+    pairs.map(|(&fraction, &entry)| term(fraction.into(), entry)).fold(0, i32::wrapping_add)
 }
 
 impl Target {
@@ -85,24 +70,20 @@ impl Target {
             let bytes = element.wrapping_mul(coordinate).to_le_bytes();
             i16::from_le_bytes([bytes[U320::BYTES - 2], bytes[U320::BYTES - 1]])
         }));
-        let mut sums = Zeroizing::new([1i32 << 15; WORDS * DIGITS]);
-        for (&fraction, row) in fractions.iter().zip(&PACKED_BASIS) {
-            let entries = row.iter().flat_map(|word| word.wrapping_add(BIAS).to_le_bytes());
-            for (sum, entry) in sums.iter_mut().zip(entries) {
-                *sum = sum.wrapping_add(i32::from(fraction).wrapping_mul(i32::from(entry) - 128));
-            }
-        }
-        let pack = |digits: &[i32]| {
-            digits
-                .iter()
-                .rev()
-                .fold(0usize, |word, sum| (word << 8).wrapping_add((sum >> 16) as usize))
+        let exponent = |row: &[Octet], digit: u32| {
+            let term = |fraction: i32, entry: i16| {
+                let biased = (entry as u16).wrapping_add(BIAS) >> (8 * digit) & 0xff;
+                fraction.wrapping_mul(i32::from(biased) - 128)
+            };
+            (sum(&*fractions, row, term).wrapping_add(1 << 15) >> 16 << (8 * digit)) as u16
         };
         Self {
-            exponents: array::from_fn(|w| pack(&sums[w * DIGITS..][..DIGITS]).wrapping_add(BIAS)),
-            coordinates: array::from_fn(|j| {
-                i32::from(fractions[j] >> 1)
-                    .wrapping_add(dot_high(&fractions[j + 1..], PROJECTIONS[j]))
+            pairs: (PAIRED_BASIS.each_ref())
+                .map(|row| exponent(row, 0).wrapping_add(exponent(row, 1)).wrapping_add(BIAS)),
+            coordinates: array::from_fn(|decision| {
+                let term = |fraction: i32, entry: i16| fraction.wrapping_mul(entry.into()) >> 16;
+                sum(&fractions[..decision], PROJECTIONS[decision], term)
+                    .wrapping_add((fractions[decision] >> 1).into())
             }),
         }
     }
@@ -112,40 +93,30 @@ impl Target {
     /// Candidate `first + k` takes the second nearest plane where that number has a set bit.
     #[inline(never)]
     fn nearest_planes(&self, first: usize, multiples: &mut Multiples) {
-        for j in (0..PRIME_COUNT).rev() {
-            let (later, start) = (&multiples[j + 1..], [self.coordinates[j].wrapping_neg(); GROUP]);
-            let excess = fold(start, later, PROJECTIONS[j], |sums, later, &projection| {
-                each(sums, later, |sum, multiple| {
-                    sum.wrapping_add(i32::from(multiple).wrapping_mul(projection.into()))
-                })
-            });
-            let decision = PRIME_COUNT - 1 - j;
-            for k in 0..GROUP {
+        for (decision, (coordinate, row)) in self.coordinates.iter().zip(&PROJECTIONS).enumerate() {
+            // The last group's later multiples are still there, but meet only the row's padding.
+            let subtracted = dots(row, multiples);
+            for (k, (octet, subtracted)) in
+                multiples[decision / 8].iter_mut().zip(&subtracted).enumerate()
+            {
                 // At a branch, the planes just below and just above are the two nearest.
-                let offset: i32 = if decision < BRANCHES {
+                let offset = if decision < BRANCHES {
                     ((first + k) as i32 >> decision & 1) << UNIT_BITS
                 } else {
                     1 << (UNIT_BITS - 1)
                 };
-                multiples[j][k] = (offset.wrapping_sub(excess[k]) >> UNIT_BITS) as i16;
+                let left = coordinate.wrapping_sub(*subtracted);
+                octet.0[decision % 8] = (left.wrapping_add(offset) >> UNIT_BITS) as i16;
             }
         }
     }
 
     #[inline(never)]
     fn subtract(&self, multiples: &Multiples, candidates: &mut [Exponents<i8>; GROUP]) {
-        for w in 0..WORDS {
-            let start = [self.exponents[w]; GROUP];
-            let words = fold(start, multiples, &PACKED_BASIS, |words, multiples, row| {
-                each(words, multiples, |word, multiple| {
-                    word.wrapping_sub(row[w].wrapping_mul(multiple as usize))
-                })
-            });
-            for (candidate, word) in candidates.iter_mut().zip(words) {
-                let digits = candidate[w * DIGITS..].iter_mut();
-                digits
-                    .zip((word ^ BIAS).to_le_bytes())
-                    .for_each(|(digit, byte)| *digit = byte as i8);
+        for (i, (pair, row)) in self.pairs.iter().zip(&PAIRED_BASIS).enumerate() {
+            for (candidate, &subtracted) in candidates.iter_mut().zip(&dots(row, multiples)) {
+                let [low, high] = (pair.wrapping_sub(subtracted as u16) ^ BIAS).to_le_bytes();
+                (candidate[2 * i], candidate[2 * i + 1]) = (low as i8, high as i8);
             }
         }
     }
@@ -164,14 +135,20 @@ impl Target {
     }
 }
 
-#[derive(ZeroizeOnDrop)]
 struct Scratch {
     multiples: Multiples,
     candidates: [Exponents<i8>; GROUP],
 }
 
 impl Scratch {
-    const ZERO: Self = Self { multiples: [[0; _]; _], candidates: [[0; _]; _] };
+    const ZERO: Self = Self { multiples: [[Octet([0; _]); _]; _], candidates: [[0; _]; _] };
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.multiples.as_flattened_mut().iter_mut().for_each(|octet| octet.0.zeroize());
+        self.candidates.zeroize();
+    }
 }
 
 /// Calls `visit` with each of the short exponent vectors that are found for `element`.
