@@ -41,9 +41,9 @@ configure_device() {
 }
 
 # build_device PACKAGE SUITES FLAG...: builds the firmware for the chosen chip, and sets IMAGE.
-# If SDK is set, that goes through its glue. STACK_BYTES may set the size of its stack.
+# If SDK is set, that goes through its glue. STACK_BYTES may set the size of its stack, and OPTION be one for CMake.
 build_device() {
-    configure_device "$1" "$2" "$CHIP_FLAGS ${*:3}" >"$SCRATCH/cmake.log"
+    configure_device "$1" "$2" "$CHIP_FLAGS ${*:3}" ${OPTION:+"$OPTION"} >"$SCRATCH/cmake.log"
     grep -qx ".* Velu: using the libraries for $CHIP_ABI" "$SCRATCH/cmake.log" || die "CMake did not pick $CHIP_ABI"
     cmake --build "$SCRATCH/device" >/dev/null
     IMAGE=$SCRATCH/device/device

@@ -96,7 +96,21 @@ add_c_library() {
     esac
     say "building the C library $2"
     mkdir -p "$1/lib/$abi"
-    VELU_FPU='' alone build_c_library "$target" any "$1/lib/$abi/libvelu_$suites.a" -q "${features[@]}" "${@:3}"
+    local library=$1/lib/$abi/libvelu_$suites
+    if [[ $abi == armv7e-m* ]]; then
+        VELU_FPU='' alone build_c_library "$target" any "${library}_ram.a" -q "${features[@]}" --features ram-code "${@:3}"
+        leave_code_in_flash "${library}_ram.a" "$library.a"
+    else
+        VELU_FPU='' alone build_c_library "$target" any "$library.a" -q "${features[@]}" "${@:3}"
+    fi
+}
+
+# leave_code_in_flash INPUT OUTPUT: undoes the feature ram-code, which is quicker than another build.
+leave_code_in_flash() {
+    local renames
+    mapfile -t renames < <(arm-none-eabi-objdump -hw "$1" |
+        sed -nE 's/.* \.data(\.velu_ram_code\.[^ ]+) .*/--rename-section=.data\1=.text\1,alloc,load,readonly,code,contents/p')
+    arm-none-eabi-objcopy "${renames[@]}" "$1" "$2"
 }
 
 # start_c_package FOLDER: everything but the libraries.

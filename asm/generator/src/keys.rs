@@ -77,8 +77,6 @@ pub struct Quality {
     pub collision_entropy: f64,
     /// −log₂ of the chance of the likeliest key.
     pub min_entropy: f64,
-    /// The root mean square of each exponent.
-    pub spreads: Vec<f64>,
 }
 
 impl Sampler {
@@ -120,7 +118,7 @@ impl Sampler {
 
     /// Follows the sampler's exact distribution through every state.
     pub fn quality(&self) -> Quality {
-        let mut quality = Quality { collision_entropy: 0.0, min_entropy: 0.0, spreads: Vec::new() };
+        let mut quality = Quality { collision_entropy: 0.0, min_entropy: 0.0 };
         // Over the prefixes that reach a state: the sum of their chances, of its squares, and the largest.
         let [mut mass, mut squares, mut likeliest] = [self.all_bounds[0]; 3].map(Grid::new);
         (mass.cells[0], squares.cells[0], likeliest.cells[0]) = (1.0, 1.0, 1.0);
@@ -134,19 +132,16 @@ impl Sampler {
                     .map(|position| f64::from(self.weights[i][position - bounds.floor]))
                     .product()
             };
-            let mut square = 0.0;
             for (state, reach) in mass.iter() {
                 let total: f64 = moves(bounds, state).map(|(_, next)| odds(next)).sum();
-                for (size, next) in moves(bounds, state) {
+                for (_, next) in moves(bounds, state) {
                     let chance = odds(next) / total;
                     *next_squares.at(next) += *squares.at(state) * chance * chance;
-                    square += reach * chance * (size * size) as f64;
                     *next_mass.at(next) += reach * chance;
                     let best = next_likeliest.at(next);
                     *best = best.max(*likeliest.at(state) * chance);
                 }
             }
-            quality.spreads.push(square.sqrt());
             (mass, squares, likeliest) = (next_mass, next_squares, next_likeliest);
         }
         quality.collision_entropy = -squares.cells.iter().sum::<f64>().log2();

@@ -8,8 +8,26 @@ use crate::files::rows;
 /// The reduction tries both nearest planes in this many of its first decisions.
 pub const BRANCHES: usize = 10;
 
+/// A plan bounds the exponents of each sign over ranges of primes, and so favours a vector whose
+/// neighbouring exponents cancel. The norm therefore also counts their sums, over windows this wide
+/// and this far apart, at an eighth of their size.
+const WINDOW: usize = 48;
+const STRIDE: usize = 4;
+pub const SCALE: i64 = 8;
+
+/// The integer vectors whose inner products with some exponents are their coordinates in the norm.
+/// The first are multiples of the unit vectors.
+pub fn forms(weights: &[i64]) -> Vec<Vec<i64>> {
+    let form = |scale: i64, start: usize, end: usize| {
+        (0..COUNT).map(|i| if (start..end).contains(&i) { scale * weights[i] } else { 0 }).collect()
+    };
+    let ends = (STRIDE..COUNT + WINDOW).step_by(STRIDE);
+    let windows = ends.map(|end| form(1, end.saturating_sub(WINDOW), end));
+    (0..COUNT).map(|i| form(SCALE, i, i + 1)).chain(windows).collect()
+}
+
 pub struct Lattice {
-    /// The basis is reduced for the norm that scales each exponent by its weight.
+    /// The basis is reduced for the norm of these weights' [`forms`].
     pub weights: Vec<i64>,
     pub basis: Vec<Vec<i64>>,
 }
@@ -34,8 +52,12 @@ impl Lattice {
 
     /// Gram-Schmidt: `mu[k][j]` is row k's part along the j-th orthogonal vector, which is also returned.
     pub fn orthogonalise(&self) -> (Vec<Vec<f64>>, Vec<Vec<f64>>) {
+        let forms = forms(&self.weights);
+        let dot = |form: &[i64], a: &[f64]| -> f64 {
+            form.iter().zip(a).map(|(&f, a)| f as f64 * a).sum()
+        };
         let inner = |a: &[f64], b: &[f64]| -> f64 {
-            (0..COUNT).map(|i| a[i] * b[i] * self.weights[i].pow(2) as f64).sum()
+            forms.iter().map(|form| dot(form, a) * dot(form, b)).sum()
         };
         let (mut mu, mut orthogonal) = (Vec::new(), Vec::<Vec<f64>>::new());
         for row in &self.basis {

@@ -23,12 +23,18 @@ use plan::Plan;
 
 const USAGE: &str = "usage: velu-generator [search key-batches|lattice|element-batches]";
 
+fn element_plan() -> io::Result<Plan> {
+    Ok(Plan::parse(&parameters("element-batches.txt")?))
+}
+
+fn lattice() -> io::Result<Lattice> {
+    Ok(Lattice::parse(&parameters("lattice.txt")?))
+}
+
 fn generated() -> io::Result<Vec<File>> {
     let keys = Plan::parse(&parameters("key-batches.txt")?);
-    let elements = Plan::parse(&parameters("element-batches.txt")?);
-    let lattice = Lattice::parse(&parameters("lattice.txt")?);
     let mut files = assembly::files();
-    files.extend(tables::files(&keys, &elements, &lattice));
+    files.extend(tables::files(&keys, &element_plan()?, &lattice()?));
     files.push(sidh::tables());
     Ok(files)
 }
@@ -37,12 +43,8 @@ fn run(arguments: &[&str]) -> io::Result<()> {
     let files = match arguments {
         [] => generated()?,
         ["search", "key-batches"] => vec![search::key_batches()],
-        ["search", "lattice"] => {
-            vec![search::lattice(&Plan::parse(&parameters("key-batches.txt")?))?]
-        }
-        ["search", "element-batches"] => {
-            vec![search::element_batches(&Lattice::parse(&parameters("lattice.txt")?))]
-        }
+        ["search", "lattice"] => vec![search::lattice(&lattice()?, &element_plan()?)?],
+        ["search", "element-batches"] => vec![search::element_batches(&lattice()?)],
         _ => return Err(io::Error::other(USAGE)),
     };
     files.iter().try_for_each(|file| {

@@ -7,6 +7,9 @@
 #
 # Each target is a component too. The flags are CMAKE_C_FLAGS, those of the build type and the
 # folder's compile options. Put any that are set on a target alone in the list VELU_FLAGS.
+#
+# With VELU_RAM_CODE on, a Cortex-M4, M7 or M33 runs the hot assembly from RAM. Its sections are
+# named .data.velu_ram_code.*, so the start-up code copies them with the other data.
 
 include("${CMAKE_CURRENT_LIST_DIR}/VeluAbi.cmake")
 get_filename_component(_velu_root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
@@ -15,11 +18,18 @@ _velu_choose_abi(Velu_ABI _velu_problem)
 if(NOT _velu_problem AND NOT IS_DIRECTORY "${_velu_root}/lib/${Velu_ABI}")
   set(_velu_problem "this package has no lib/${Velu_ABI}")
 endif()
+set(_velu_ending ".a")
+if(VELU_RAM_CODE)
+  set(_velu_ending "_ram.a")
+  if(NOT _velu_problem AND NOT Velu_ABI MATCHES "^armv7e-m")
+    set(_velu_problem "VELU_RAM_CODE is for a Cortex-M4, M7 or M33, and this is ${Velu_ABI}")
+  endif()
+endif()
 foreach(_velu_suites IN LISTS Velu_FIND_COMPONENTS)
-  if(EXISTS "${_velu_root}/lib/${Velu_ABI}/libvelu_${_velu_suites}.a")
+  if(EXISTS "${_velu_root}/lib/${Velu_ABI}/libvelu_${_velu_suites}${_velu_ending}")
     set(Velu_${_velu_suites}_FOUND TRUE)
   elseif(NOT _velu_problem AND Velu_FIND_REQUIRED_${_velu_suites})
-    set(_velu_problem "this package has no lib/${Velu_ABI}/libvelu_${_velu_suites}.a")
+    set(_velu_problem "this package has no lib/${Velu_ABI}/libvelu_${_velu_suites}${_velu_ending}")
   endif()
 endforeach()
 if(_velu_problem)
@@ -29,7 +39,7 @@ if(_velu_problem)
 endif()
 
 foreach(_velu_suites all hybrid compact)
-  set(_velu_library "${_velu_root}/lib/${Velu_ABI}/libvelu_${_velu_suites}.a")
+  set(_velu_library "${_velu_root}/lib/${Velu_ABI}/libvelu_${_velu_suites}${_velu_ending}")
   if(EXISTS "${_velu_library}" AND NOT TARGET Velu::${_velu_suites})
     add_library(Velu::${_velu_suites} STATIC IMPORTED GLOBAL)
     set_target_properties(Velu::${_velu_suites} PROPERTIES

@@ -39,10 +39,10 @@ impl Sample {
         Self(blocks)
     }
 
-    pub fn share_that_fits(&self, plan: &Plan) -> f64 {
+    /// For each block, which of its vectors fit.
+    fn fits(&self, plan: &Plan) -> impl Iterator<Item = [bool; BLOCK]> {
         let all_bounds = plan.bounds();
-        let mut fitting = 0;
-        for block in &self.0 {
+        self.0.iter().map(move |block| {
             let mut excess = [0u8; BLOCK];
             for sign in [1, -1] {
                 let mut positions = [0u8; BLOCK];
@@ -55,8 +55,23 @@ impl Sample {
                     }
                 }
             }
-            fitting += excess.iter().filter(|&&excess| excess == 0).count();
-        }
+            excess.map(|excess| excess == 0)
+        })
+    }
+
+    pub fn share_that_fits(&self, plan: &Plan) -> f64 {
+        let fitting = self.fits(plan).flatten().filter(|&fits| fits).count();
         (fitting as f64 + 0.5) / (self.0.len() * BLOCK) as f64
+    }
+
+    /// For each exponent, its spread in all the vectors over its spread in those that fit.
+    pub fn excess_spreads(&self, plan: &Plan) -> [f64; COUNT] {
+        let (fits, share): (Vec<_>, _) =
+            (self.fits(plan).flatten().collect(), self.share_that_fits(plan));
+        std::array::from_fn(|i| {
+            let squares = || self.0.iter().flat_map(|block| block[i]).map(|e| f64::from(e).powi(2));
+            let fitting = squares().zip(&fits).filter_map(|(square, fits)| fits.then_some(square));
+            (squares().sum::<f64>() * share / fitting.sum::<f64>()).sqrt()
+        })
     }
 }

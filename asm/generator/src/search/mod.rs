@@ -24,12 +24,16 @@ pub fn key_batches() -> File {
     File::new("asm/generator/parameters/key-batches.txt", plan.to_text())
 }
 
-/// A basis in whose norm the keys of `key_plan` are round.
-pub fn lattice(key_plan: &Plan) -> std::io::Result<File> {
-    let spreads = keys::Sampler::new(key_plan).quality().spreads;
-    // An element has no say in which primes it needs, so the weights are flatter than the keys'.
-    let weights = spreads.iter().map(|spread| (200.0 / spread.powf(0.8)).round() as i64).collect();
-    Ok(File::new("asm/generator/parameters/lattice.txt", basis::reduce(weights)?.to_text()))
+/// A basis that suits `plan` better than `old`. An exponent gains weight if it tends to be smaller
+/// in the candidates that fit.
+pub fn lattice(old: &Lattice, plan: &Plan) -> std::io::Result<File> {
+    let excess = candidates::Sample::new(old, 1 << 20).excess_spreads(plan);
+    let mean = excess.iter().sum::<f64>() / excess.len() as f64;
+    let weight =
+        |(&old, excess): (&i64, f64)| (old as f64 * (excess / mean).powi(2)).round() as i64;
+    let weights: Vec<_> = old.weights.iter().zip(excess).map(weight).collect();
+    let share = |lattice: &Lattice| candidates::Sample::new(lattice, 1 << 18).share_that_fits(plan);
+    Ok(File::new("asm/generator/parameters/lattice.txt", basis::reduce(&weights, share)?.to_text()))
 }
 
 /// The cheapest plan that holds [`FIT`] of the candidates that reduction against `lattice` makes.

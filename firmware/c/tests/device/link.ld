@@ -1,4 +1,4 @@
-/* FLASH and RAM are addresses, and STACK a size, from --defsym. No code goes to RAM. */
+/* FLASH and RAM are addresses, and STACK a size, from --defsym. */
 ENTRY(reset)
 
 SECTIONS {

@@ -13,6 +13,13 @@ function(zephyr_link_libraries)
   target_link_libraries(zephyr_interface INTERFACE ${ARGV})
 endfunction()
 
+function(zephyr_linker_sources place script)
+  file(STRINGS ${script} pattern)
+  if(NOT "${place} ${pattern}" STREQUAL "RAMFUNC_SECTION *(.data.velu_ram_code.*)")
+    message(FATAL_ERROR "the mock cannot put ${pattern} in ${place}")
+  endif()
+endfunction()
+
 set(CONFIG_VELU y)
 set(CONFIG_VELU_SUITES ${SUITES})
 add_subdirectory(${PACKAGE}/zephyr velu)

@@ -1,0 +1,1 @@
+*(.data.velu_ram_code.*)
