@@ -4,55 +4,17 @@ P256 names an image of Emil Lenngren's P256-Cortex-M4, which scripts/checks/69-c
 """
 
 import os
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-import unicorn
 from image import Image
-from timing import Timing
+from machine import NRF_RAM_ALIAS, PICO_FLASH, RAM, Machine, assemble
 from unicorn import arm_const as arm
-
-RAM, RETURN = 0x2000_0000, 0x2000_F000
-PICO_FLASH, NRF_RAM_ALIAS = 0x1000_0000, 0x80_0000
-
-
-class Machine:
-    def __init__(self, board, image):
-        self.uc = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS)
-        self.uc.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
-        for start in (0, NRF_RAM_ALIAS, PICO_FLASH, RAM):
-            self.uc.mem_map(start, 1 << 20)
-        for address, data in image.segments.items():
-            self.uc.mem_write(address, data)
-        self.timing = Timing(self.uc, board)
-        self.timing.set_flash_cache(True)
-
-    def call(self, address, *arguments):
-        """A function's cycles."""
-        for number, value in enumerate(arguments):
-            self.uc.reg_write(arm.UC_ARM_REG_R0 + number, value)
-        self.uc.reg_write(arm.UC_ARM_REG_SP, RETURN)
-        self.uc.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
-        start = self.timing.cycles
-        self.uc.emu_start(address | 1, RETURN)
-        return self.timing.cycles - start
 
 
 def costs(board, programs, origin):
     """What each program adds to an empty function's cycles, on its first and second call."""
-    functions = "".join(f".org {index << 8}\n{program}\nbx lr\n" for index, program in enumerate(["", *programs]))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "image")
-        subprocess.run(
-            ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-nostdlib", "-xassembler", "-", "-o", path]
-            + [f"-Wl,-e,0,-N,--no-warn-rwx-segments,-Ttext={origin:#x}"],
-            input=".syntax unified\n.thumb\n" + functions,
-            text=True,
-            check=True,
-        )
-        machine = Machine(board, Image.read(path))
+    machine = Machine(board, assemble([f"{program}\nbx lr" for program in ["", *programs]], origin, 1 << 8))
 
     def call(index):
         return machine.call(origin + (index << 8), *[RAM + 0x8000] * 4)

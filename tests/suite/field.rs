@@ -12,7 +12,7 @@ use velu_lab::Device;
 use crate::support::*;
 
 /// Runs every operation on values that make carries run, stop and coincide.
-fn check(mut compute: impl FnMut(Query) -> Vec<u8>) {
+fn check(radix_bits: u32, mut compute: impl FnMut(Query) -> Vec<u8>) {
     let (p, one, mut cx) = (modulus(), BigUint::from(1u8), seeded(1));
     let mut values = vec![BigUint::ZERO, one.clone(), &p - 1u8, &p - 2u8, &p / 2u8, &p / 2u8 + 1u8];
     for bits in [32, 64, 192, 256, 352, 448, 510] {
@@ -27,8 +27,8 @@ fn check(mut compute: impl FnMut(Query) -> Vec<u8>) {
         let value = BigUint::new((0..16).map(|_| word()).collect());
         values.push(if value < p { value } else { value % (&one << 510) });
     }
-    // The routines see x · 2^512, so these are the inputs that give them the limbs above.
-    let unscale = (&one << 512u32).modinv(&p).unwrap();
+    // The routines see x times their radix, so these are the inputs that give them the limbs above.
+    let unscale = (&one << radix_bits).modinv(&p).unwrap();
     let values: Vec<_> = values.iter().map(|value| value * &unscale % &p).collect();
 
     let mut test = |op: FieldOp, pairs: &[(&BigUint, &BigUint)]| {
@@ -75,7 +75,7 @@ fn check(mut compute: impl FnMut(Query) -> Vec<u8>) {
 fn on_this_processor() {
     let (mut outbox, mut cx) = (Outbox::new(), seeded(2));
     on_each_backend(|| {
-        check(|query| {
+        check(512, |query| {
             query.answer(&mut outbox, &mut cx).unwrap();
             outbox.message()[1..].to_vec()
         });
@@ -88,7 +88,8 @@ fn on_each_board() {
         let mut device = Device::open(board.name).unwrap();
         let [assembly, portable] = [false, true].map(|portable| {
             let mut instructions = 0;
-            check(|query| {
+            let is_long = !portable && board.name.starts_with("qemu-m");
+            check(if is_long { 544 } else { 512 }, |query| {
                 let answer = device.run(&Command::Query { query, portable }).unwrap();
                 instructions += answer.cost.count;
                 answer.result

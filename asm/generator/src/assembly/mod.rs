@@ -1,8 +1,8 @@
 //! Unrolled field arithmetic on four architectures. The modules named for a prime write the
 //! special fields; those named for an architecture write CSIDH-512's, in Montgomery form.
 //!
-//! But on a Cortex-M, every routine of the latter takes and returns fully reduced elements. `dot` sums
-//! up to five products, which needs 5p < 2 · 2^512. But for RV32, each listing has its constants after
+//! Except on a Cortex-M, every routine of the latter takes and returns fully reduced elements. `dot` sums
+//! up to five products, which needs 5p < 2 · 2^512. Except on RV32, each listing has its constants after
 //! its last instruction.
 
 #[macro_use]

@@ -73,13 +73,23 @@ pub fn check() {
         )
     }
 
+    /// Stands for an operand, since the action's own field leaves none.
+    #[unsafe(naked)]
+    extern "C" fn soil() {
+        naked_asm!(".fpu fpv4-sp-d16", "vmov s15, lr", "bx lr")
+    }
+
     assert_ne!(special::run(Product(|| bits())), 0);
     for run in RUNS {
+        soil();
         run(Product(|| 0));
         assert_eq!(bits(), 0);
     }
     let (mut calls, mut seen) = (0, 0);
-    let mut hook = || (calls, seen) = (calls + 1, seen | bits());
+    let mut hook = || {
+        (calls, seen) = (calls + 1, seen | bits());
+        soil();
+    };
     let cx = &mut Context::from_seed(&Secret::zero()).with_hook(&mut hook);
     core::hint::black_box(SecretKey::random(cx).act(&Curve::BASE, cx));
     assert!(calls > 0 && seen == 0);
