@@ -1,5 +1,6 @@
 //! X25519 (RFC 7748).
 
+use velu_asm::Arithmetic;
 use velu_asm::special::{self, Field25519, Fields, Residue, words_from_bytes, words_to_bytes};
 
 use crate::Secret;
@@ -46,14 +47,21 @@ impl special::Job for X25519<'_> {
     #[inline(never)]
     fn run<B: Fields>(self) -> Secret<32> {
         let mut bytes = self.0.clone();
-        bytes.expose_mut()[31] |= 0x40;
+        bytes.expose_mut()[0] &= 0xf8;
+        bytes.expose_mut()[31] = bytes.expose()[31] & 0x7f | 0x40;
         let mut u = words_from_bytes(self.1);
         u[3] &= u64::MAX >> 1;
+        let u = B::P25519::from_words(u);
 
-        // Clamping also clears bit 255 and the lowest three, which leaves only doublings for those.
-        let mut point = Curve25519::ladder(&B::P25519::from_words(u), bytes.expose(), 3..255);
-        Curve25519::clear_cofactor(&mut point);
-        words_to_bytes(&point.affine().to_words(), bytes.expose_mut());
+        let affine = if let Some([x, z]) = u.vector_ladder(bytes.expose()) {
+            z.invert().mul(&x)
+        } else {
+            // The lowest three bits are clear, which leaves only doublings for those.
+            let mut point = Curve25519::ladder(&u, bytes.expose(), 3..255);
+            Curve25519::clear_cofactor(&mut point);
+            point.affine()
+        };
+        words_to_bytes(&affine.to_words(), bytes.expose_mut());
         bytes
     }
 }

@@ -24,6 +24,13 @@ pub trait Residue<const N: usize>: Arithmetic<Masks = Mask> {
 pub trait Field25519: Residue<4> {
     /// `self + 121666 * other`. That constant is Curve25519's (A + 2) / 4.
     fn add_a24_times(&self, other: &Self) -> Self;
+
+    /// X and Z of a multiple of the point of Curve25519 with this x, if this back end and processor
+    /// have a ladder in vector registers. The scalar is little-endian, even, and below 2^255.
+    #[inline(always)]
+    fn vector_ladder(&self, _scalar: &[u8; 32]) -> Option<[Self; 2]> {
+        None
+    }
 }
 
 /// F(p²) for p = 2^127 − 1 and i² = −1, as the real part and then the imaginary one. Each part is

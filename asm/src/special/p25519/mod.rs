@@ -1,5 +1,8 @@
 //! The integers modulo 2^255 − 19. An element is any 256-bit integer, and 2^256 counts as 38.
 
+#[cfg(all(velu_assembly, target_arch = "x86_64"))]
+mod avx2;
+
 use super::element::{Element, Form, Routines};
 use super::{Field25519, words};
 
@@ -89,6 +92,11 @@ impl Field25519 for Element<Assembly, 4> {
     #[inline(always)]
     fn add_a24_times(&self, other: &Self) -> Self {
         Self::new(routines::add_a24_times(&self.0, &other.0))
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn vector_ladder(&self, scalar: &[u8; 32]) -> Option<[Self; 2]> {
+        avx2::ladder(&Loose::encode::<Assembly>(&self.0), scalar).map(|xz| xz.map(Self::new))
     }
 }
 

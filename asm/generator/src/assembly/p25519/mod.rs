@@ -5,6 +5,7 @@
 
 mod aarch64;
 mod armv8m;
+mod avx2;
 mod curve;
 mod rv32;
 mod x86_64;
@@ -16,6 +17,7 @@ use crate::files::File;
 pub(super) fn files() -> Vec<File> {
     [
         special("p25519/x86_64", x86_64::routines()),
+        special("p25519/x86_64", [("ladder", avx2::ladder())]),
         special("p25519/aarch64", aarch64::routines()),
         special("p25519/armv8m", armv8m::routines()),
         special(
