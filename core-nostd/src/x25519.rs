@@ -111,8 +111,11 @@ mod tests {
     #[test]
     fn agrees_with_x25519_dalek() {
         let mut cx = Context::seeded(25519);
-        for _ in 0..500 {
-            let (scalar, u) = (cx.secret(), cx.nonce());
+        // The numbers just above 0, and around p and 2^256, and then random ones.
+        let edge =
+            |i: u8| core::array::from_fn(|at| if at == 0 { i } else { 0u8.wrapping_sub(i >> 7) });
+        for i in 0..756 {
+            let (scalar, u) = (cx.secret(), u8::try_from(i).map_or_else(|_| cx.nonce(), edge));
             assert_eq!(*x25519(&scalar, &u).expose(), x25519_dalek::x25519(*scalar.expose(), u));
         }
     }
