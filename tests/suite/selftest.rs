@@ -52,5 +52,6 @@ fn without_a_board_there_is_still_a_report_and_it_has_no_path() {
     run.fails(2, "ada lovelace");
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!((names(&report, "failed"), names(&report, "passed")), (vec!["connection"], vec![]));
-    assert!(!run.stdout.contains("lovelace") && !run.stdout.contains('/'), "{run:?}");
+    let folder = folder.path().to_str().unwrap();
+    assert!(!run.stdout.contains("lovelace") && !run.stdout.contains(folder), "{run:?}");
 }

@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
 pub struct Terminal {
     /// The test's end, which never blocks.
@@ -23,9 +24,9 @@ impl Terminal {
         let port = ptsname(&near_end, []).unwrap().into_string().unwrap();
         let far_end =
             rustix::fs::open(&port, OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-        // A first visit puts it in raw mode. It takes no exclusive lock, which a process that
-        // another test is just starting would inherit.
-        serialport::new(&port, 9600).exclusive(false).open().unwrap();
+        let mut mode = tcgetattr(&far_end).unwrap();
+        mode.make_raw();
+        tcsetattr(&far_end, OptionalActions::Now, &mode).unwrap();
         Self { near_end: near_end.into(), far_end, port }
     }
 }
