@@ -8,16 +8,10 @@
     str.w r3, [sp, #204]
 
     // pass with a[0..5]
+    ldm.w r1!, {{r3, r4, r5, r6, r7}}
     mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
-    mov.w r11, #0
-    mov.w r12, #0
-    ldr.w r3, [r1, #0]
-    ldr.w r4, [r1, #4]
-    ldr.w r5, [r1, #8]
-    ldr.w r6, [r1, #12]
-    ldr.w r7, [r1, #16]
+    umull r9, r10, r8, r8
+    umull r11, r12, r8, r8
     ldr.w lr, [r2, #0]
     mov.w r0, #0
     str.w lr, [sp, #128]
@@ -169,16 +163,10 @@
     str.w r10, [sp, #80]
 
     // pass with a[5..10]
+    ldm.w r1!, {{r3, r4, r5, r6, r7}}
     mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
-    mov.w r11, #0
-    mov.w r12, #0
-    ldr.w r3, [r1, #20]
-    ldr.w r4, [r1, #24]
-    ldr.w r5, [r1, #28]
-    ldr.w r6, [r1, #32]
-    ldr.w r7, [r1, #36]
+    umull r9, r10, r8, r8
+    umull r11, r12, r8, r8
     ldr.w lr, [r2, #0]
     ldr.w r0, [sp, #20]
     umaal r8, r0, r3, lr
@@ -314,14 +302,11 @@
     str.w r10, [sp, #100]
 
     // pass with a[10..16]
-    add.w r1, r1, #40
+    ldm.w r1, {{r0, r1, r2, r3, r4, r5}}
     mov.w r6, #0
-    mov.w r7, #0
-    mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
+    umull r7, r8, r6, r6
+    umull r9, r10, r6, r6
     mov.w r11, #0
-    ldm.w r1, {{r0-r5}}
     ldr.w r12, [sp, #128]
     ldr.w lr, [sp, #40]
     umaal r6, lr, r0, r12
@@ -485,16 +470,10 @@
     str.w r3, [sp, #204]
 
     // pass with a[0..5]
+    ldm.w r1!, {{r3, r4, r5, r6, r7}}
     mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
-    mov.w r11, #0
-    mov.w r12, #0
-    ldr.w r3, [r1, #0]
-    ldr.w r4, [r1, #4]
-    ldr.w r5, [r1, #8]
-    ldr.w r6, [r1, #12]
-    ldr.w r7, [r1, #16]
+    umull r9, r10, r8, r8
+    umull r11, r12, r8, r8
     ldr.w lr, [r2, #0]
     ldr.w r0, [sp, #0]
     str.w lr, [sp, #128]
@@ -656,16 +635,10 @@
     str.w r7, [sp, #80]
 
     // pass with a[5..10]
+    ldm.w r1!, {{r3, r4, r5, r6, r7}}
     mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
-    mov.w r11, #0
-    mov.w r12, #0
-    ldr.w r3, [r1, #20]
-    ldr.w r4, [r1, #24]
-    ldr.w r5, [r1, #28]
-    ldr.w r6, [r1, #32]
-    ldr.w r7, [r1, #36]
+    umull r9, r10, r8, r8
+    umull r11, r12, r8, r8
     ldr.w lr, [r2, #0]
     ldr.w r0, [sp, #20]
     umaal r8, r0, r3, lr
@@ -811,14 +784,11 @@
     str.w r7, [sp, #100]
 
     // pass with a[10..16]
-    add.w r1, r1, #40
+    ldm.w r1, {{r0, r1, r2, r3, r4, r5}}
     mov.w r6, #0
-    mov.w r7, #0
-    mov.w r8, #0
-    mov.w r9, #0
-    mov.w r10, #0
+    umull r7, r8, r6, r6
+    umull r9, r10, r6, r6
     mov.w r11, #0
-    ldm.w r1, {{r0-r5}}
     ldr.w r12, [sp, #128]
     ldr.w lr, [sp, #40]
     umaal r6, lr, r0, r12

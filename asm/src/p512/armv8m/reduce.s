@@ -65,12 +65,7 @@
     umaal r8, r9, r5, r10
 
     // hold those words, and stream the rest of 1/2^32
-    ldr.w r0, [sp, #0]
-    ldr.w r1, [sp, #4]
-    ldr.w r2, [sp, #8]
-    ldr.w r3, [sp, #12]
-    ldr.w r4, [sp, #16]
-    ldr.w r5, [sp, #20]
+    ldm.w sp, {r0, r1, r2, r3, r4, r5}
     ldr.w r11, 8f + 24
     ldr.w r10, [sp, #28]
     umaal lr, r10, r0, r11

@@ -63,6 +63,18 @@ impl Pass {
         self.carry = self.window.remove(0);
     }
 
+    /// A product of zeros clears two registers in one cycle.
+    pub fn clear_window(&self, s: &mut Listing) {
+        let (zero, rest) = (self.window[0], &self.window[1..]);
+        emit!(s, "mov.w {zero}, #0");
+        for registers in rest.chunks(2) {
+            match registers {
+                [low, high] => emit!(s, "umull {low}, {high}, {zero}, {zero}"),
+                _ => emit!(s, "mov.w {}, #0", registers[0]),
+            }
+        }
+    }
+
     /// Makes the carry a column of the frame, or zero.
     pub fn take_carry(&self, s: &mut Listing, column: Option<usize>) {
         match column {

@@ -1,7 +1,7 @@
 //! Double-length products in the frame. Each routine ends by jumping to the reduction.
 
 use super::pass::{COPY, Pass, RESULT, at, frame, load, store};
-use super::{N, REGISTERS};
+use super::{N, REGISTERS, list};
 use crate::assembly::listing::Listing;
 
 /// Where each pass starts in the held operand, and how many words it holds.
@@ -33,14 +33,9 @@ fn multiply(s: &mut Listing, accumulate: bool) {
     for (start, width) in PASSES {
         s.comment(&format!("pass with a[{start}..{}]", start + width));
         let mut pass = Pass::new(width);
-        if width == 6 {
-            emit!(s, "add.w r1, r1, #{}", 4 * start);
-        }
-        pass.window.iter().for_each(|column| emit!(s, "mov.w {column}, #0"));
-        match width {
-            6 => emit!(s, "ldm.w r1, {{{{r0-r5}}}}"),
-            _ => load(s, pass.held, |i| at("r1", start + i)),
-        }
+        // The last pass's words replace the pointer to them.
+        emit!(s, "ldm.w r1{}, {{{}}}", if width == 6 { "" } else { "!" }, list(pass.held));
+        pass.clear_window(s);
         for j in 0..N {
             let source = if width == 6 { frame(COPY + j) } else { at("r2", j) };
             emit!(s, "ldr.w {}, {source}", pass.streamed);

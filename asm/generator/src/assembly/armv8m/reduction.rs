@@ -7,7 +7,7 @@
 use num_bigint::BigUint;
 
 use super::pass::{COPY, Pass, RESULT, at, frame, load, store};
-use super::{N, constant, product};
+use super::{N, constant, list, product};
 use crate::assembly::listing::Listing;
 
 const FOLDED: usize = 6;
@@ -33,7 +33,10 @@ fn fold(s: &mut Listing, start: usize) {
         (pass.streamed, pass.carry) = (pass.carry, pass.streamed);
     }
     s.comment("hold those words, and stream the rest of 1/2^32");
-    load(s, pass.held, |i| frame(start + i));
+    match start {
+        0 => emit!(s, "ldm.w sp, {}", list(pass.held)),
+        _ => load(s, pass.held, |i| frame(start + i)),
+    }
     for j in FOLDED..N {
         emit!(s, "ldr.w {}, {}", pass.streamed, literal(RECIPROCAL, j));
         pass.take_carry(s, Some(start + 1 + j));
