@@ -27,3 +27,16 @@ fn each_real_board_has_labelled_estimates() {
     }
     assert!(model("qemu-m33").is_none());
 }
+
+#[test]
+fn the_estimates_are_no_older_than_the_budgets() {
+    for (board, _) in CLOCKS {
+        let path = format!("{}/budgets/{board}.json", env!("CARGO_MANIFEST_DIR"));
+        let budget = Report::from_json(&std::fs::read_to_string(path).unwrap()).unwrap();
+        let estimates = model(board).unwrap().results;
+        for limit in budget.results {
+            let estimate = estimates.iter().find(|found| found.name == limit.name).unwrap();
+            assert!(estimate.median <= limit.median, "run `scripts/figures chips`");
+        }
+    }
+}

@@ -37,6 +37,8 @@ PIPELINES = {
     "ldr r0, [r1]; adds r0, r1": (3, 3),
     "ldr r0, [r1]; umaal r0, r4, r2, r3": (3, 2),
     "movs r4, #0; ldr r0, [r1]; ldr.w r8, [r1, #4]; ldrb r2, [r1, r4]; adds r3, r3": (6, 5),
+    "ldr r0, [pc, #0]; ldr r2, [r1]": (4, 2),
+    "ldr r0, [r1], #4; ldr r2, [r1], #4": (4, 2),
     "adds r1, #4; ldr r0, [r1]": (4, 2),
     "ldrd r0, r1, [r2]; strd r4, r5, [r2]": (6, 4),
     "push {r4-r11}; ldm r0, {r4-r6}; pop {r4-r11}": (22, 19),
@@ -58,6 +60,10 @@ class Model(unittest.TestCase):
         # Three lines of code with the return, and then two of which one is read as data.
         programs = [".rept 8; adds r0, r0; .endr", "ldr r0, 1f; bx lr; .p2align 6; 1: .word 0"]
         self.assertEqual(costs("pico2", programs, PICO_FLASH), [(8 + 112 + 2 * 52, 8), (1 + 2 * 112, 1)])
+        # After a long loop, the next line is a new transfer.
+        late = ["push {r0-r11}; pop {r0-r11}; movs r0, #40; 2: subs r0, #1; bne 2b; nop; nop"]
+        [(first, second)] = costs("pico2", late, PICO_FLASH)
+        self.assertEqual(first - second, 112 + 52 + 112)
         self.assertEqual(costs("nrf52840-dk", programs, 0x1000), [(8 + 3 * 3, 8), (2 + 3 + 2, 2 + 2)])
 
     def test_the_nrf52840_against_p256_on_real_silicon(self):

@@ -27,14 +27,14 @@ fn element_plan() -> io::Result<Plan> {
     Ok(Plan::parse(&parameters("element-batches.txt")?))
 }
 
-fn lattice() -> io::Result<Lattice> {
+fn basis() -> io::Result<Lattice> {
     Ok(Lattice::parse(&parameters("lattice.txt")?))
 }
 
 fn generated() -> io::Result<Vec<File>> {
     let keys = Plan::parse(&parameters("key-batches.txt")?);
     let mut files = assembly::files();
-    files.extend(tables::files(&keys, &element_plan()?, &lattice()?));
+    files.extend(tables::files(&keys, &element_plan()?, &basis()?));
     files.push(sidh::tables());
     Ok(files)
 }
@@ -43,8 +43,8 @@ fn run(arguments: &[&str]) -> io::Result<()> {
     let files = match arguments {
         [] => generated()?,
         ["search", "key-batches"] => vec![search::key_batches()],
-        ["search", "lattice"] => vec![search::lattice(&lattice()?, &element_plan()?)?],
-        ["search", "element-batches"] => vec![search::element_batches(&lattice()?)],
+        ["search", "lattice"] => vec![search::lattice(&basis()?, &element_plan()?)?],
+        ["search", "element-batches"] => vec![search::element_batches(&basis()?)],
         _ => return Err(io::Error::other(USAGE)),
     };
     files.iter().try_for_each(|file| {

@@ -1,7 +1,7 @@
 //! The ring on Cortex-M, by Plantard's reduction. Every product is within q/2 of zero, so a
 //! transform is within 4.5q, and a sum of seven products within 3.5q.
 
-use super::{Coefficients, Q, root};
+use super::coefficients::{Coefficients, Q, root};
 
 pub(super) type Prepared = u32;
 
@@ -20,9 +20,9 @@ static ROOTS: [Prepared; 127] = {
     let (mut roots, mut at, mut block) = ([0; 127], 0, 1usize);
     while block < 128 {
         if block >= 64 {
-            (roots[at], at) = (root(block), at + 1);
+            (roots[at], at) = (prepare(root(block)), at + 1);
         } else if block.ilog2().is_multiple_of(2) {
-            (roots[at], roots[at + 1], roots[at + 2]) = (root(block), root(2 * block), root(2 * block + 1));
+            (roots[at], roots[at + 1], roots[at + 2]) = (prepare(root(block)), prepare(root(2 * block)), prepare(root(2 * block + 1)));
             at += 3;
         }
         block += 1;

@@ -3,6 +3,11 @@
 //!
 //! A "transform" here is what [`transform`] or [`scale`] leaves, or any canonical coefficients.
 
+mod coefficients;
+
+use coefficients::power;
+pub use coefficients::{Coefficients, Q, canonical};
+
 core::cfg_select! {
     all(velu_assembly, target_arch = "arm") => {
         mod assembly;
@@ -14,13 +19,6 @@ core::cfg_select! {
     }
 }
 
-/// The modulus.
-pub const Q: i32 = 3329;
-
-/// A polynomial or its transform, aligned so that two coefficients are a word.
-#[repr(C, align(4))]
-pub struct Coefficients(pub [i16; 256]);
-
 /// A constant, prepared for [`scale`].
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -31,26 +29,6 @@ impl Factor {
     pub const DIVISOR: Self = Self(chosen::prepare(chosen::DIVISOR));
     /// Its inverse.
     pub const INVERSE_OF_DIVISOR: Self = Self(chosen::prepare(power(chosen::DIVISOR, Q - 2)));
-}
-
-const fn power(base: i32, mut exponent: i32) -> i32 {
-    let mut result = 1;
-    while exponent > 0 {
-        (result, exponent) = (result * base % Q, exponent - 1);
-    }
-    result
-}
-
-/// The powers of 17, in bit-reversed order.
-const fn root(index: usize) -> chosen::Prepared {
-    chosen::prepare(power(17, ((index as u8).reverse_bits() >> 1) as i32))
-}
-
-/// The representative from 0 to below q. The quotient is exact for every 16-bit value.
-#[inline(always)]
-pub fn canonical(value: i16) -> i16 {
-    let quotient = i32::from(value).wrapping_mul(20_159).wrapping_add(10_000) >> 26;
-    value.wrapping_sub((quotient as i16).wrapping_mul(Q as i16))
 }
 
 /// `NTT`, of coefficients within q of zero.

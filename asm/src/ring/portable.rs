@@ -1,6 +1,6 @@
 //! The ring in 16-bit coefficients with 32-bit products, by Montgomery's reduction.
 
-use super::{Coefficients, Q, canonical, root};
+use super::coefficients::{Coefficients, Q, canonical, root};
 
 pub(super) type Prepared = i16;
 
@@ -15,7 +15,7 @@ pub(super) const fn prepare(value: i32) -> Prepared {
 static ROOTS: [Prepared; 128] = {
     let (mut roots, mut i) = ([0; 128], 0);
     while i < 128 {
-        (roots[i], i) = (root(i), i + 1);
+        (roots[i], i) = (prepare(root(i)), i + 1);
     }
     roots
 };

@@ -85,7 +85,7 @@ static void on_block(uc_engine *uc, uint64_t address, uint32_t bytes, void *cont
         return;
     }
 
-    uint64_t cycles = block->cycles;
+    uint64_t cycles = 0;
     if (before->address + before->bytes != address || before->last.jump == ALWAYS) {
         cycles += refill_cycles(before->last.jump, address % 4 && block->first.bytes == 4);
         cycles += chip->cycles(&(struct instruction){0}, &block->first);
@@ -95,9 +95,12 @@ static void on_block(uc_engine *uc, uint64_t address, uint32_t bytes, void *cont
     }
     if (address - chip->flash < chip->flash_bytes) {
         uint32_t line = address / LINE_BYTES, last = (address + bytes - 1) / LINE_BYTES;
-        for (line += line == meter->line; line <= last; line++) cycles += chip->fetch(&meter->flash, line);
+        for (line += line == meter->line; line <= last; line++) {
+            cycles += chip->fetch(&meter->flash, line, meter->cycles + cycles);
+        }
         meter->line = last;
     }
+    cycles += block->cycles;
     meter->cycles += cycles;
     meter->instructions += block->instructions;
     block->total_cycles += cycles;
@@ -109,7 +112,7 @@ static void on_flash_read(uc_engine *uc, uc_mem_type type, uint64_t address, int
                           void *context) {
     (void)uc, (void)type, (void)bytes, (void)value;
     struct meter *meter = context;
-    unsigned cycles = meter->chip->read(&meter->flash, address / LINE_BYTES);
+    unsigned cycles = meter->chip->read(&meter->flash, address / LINE_BYTES, meter->cycles);
     meter->cycles += cycles;
     meter->running->total_cycles += cycles;
 }

@@ -4,11 +4,13 @@
 enum { DIVIDE_CYCLES = 12, SYSTEM_CYCLES = 2 };
 
 unsigned m4_cycles(const struct instruction *before, const struct instruction *it) {
-    unsigned wait = (before->results & it->address) != 0;
+    unsigned wait = ((before->results | before->moved) & it->address) != 0;
+    /* Loads overlap only within one memory, and the code's is not the data's. */
+    bool overlaps = before->kind == LOAD && before->literal == it->literal;
     switch (it->kind) {
     case DIVIDE: return DIVIDE_CYCLES;
     case SYSTEM: return SYSTEM_CYCLES;
-    case LOAD: return before->kind == LOAD ? 1 + wait : 2 + wait;
+    case LOAD: return 2 - overlaps + wait;
     case STORE: return 1 + it->indexed + wait;
     case PAIR: case MULTIPLE: return 1 + it->words + wait;
     case VMOV: return it->words;

@@ -35,6 +35,7 @@ static struct instruction move(enum kind kind, bool loads, uint16_t data, uint16
 static struct instruction single(bool loads, uint16_t data, uint16_t base, uint16_t index) {
     struct instruction it = move(loads ? LOAD : STORE, loads, data, base | index);
     it.indexed = index;
+    it.literal = !base;
     return it;
 }
 
@@ -154,7 +155,9 @@ static struct instruction wide(unsigned h, unsigned l) {
         if (bit(h, 9)) return wide_registers(h, l);
         bool indexed = !bit(h, 7) && !bits(l, 11, 6) && any(h, 0);
         uint16_t data = bits(h, 6, 5) == 2 ? 1 << bits(l, 15, 12) : any(l, 12);
-        return single(bit(h, 4), data, any(h, 0), indexed ? any(l, 0) : 0);
+        struct instruction it = single(bit(h, 4), data, any(h, 0), indexed ? any(l, 0) : 0);
+        it.moved = !bit(h, 7) && bit(l, 11) && bit(l, 8) ? any(h, 0) : 0;
+        return it;
     }
     if (bit(h, 9)) {
         bool shifted = l & 0x70f0, moves = bits(h, 8, 5) == 2 && !any(h, 0);

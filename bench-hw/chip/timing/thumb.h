@@ -26,6 +26,8 @@ struct instruction {
     enum jump jump;
     /* Sets of r0 to r15, a bit for each. `late` is an accumulator, or what a store writes. */
     uint16_t operands, address, late, results;
+    /* The base that a single load or store moves on. */
+    uint16_t moved;
     uint8_t bytes;
     /* How many words it moves, if it is a PAIR, a MULTIPLE or a VMOV. */
     uint8_t words;
@@ -33,6 +35,8 @@ struct instruction {
     uint8_t governs;
     /* Whether its address is the sum of two registers. */
     bool indexed;
+    /* Whether it reads a constant from among the code. */
+    bool literal;
     /* Whether it is MULS, or sets the flags from a shifted constant. */
     bool slow_flags;
 };

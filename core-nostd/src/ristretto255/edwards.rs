@@ -3,6 +3,7 @@
 
 use velu_asm::ct::Mask;
 use velu_asm::special::Residue;
+use zeroize::optimization_barrier;
 
 use super::constants::TWO_D;
 
@@ -79,8 +80,9 @@ impl<F: Residue<4>> Point<F> {
     pub fn multiply(&mut self, scalar: &[u8; 32]) {
         let mut table = [Addend::new(self); 1 << (WINDOW - 1)];
         self.double(true);
+        let (mut multiple, mut addend) = (*self, table[0]);
         for i in 1..table.len() {
-            let mut multiple = *self;
+            multiple = *self;
             multiple.add(&table[i - 1], true);
             table[i] = Addend::new(&multiple);
         }
@@ -91,7 +93,8 @@ impl<F: Residue<4>> Point<F> {
             (1..=WINDOW).for_each(|doublings| self.double(doublings == WINDOW));
             let negative = !Mask::from_bit(bit(WINDOW * (digit + 1)));
             let low = (1..WINDOW).fold(0, |low, i| low | bit(WINDOW * digit + i) << (i - 1));
-            let (index, mut addend) = (low ^ negative.select(table.len() as u32 - 1, 0), table[0]);
+            let index = low ^ negative.select(table.len() as u32 - 1, 0);
+            addend = table[0];
             for (i, entry) in table.iter().enumerate().skip(1) {
                 addend.assign_if(entry, Mask::equal(i as u32, index));
             }
@@ -101,5 +104,17 @@ impl<F: Residue<4>> Point<F> {
         table[0].negate_if(Mask::TRUE);
         table[0].assign_if(&Addend::new(&Self::IDENTITY), Mask::from_bit(bit(0)));
         self.add(&table[0], true);
+
+        // A multiple of a password's point would let whoever read it test guesses.
+        multiple.wipe();
+        for Addend(coordinates) in table.iter_mut().chain([&mut addend]) {
+            *coordinates = [F::ZERO; 4];
+            optimization_barrier(coordinates);
+        }
+    }
+
+    pub fn wipe(&mut self) {
+        *self = Self::IDENTITY;
+        optimization_barrier(self);
     }
 }

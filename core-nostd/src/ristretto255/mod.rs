@@ -51,6 +51,7 @@ impl special::Job for Multiple<'_> {
         point.multiply(self.0);
         let mut encoded = Secret::zero();
         words_to_bytes(&encode(&point), encoded.expose_mut());
+        point.wipe();
         Some(encoded)
     }
 }

@@ -7,9 +7,9 @@
 
 use std::array;
 
-use super::armv8m::REGISTERS;
 use super::listing::Listing;
 use super::schedule::schedule;
+use super::thumb::REGISTERS;
 use crate::files::{File, HEADER};
 
 const ROUNDS: usize = 24;

@@ -21,6 +21,7 @@ mod ring;
 mod rv32;
 mod schedule;
 mod sha256;
+mod thumb;
 mod x86_64;
 
 use listing::{Modulus, special};

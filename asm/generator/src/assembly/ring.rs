@@ -4,9 +4,9 @@
 //! The loops are short, so that they run from a flash cache. r0 walks the polynomial, r1 the roots,
 //! and r2 counts. r3 and r4 hold q and 8q.
 
-use super::armv8m::{REGISTERS, list};
 use super::listing::Listing;
 use super::schedule::schedule;
+use super::thumb::{REGISTERS, list};
 use crate::files::File;
 
 const Q: u32 = 3329;

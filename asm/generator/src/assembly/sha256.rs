@@ -2,9 +2,9 @@
 //!
 //! Each Σ is a rotation of x ^ x′ ^ x″, so its last rotation is a shifted operand of the sum.
 
-use super::armv8m::REGISTERS;
 use super::listing::Listing;
 use super::schedule::schedule;
+use super::thumb::REGISTERS;
 use crate::files::File;
 
 const ROUNDS: usize = 64;

@@ -2,7 +2,7 @@
 
 use core::array;
 
-use super::Words;
+type Words = [u64; 4];
 
 const LIMBS: usize = 10;
 const STEPS: usize = 255;

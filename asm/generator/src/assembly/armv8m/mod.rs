@@ -12,16 +12,14 @@ mod linear;
 mod pass;
 mod product;
 mod reduction;
+mod words;
 
 use num_bigint::BigUint;
 
 use super::listing::Listing;
 
-const N: usize = 16;
 /// The bits of the Montgomery radix.
-pub(super) const RADIX_BITS: usize = 32 * (N + 1);
-pub(super) const REGISTERS: [&str; 14] =
-    ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "lr"];
+pub(super) const RADIX_BITS: usize = 32 * (words::N + 1);
 
 pub(super) fn routines(p: &BigUint) -> [(&'static str, Listing); 8] {
     let bound = p + (BigUint::from(1u8) << 482u32);
@@ -36,32 +34,4 @@ pub(super) fn routines(p: &BigUint) -> [(&'static str, Listing); 8] {
         ("dot", product::dot()),
         ("reduce", reduction::reduce(p)),
     ]
-}
-
-pub(super) fn list(registers: &[&str]) -> String {
-    format!("{{{}}}", registers.join(", "))
-}
-
-/// Reads floating-point registers, in pairs where they are neighbours.
-pub(super) fn fetch(s: &mut Listing, registers: &[&str], sources: &[usize]) {
-    for (registers, sources) in registers.chunks(2).zip(sources.chunks(2)) {
-        match *sources {
-            [a, b] if b == a + 1 => emit!(s, "vmov {}, s{a}, s{b}", registers.join(", ")),
-            _ => (registers.iter().zip(sources)).for_each(|(r, a)| emit!(s, "vmov {r}, s{a}")),
-        }
-    }
-}
-
-pub(super) fn span(start: usize, length: usize) -> Vec<usize> {
-    (start..start + length).collect()
-}
-
-/// Puts a constant of `N` words after a routine's last instruction.
-fn constant(s: &mut Listing, label: u32, name: &str, value: &BigUint) {
-    s.comment(name);
-    emit!(s, ".p2align 2");
-    s.label(label);
-    let words = value.to_u32_digits();
-    assert_eq!(words.len(), N);
-    words.iter().for_each(|word| emit!(s, ".word {word:#010x}"));
 }

@@ -3,8 +3,9 @@
 //! UMAAL adds two words to each product, so a pass needs no carry flag, and that flag can link the
 //! tops of several passes.
 
-use super::{N, REGISTERS};
+use super::words::{N, at};
 use crate::assembly::listing::Listing;
+use crate::assembly::thumb::REGISTERS;
 
 // The frame, in words: a double-length product, a copy of the streamed operand, and r0 to r3.
 pub const COPY: usize = 2 * N;
@@ -13,10 +14,6 @@ pub const RESULT: usize = 3 * N;
 /// The address of a word of the frame.
 pub fn frame(word: usize) -> String {
     at("sp", word)
-}
-
-pub fn at(base: &str, word: usize) -> String {
-    format!("[{base}, #{}]", 4 * word)
 }
 
 /// Loads consecutive words one by one, which no core does more slowly than in pairs.

@@ -1,8 +1,9 @@
 //! Double-length products in the frame. Each routine ends by jumping to the reduction.
 
-use super::pass::{COPY, Pass, RESULT, at, frame, load, store};
-use super::{N, REGISTERS, list};
+use super::pass::{COPY, Pass, RESULT, frame, load, store};
+use super::words::{N, at};
 use crate::assembly::listing::Listing;
+use crate::assembly::thumb::{REGISTERS, list};
 
 /// Where each pass starts in the held operand, and how many words it holds.
 const PASSES: [(usize, usize); 3] = [(0, 5), (5, 5), (10, 6)];

@@ -6,9 +6,11 @@
 
 use num_bigint::BigUint;
 
-use super::pass::{COPY, Pass, RESULT, at, frame, load, store};
-use super::{N, constant, list, product};
+use super::pass::{COPY, Pass, RESULT, frame, load, store};
+use super::product;
+use super::words::{N, at, constant};
 use crate::assembly::listing::Listing;
+use crate::assembly::thumb::list;
 
 const FOLDED: usize = 6;
 const CLEARED: usize = N + 1 - 2 * FOLDED;

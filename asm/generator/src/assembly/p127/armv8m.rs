@@ -1,7 +1,7 @@
 //! UMAAL products that stay in registers, with their operands in s0 to s15.
 
-use crate::assembly::armv8m::{REGISTERS, fetch, list, span};
 use crate::assembly::listing::Listing;
+use crate::assembly::thumb::{REGISTERS, fetch, list, span};
 
 const T: &[&str] = REGISTERS.split_at(8).0;
 const HELD: &[&str] = REGISTERS.split_at(12).0.split_at(8).1;

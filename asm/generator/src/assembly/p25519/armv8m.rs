@@ -1,9 +1,9 @@
 //! UMAAL products whose low half waits in s8 to s15, so that nothing is spilled to the stack.
 
 use super::curve::A24;
-use crate::assembly::armv8m::{REGISTERS, fetch, list, span};
 use crate::assembly::listing::Listing;
 use crate::assembly::schedule::reorder;
+use crate::assembly::thumb::{REGISTERS, fetch, list, span};
 
 /// The floating-point register of a product's lowest word.
 const LOW: usize = 8;
