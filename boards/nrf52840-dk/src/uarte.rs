@@ -37,7 +37,7 @@ impl Uarte {
         each_byte.set_event_endpoint(&uart.events_rxdrdy);
         each_byte.set_task_endpoint(&counter.tasks_count);
         each_byte.enable();
-        // If the count ever slips, it is right again from the next round.
+        // The count starts again with the ring. One that had slipped would stay wrong until then.
         each_round.set_event_endpoint(&uart.events_endrx);
         each_round.set_task_endpoint(&counter.tasks_clear);
         each_round.enable();

@@ -156,11 +156,15 @@ impl Device {
     }
 
     /// Adds the bridge's cure, if it has one, to an error that lost or damaged bytes can cause.
-    fn advise(&self, cause: Error) -> Error {
-        match self.bridge.and_then(Bridge::advice) {
-            Some(advice) => Error::Bridge { cause: cause.into(), advice },
-            None => cause,
+    fn advise(&self, mut error: Error) -> Error {
+        if let Some(advice) = self.bridge.and_then(Bridge::advice)
+            && let Error::Device { device: text, .. }
+            | Error::Noise { device: text, .. }
+            | Error::Reported(text) = &mut error
+        {
+            *text += &format!(" ({advice})");
         }
+        error
     }
 
     fn explain(&mut self, fault: Fault) -> Error {

@@ -41,14 +41,6 @@ pub enum Error {
         /// What was wrong with the frame.
         cause: FrameError,
     },
-    /// Bytes were lost or damaged behind a USB bridge that is known for it.
-    #[error("{cause}. {advice}")]
-    Bridge {
-        /// What came of it.
-        cause: Box<Error>,
-        /// What is wrong with the bridge, and its cure.
-        advice: String,
-    },
     /// A server tried to command a device.
     #[error("the server sent a message that only a host may send to its device")]
     ForbiddenMessage,
@@ -80,7 +72,7 @@ pub enum Error {
 #[non_exhaustive]
 pub enum DeviceFault {
     /// It answered no greeting.
-    #[error("does not answer; check that it is powered and runs Velu's firmware")]
+    #[error("does not answer; check that it is powered and runs Velu's firmware, and reset it")]
     Silent,
     /// It took longer than this over one message.
     #[error("did not answer within {} seconds", .0.as_secs())]
@@ -116,7 +108,6 @@ impl Error {
             Self::Exchange(error) => error.is_retryable(),
             Self::Server(error) => error.is_retryable(),
             Self::Device { fault, .. } => matches!(fault, TimedOut(_) | Disconnected | Restarted),
-            Self::Bridge { cause, .. } => cause.is_retryable(),
             Self::Noise { .. } | Self::ProbeLink(_) => true,
             Self::Reported(_)
             | Self::ForbiddenMessage

@@ -88,7 +88,7 @@ impl Test<'_> {
         (self.progress)(NAME);
         // It is known even of a board that never answers, when it matters most.
         let bridge = EmulatedBoard::named(spec).is_none().then(|| Bridge::of(spec));
-        let bridge = bridge.and_then(Result::ok);
+        let bridge = bridge.and_then(Result::ok).filter(|_| std::path::Path::new(spec).exists());
         self.report.bridge = bridge.map(|bridge| bridge.to_string());
         self.report.warning = bridge.and_then(Bridge::warning);
 
@@ -163,10 +163,7 @@ fn is_left_out(complaint: &str) -> bool {
 /// Whether every later step would only fail in the same way.
 fn is_gone(error: &Error) -> bool {
     use DeviceFault::{Disconnected, Silent, Stopped};
-    match error {
-        Error::Bridge { cause, .. } => is_gone(cause),
-        _ => matches!(error, Error::Device { fault: Disconnected | Silent | Stopped(_), .. }),
-    }
+    matches!(error, Error::Device { fault: Disconnected | Silent | Stopped(_), .. })
 }
 
 /// Logs in to an account that this process has registered, so the two must derive the same keys.

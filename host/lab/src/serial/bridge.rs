@@ -72,9 +72,9 @@ impl Bridge {
 
     /// What to try when bytes are lost or damaged.
     pub fn advice(self) -> Option<String> {
-        const J_LINK: &str = "A J-Link's port can damage bytes while its USB drive is on: in SEGGER's \
-            JLinkExe, run `MSDDisable` and `SetHWFC Force`, and then switch the board off and on. \
-            If it has two ports, use the first";
+        const J_LINK: &str = "a J-Link can damage bytes while its USB drive is on: run `MSDDisable` and \
+            `SetHWFC Force` in SEGGER's JLinkExe, switch the board off and on, and use the first of \
+            its ports";
         self.is_j_link().then(|| J_LINK.into()).or_else(|| self.warning())
     }
 }

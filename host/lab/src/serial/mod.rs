@@ -5,6 +5,7 @@ mod paced;
 mod reader;
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
 use std::time::Duration;
 
 pub use bridge::Bridge;
@@ -60,6 +61,11 @@ impl Drop for Port {
 
 /// Opens a port, in the way that its bridge needs.
 pub fn open(path: &str) -> Result<(Box<dyn Stream>, Bridge)> {
+    if velu_probe::Board::named(path).is_ok() && !Path::new(path).exists() {
+        return Err(Error::Unavailable(format!(
+            "{path} is a real board: give its serial port, such as /dev/ttyACM0, or the one that `scripts/chip {path}` prints"
+        )));
+    }
     let bridge = Bridge::of(path)?;
     let start = || -> serialport::Result<Port> {
         // Bridges pass nothing without DTR. A pseudo-terminal refuses it, which the crate lets pass.

@@ -53,8 +53,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             bar.set_position(done);
         },
     )?;
-    if arguments.unlock {
-        output::note("The chip is open to any probe, and stays so.");
+    if arguments.unlock && name == "nrf52840-dk" {
+        output::note(
+            "Any probe can read this chip, for as long as it runs this version's firmware.",
+        );
     }
     let size = HumanCount(firmware.size() as u64);
     output::line(format_args!("Flashed and verified {size} bytes, and restarted {name}."))
