@@ -47,7 +47,7 @@ core::cfg_select! {
                     include_str!(concat!("x86_64/", stringify!($name), ".s")), options(raw));
             };
         }
-        routines!("sysv64", into: "jmp {}", in_place: "mov rdx, rsi; mov rsi, rdi; jmp {}");
+        routines!("sysv64", into: "jmp {}", in_place: "mov rdx, rsi\nmov rsi, rdi\njmp {}");
     }
     target_arch = "aarch64" => {
         macro_rules! listing {
@@ -56,7 +56,7 @@ core::cfg_select! {
                     include_str!(concat!("aarch64/", stringify!($name), ".s")), options(raw));
             };
         }
-        routines!("C", into: "mov x8, x0; mov x0, x1; mov x1, x2; b {}", in_place: "mov x8, x0; b {}");
+        routines!("C", into: "mov x8, x0\nmov x0, x1\nmov x1, x2\nb {}", in_place: "mov x8, x0\nb {}");
     }
     target_arch = "arm" => {
         // The Cortex-M4's instructions are a subset of the M33's.
@@ -70,7 +70,7 @@ core::cfg_select! {
                     include_str!(concat!("armv8m/", stringify!($name), ".s")), options(raw));
             };
         }
-        routines!("C", into: "b.w {}", in_place: "mov r2, r1; mov r1, r0; b.w {}");
+        routines!("C", into: "b.w {}", in_place: "mov r2, r1\nmov r1, r0\nb.w {}");
         listing!(assign_if(a: &mut Limbs, b: &Limbs, mask: usize));
         listing!(swap_if(a: &mut Limbs, b: &mut Limbs, mask: usize));
         // Only the products come here, and they jump.
@@ -85,7 +85,7 @@ core::cfg_select! {
                     ".option pop", product = sym product, reduce = sym reduce);
             };
         }
-        routines!("C", into: "tail {}", in_place: "mv a2, a1; mv a1, a0; tail {}");
+        routines!("C", into: "tail {}", in_place: "mv a2, a1\nmv a1, a0\ntail {}");
         // Only the other routines call these, and with a convention of their own.
         listing!(product() -> Limbs);
         listing!(reduce() -> Limbs);
