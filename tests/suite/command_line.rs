@@ -61,7 +61,7 @@ fn missing_servers_and_ports_get_advice() {
     login(&["127.0.0.1:0"]).fails(2, "`listening` line");
     login(&["127.0.0.1"]).fails(2, "HOST:PORT");
     login(&["127.0.0.1:0", "--device", data.path().join("ttyACM0").to_str().unwrap()])
-        .fails(2, "Plug the board in");
+        .fails(2, "or name an emulated board");
     login(&["127.0.0.1:0", "--suite", "sidh"]).fails(2, "default, isogeny, rfc9807");
     login(&["127.0.0.1:0", "--oprf", "opus-3"]).fails(2, "opus-4");
 }
