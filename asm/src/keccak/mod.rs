@@ -1,4 +1,4 @@
-//! Keccak-f[1600] (FIPS 202): assembly on Cortex-M, and the `keccak` crate elsewhere.
+//! Keccak-f\[1600\] (FIPS 202): assembly on Cortex-M, and the `keccak` crate elsewhere.
 
 #[cfg(any(test, all(velu_assembly, target_arch = "arm")))]
 mod interleaved;
