@@ -13,9 +13,7 @@ BOARDS = ("pico2", "nrf52840-dk")
 
 
 class _Meter(ctypes.Structure):
-    _fields_ = tuple(
-        (name, ctypes.c_uint64) for name in ("cycles", "instructions", "stop_at", "failed", "used")
-    )
+    _fields_ = tuple((name, ctypes.c_uint64) for name in ("cycles", "stop_at", "failed", "used"))
 
 
 class _Block(ctypes.Structure):
@@ -56,11 +54,6 @@ class Timing:
         if self._meter.failed:
             raise RuntimeError(f"the cycle model could not price the code at {self._meter.failed - 1:#x}")
         return int(self._meter.cycles)
-
-    @property
-    def instructions(self) -> int:
-        """The instructions up to there, with those that an IT block skipped."""
-        return int(self._meter.instructions)
 
     def stop_at(self, cycle: int) -> None:
         """Stops the emulator once, before the first block outside an IT block from that cycle on."""

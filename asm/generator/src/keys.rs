@@ -31,12 +31,12 @@ impl Grid {
     }
 }
 
-/// The exponents that fit from `state`, each with the state that it leads to.
-fn moves(bounds: Bounds, [up, down]: [usize; 2]) -> impl Iterator<Item = (usize, [usize; 2])> {
+/// The states that follow this one, one for each exponent that fits.
+fn moves(bounds: Bounds, [up, down]: [usize; 2]) -> impl Iterator<Item = [usize; 2]> {
     let reach = move |position: usize| 1..=bounds.most.min(bounds.ceiling - position);
-    let positive = reach(up).map(move |size| (size, [up + size, down]));
-    let negative = reach(down).map(move |size| (size, [up, down + size]));
-    [(0, [up, down])].into_iter().chain(positive).chain(negative)
+    let positive = reach(up).map(move |size| [up + size, down]);
+    let negative = reach(down).map(move |size| [up, down + size]);
+    [[up, down]].into_iter().chain(positive).chain(negative)
 }
 
 /// For each prime, the number of ways to finish a key from each state before that prime.
@@ -46,7 +46,7 @@ fn completions(all_bounds: &[Bounds; COUNT]) -> Vec<Grid> {
     let mut grids = Vec::new();
     for &bounds in all_bounds.iter().rev() {
         let mut grid = Grid::new(bounds);
-        let count = |(state, _)| moves(bounds, state).map(|(_, next)| *later.at(next)).sum();
+        let count = |(state, _)| moves(bounds, state).map(|next| *later.at(next)).sum();
         grid.cells = grid.iter().map(count).collect();
         grids.push(std::mem::replace(&mut later, grid));
     }
@@ -89,7 +89,7 @@ impl Sampler {
         for (i, &bounds) in all_bounds.iter().enumerate() {
             let mut reached = Grid::new(bounds);
             for (state, count) in prefixes.iter() {
-                moves(bounds, state).for_each(|(_, next)| *reached.at(next) += count);
+                moves(bounds, state).for_each(|next| *reached.at(next) += count);
             }
             let later = &mut completions[i + 1];
             let mut likelihood = vec![0.0; reached.side];
@@ -133,8 +133,8 @@ impl Sampler {
                     .product()
             };
             for (state, reach) in mass.iter() {
-                let total: f64 = moves(bounds, state).map(|(_, next)| odds(next)).sum();
-                for (_, next) in moves(bounds, state) {
+                let total: f64 = moves(bounds, state).map(odds).sum();
+                for next in moves(bounds, state) {
                     let chance = odds(next) / total;
                     *next_squares.at(next) += *squares.at(state) * chance * chance;
                     *next_mass.at(next) += reach * chance;

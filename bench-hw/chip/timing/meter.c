@@ -19,7 +19,7 @@ static const struct chip {
     {m4_cycles, nrf52840_fetch, nrf52840_read, 0, MEBIBYTE, 0x20000000},
 };
 
-/* timing.py mirrors the first four fields of this struct, and the first five of the next. */
+/* timing.py mirrors the first four fields of this struct and of the next. */
 struct block {
     uint64_t total_cycles, total_instructions;
     uint32_t address, bytes;
@@ -29,7 +29,7 @@ struct block {
 };
 
 struct meter {
-    uint64_t cycles, instructions, stop_at, failed, used;
+    uint64_t cycles, stop_at, failed, used;
     const struct chip *chip;
     struct block *running;
     /* The line that the core fetched last, which it need not fetch again to run on. */
@@ -102,7 +102,6 @@ static void on_block(uc_engine *uc, uint64_t address, uint32_t bytes, void *cont
     }
     cycles += block->cycles;
     meter->cycles += cycles;
-    meter->instructions += block->instructions;
     block->total_cycles += cycles;
     block->total_instructions += block->instructions;
     meter->running = block;

@@ -9,7 +9,7 @@ use std::array;
 
 use super::listing::Listing;
 use super::schedule::schedule;
-use super::thumb::REGISTERS;
+use super::thumb::{REGISTERS, at};
 use crate::files::{File, HEADER};
 
 const ROUNDS: usize = 24;
@@ -104,10 +104,6 @@ struct Value {
 #[derive(Default)]
 struct Program(Vec<Value>);
 
-fn address(base: &str, word: usize) -> String {
-    format!("[{base}, #{}]", 4 * word)
-}
-
 impl Program {
     fn push(&mut self, value: Value, owed: usize) -> Word {
         self.0.push(value);
@@ -158,15 +154,15 @@ impl Program {
             {
                 let (x, half) = ((x + 4) % 5, 1 - half);
                 sums[x][half] = self.op("eor", rotated([right; 2], 1, half), left);
-                self.0[sums[x][half].value].home = Some(address("sp", SUMS + 2 * x + half));
+                self.0[sums[x][half].value].home = Some(at("sp", SUMS + 2 * x + half));
             }
         }
         sums
     }
 
     fn add_constant(&mut self, word: Word, index: usize) -> Word {
-        let table = self.input(address("sp", NEXT), 0).value;
-        let load = format!("ldr %{}, {}", self.0.len(), address(&format!("%{table}"), index));
+        let table = self.input(at("sp", NEXT), 0).value;
+        let load = format!("ldr %{}, {}", self.0.len(), at(&format!("%{table}"), index));
         let constant =
             self.push(Value { made_by: Some((load, vec![table])), ..Value::default() }, 0);
         self.op("eor", word, constant)
@@ -190,7 +186,7 @@ impl Program {
                 }
                 assert_eq!(word.owed, old[i].owed);
                 let value = &mut self.0[word.value];
-                (value.home, value.is_result) = (Some(address(["sp", "r0"][round], i)), round == 1);
+                (value.home, value.is_result) = (Some(at(["sp", "r0"][round], i)), round == 1);
                 state[i] = word;
                 if round == 0 && row >= 8 {
                     self.include(&mut begun[x], word, owed(debts[(x + 4) % 5] + 63, half));
@@ -243,7 +239,7 @@ impl Program {
 
 fn permutation() -> Listing {
     let (mut program, debts, mut begun) = (Program::default(), debts(), [None; 5]);
-    let mut state = array::from_fn(|i| program.input(address("r0", i), debts[i]));
+    let mut state = array::from_fn(|i| program.input(at("r0", i), debts[i]));
     (0..2).for_each(|round| program.round(round, &mut state, &mut begun));
 
     let mut s = Listing::new("Keccak-f[1600] on [r0]");
@@ -251,7 +247,7 @@ fn permutation() -> Listing {
     emit!(s, "sub sp, sp, #{}", 4 * FRAME);
     emit!(s, "adr r1, 9f");
     emit!(s, "add r2, r1, #{}", 8 * ROUNDS);
-    emit!(s, "str r2, {}", address("sp", END));
+    emit!(s, "str r2, {}", at("sp", END));
     emit!(s, "b 1f");
     s.comment("the round constants");
     emit!(s, ".p2align 2");
@@ -261,10 +257,10 @@ fn permutation() -> Listing {
     }
     s.comment("two rounds");
     s.label(1);
-    emit!(s, "str r1, {}", address("sp", NEXT));
+    emit!(s, "str r1, {}", at("sp", NEXT));
     schedule(&mut s, &program.lines(), &REGISTERS[1..]);
-    emit!(s, "ldr r1, {}", address("sp", NEXT));
-    emit!(s, "ldr r2, {}", address("sp", END));
+    emit!(s, "ldr r1, {}", at("sp", NEXT));
+    emit!(s, "ldr r2, {}", at("sp", END));
     emit!(s, "adds r1, #16");
     emit!(s, "cmp r1, r2");
     emit!(s, "bne 1b");

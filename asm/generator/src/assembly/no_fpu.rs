@@ -1,8 +1,8 @@
 //! Rewrites a Cortex-M routine so that words of the stack stand in for the floating-point
 //! registers, which it uses only to keep operands. A move becomes one load or store.
 //!
-//! s0 to s15 lie above the routine's frame, and s16 to s31 where it would have saved them. A routine
-//! must have r4 to r12 free at each VLDM, and the same stack pointer at a branch and its target.
+//! s0 to s15 lie above the routine's frame. A routine must use no others, and have r4 to r12 free
+//! at each VLDM, and the same stack pointer at a branch and its target.
 
 use super::listing::Listing;
 
@@ -11,16 +11,13 @@ const BANK_BYTES: usize = 64;
 struct Stack {
     /// Bytes from the stack pointer up to s0.
     depth: usize,
-    /// The depth at which s16 lies.
-    upper_bank: Option<usize>,
 }
 
 impl Stack {
     fn offset(&self, register: &str) -> usize {
-        match 4 * number(register) {
-            bytes if bytes < BANK_BYTES => self.depth + bytes,
-            bytes => self.depth - self.upper_bank.expect("a VPUSH") + bytes - BANK_BYTES,
-        }
+        let bytes = 4 * number(register);
+        assert!(bytes < BANK_BYTES, "no room for {register}");
+        self.depth + bytes
     }
 }
 
@@ -38,7 +35,7 @@ pub(super) fn rewrite(listing: Listing) -> Listing {
         return listing;
     }
     let (header, body) = listing.0.split_at(listing.0.find("    ").expect("an instruction"));
-    let (mut s, mut stack) = (Listing(header.into()), Stack { depth: 0, upper_bank: None });
+    let (mut s, mut stack) = (Listing(header.into()), Stack { depth: 0 });
     emit!(s, "sub sp, sp, #{BANK_BYTES}");
     for line in body.lines() {
         let words: Vec<_> = line.split([' ', ',', '{', '}']).filter(|w| !w.is_empty()).collect();
@@ -53,25 +50,9 @@ pub(super) fn rewrite(listing: Listing) -> Listing {
             ["vldm", base, range] => {
                 let (first, _) = range.split_once('-').expect("a range");
                 emit!(s, "add r12, sp, #{}", stack.offset(first));
-                assert!(matches!(count(range), 8 | 16));
-                if count(range) == 16 {
-                    emit!(s, "ldm {base}!, {{r4-r11}}");
-                    emit!(s, "stm r12!, {{r4-r11}}");
-                }
+                assert_eq!(count(range), 8);
                 emit!(s, "ldm {base}, {{r4-r11}}");
                 emit!(s, "stm r12, {{r4-r11}}");
-                if count(range) == 16 {
-                    emit!(s, "sub {base}, {base}, #32");
-                }
-            }
-            ["vpush", "s16-s31"] => {
-                emit!(s, "sub sp, sp, #{BANK_BYTES}");
-                stack.depth += BANK_BYTES;
-                stack.upper_bank = Some(stack.depth);
-            }
-            ["vpop", "s16-s31"] => {
-                emit!(s, "add sp, sp, #{BANK_BYTES}");
-                stack.depth -= BANK_BYTES;
             }
             ["pop", range, "pc"] => {
                 assert_eq!(stack.depth, 4 * count(range) + 4);

@@ -5,6 +5,10 @@ use super::listing::Listing;
 pub(super) const REGISTERS: [&str; 14] =
     ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "lr"];
 
+pub(super) fn at(base: &str, word: usize) -> String {
+    format!("[{base}, #{}]", 4 * word)
+}
+
 pub(super) fn list(registers: &[&str]) -> String {
     format!("{{{}}}", registers.join(", "))
 }

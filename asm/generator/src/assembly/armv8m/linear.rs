@@ -2,9 +2,9 @@
 
 use num_bigint::BigUint;
 
-use super::words::{N, at, constant};
+use super::words::{N, constant};
 use crate::assembly::listing::Listing;
-use crate::assembly::thumb::{REGISTERS, list};
+use crate::assembly::thumb::{REGISTERS, at, list};
 
 const X: &[&str] = REGISTERS.split_at(4).1.split_at(4).0;
 const Y: &[&str] = REGISTERS.split_at(8).1.split_at(4).0;

@@ -3,9 +3,9 @@
 //! UMAAL adds two words to each product, so a pass needs no carry flag, and that flag can link the
 //! tops of several passes.
 
-use super::words::{N, at};
+use super::words::N;
 use crate::assembly::listing::Listing;
-use crate::assembly::thumb::REGISTERS;
+use crate::assembly::thumb::{REGISTERS, at};
 
 // The frame, in words: a double-length product, a copy of the streamed operand, and r0 to r3.
 pub const COPY: usize = 2 * N;

@@ -1,9 +1,9 @@
 //! Double-length products in the frame. Each routine ends by jumping to the reduction.
 
 use super::pass::{COPY, Pass, RESULT, frame, load, store};
-use super::words::{N, at};
+use super::words::N;
 use crate::assembly::listing::Listing;
-use crate::assembly::thumb::{REGISTERS, list};
+use crate::assembly::thumb::{REGISTERS, at, list};
 
 /// Where each pass starts in the held operand, and how many words it holds.
 const PASSES: [(usize, usize); 3] = [(0, 5), (5, 5), (10, 6)];

@@ -8,9 +8,9 @@ use num_bigint::BigUint;
 
 use super::pass::{COPY, Pass, RESULT, frame, load, store};
 use super::product;
-use super::words::{N, at, constant};
+use super::words::{N, constant};
 use crate::assembly::listing::Listing;
-use crate::assembly::thumb::list;
+use crate::assembly::thumb::{at, list};
 
 const FOLDED: usize = 6;
 const CLEARED: usize = N + 1 - 2 * FOLDED;

@@ -6,10 +6,6 @@ use crate::assembly::listing::Listing;
 
 pub const N: usize = 16;
 
-pub fn at(base: &str, word: usize) -> String {
-    format!("[{base}, #{}]", 4 * word)
-}
-
 /// Puts a constant of `N` words after a routine's last instruction.
 pub fn constant(s: &mut Listing, label: u32, name: &str, value: &BigUint) {
     s.comment(name);
