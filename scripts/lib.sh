@@ -123,6 +123,22 @@ install_unicorn() {
         lacking "unicorn cannot be installed from PyPI"
 }
 
+# need_npm_project FOLDER: installs its packages, lints it and checks its types, and sets NPM_PROJECT.
+# That is a copy, so that the packages stay out of the source tree.
+need_npm_project() {
+    need node:nodejs npm:npm
+    NPM_PROJECT=$TARGET_DIR/${1##*/}
+    mkdir -p "$NPM_PROJECT"
+    rm -f "$NPM_PROJECT"/*.js
+    cp -R "$1/." "$NPM_PROJECT"
+    (
+        cd "$NPM_PROJECT"
+        npm ci --silent --prefer-offline || lacking "the packages of $1 cannot be installed from npm"
+        node_modules/.bin/biome lint --error-on-warnings ./*.js
+        node_modules/.bin/tsc
+    )
+}
+
 # python_tool NAME ARGUMENT...: runs a tool from PyPI.
 python_tool() {
     local tools=$TARGET_DIR/python-tools

@@ -197,7 +197,7 @@ pub mod opaque {
     #[cfg(feature = "server")]
     pub use crate::opaque::rfc9807::server::start_login_with;
     #[cfg(feature = "server")]
-    pub use crate::opaque::stretch::{Block, argon2id_vartime};
+    pub use crate::opaque::stretch::{Block, argon2id_vartime, on_the_heap};
     pub use crate::opaque::transcript::Transcript;
 
     /// What a preset makes of an OPRF's output.

@@ -258,8 +258,31 @@ macro_rules! against_the_peer {
 
             #[test]
             fn their_client_logs_in_to_our_server() {
-                let (folder, stretching) = (tempfile::tempdir().unwrap(), stretching());
-                let served = Served::start(folder.path(), &["--open-registration"]);
+                meet_their_client(&[], (None, ALICE), ("device", stretching()));
+            }
+
+            #[test]
+            fn the_context_the_identities_and_the_costs_are_settings() {
+                let flags =
+                    "--context app --server-identity example.com --client-identity public-key";
+                let identifiers = peer::Identifiers { client: None, server: Some(b"example.com") };
+                let stretching = argon2::Params::new(99, 2, 3, None).unwrap().into();
+                meet_their_client(
+                    &flags.split(' ').collect::<Vec<_>>(),
+                    (Some(b"app"), identifiers),
+                    ("p=3,m=99,t=2", stretching),
+                );
+            }
+
+            /// Each pair has the same in their words as `flags` and `costs` have in ours.
+            fn meet_their_client(
+                flags: &[&str],
+                (context, identifiers): (Option<&[u8]>, peer::Identifiers),
+                (costs, stretching): (&str, argon2::Argon2<'static>),
+            ) {
+                let folder = tempfile::tempdir().unwrap();
+                let served =
+                    Served::start(folder.path(), &[&["--open-registration"], flags].concat());
                 let head = &[$suite as u8, 5, b'a', b'l', b'i', b'c', b'e'];
                 let ask = |server: &mut dyn Transport, sent: &[u8]| {
                     server.send(sent).and_then(|()| server.receive()).unwrap()
@@ -274,7 +297,7 @@ macro_rules! against_the_peer {
                 [&request, &reply].iter().for_each(|message| transcript.add(message));
                 let response = peer::RegistrationResponse::deserialize(&reply[1..]).unwrap();
                 let parameters =
-                    peer::ClientRegistrationFinishParameters::new(ALICE, Some(&stretching));
+                    peer::ClientRegistrationFinishParameters::new(identifiers, Some(&stretching));
                 let record =
                     started.state.finish(&mut OsRng, b"secret", response, parameters).unwrap();
                 ask(
@@ -291,7 +314,7 @@ macro_rules! against_the_peer {
                     ask(server, &message(Kind::Login, &[head, &started.message.serialize()]));
                 let ke2 = peer::CredentialResponse::deserialize(&reply[1..]).unwrap();
                 let parameters =
-                    peer::ClientLoginFinishParameters::new(None, ALICE, Some(&stretching));
+                    peer::ClientLoginFinishParameters::new(context, identifiers, Some(&stretching));
                 let finished =
                     started.state.finish(&mut OsRng, b"secret", ke2, parameters).unwrap();
                 ask(server, &message(Kind::ClientProof, &[&finished.message.serialize()]));
@@ -301,7 +324,13 @@ macro_rules! against_the_peer {
                 );
 
                 // Our client opens the account that theirs made.
-                served.log_in(&["--suite", $suite.name()]);
+                let account = ["--suite", $suite.name(), "--argon2", costs];
+                served.log_in(&[&account, flags].concat());
+                // Each setting counts.
+                for omitted in (0..flags.len()).step_by(2) {
+                    let options = [&account, &flags[..omitted], &flags[omitted + 2..]].concat();
+                    served.client("login", "alice", "secret", &options).fails(1, "both identities");
+                }
             }
         }
     };
@@ -309,3 +338,18 @@ macro_rules! against_the_peer {
 
 against_the_peer!(ristretto255, peer::Ristretto255, Suite::Rfc9807);
 against_the_peer!(curve25519, peer::Curve25519, Suite::Rfc9807Curve25519);
+
+#[test]
+fn settings_that_cannot_work_are_refused_before_the_password() {
+    for (options, cause) in [
+        ("--context app", "only for the rfc9807 suites"),
+        ("--suite rfc9807 --context app --device qemu-m33", "cannot go with --device"),
+        ("--argon2 m=64,t=1,p=1 --device qemu-m33", "a device has memory only"),
+        ("--argon2 m=31,t=1,p=4", "8 KiB for each lane"),
+        ("--argon2 m=64,t=0,p=1", "1 to 1,000 passes"),
+        ("--argon2 m=64,m=64,t=1", "such as m=65536,t=3,p=4"),
+    ] {
+        let line = format!("login alice --server 127.0.0.1:0 {options}");
+        velu(&line.split(' ').collect::<Vec<_>>(), "").fails(2, cause);
+    }
+}

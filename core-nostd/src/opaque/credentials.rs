@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::limits::{MAX_NAME, check_name, check_password};
 #[cfg(feature = "rfc9807")]
-use super::rfc9807::{Config, Group};
+use super::rfc9807::{Config, Group, Profile};
 use super::suite::{Protocol, UNSUPPORTED};
 use super::{Realm, Stretch, Suite};
 use crate::Error;
@@ -26,6 +26,8 @@ pub struct Credentials {
     pub(super) stretch: Stretch,
     #[cfg(feature = "compact")]
     pub(super) realm: Realm,
+    #[cfg(feature = "rfc9807")]
+    profile: &'static Profile,
     pub(super) password: Hashed,
 }
 
@@ -89,6 +91,8 @@ impl Credentials {
             stretch: Stretch::DEVICE,
             #[cfg(feature = "compact")]
             realm,
+            #[cfg(feature = "rfc9807")]
+            profile: &Profile::DEFAULT,
             password,
         };
         credentials.name[..name.len()].copy_from_slice(name);
@@ -101,9 +105,16 @@ impl Credentials {
         Self { stretch, ..self }
     }
 
+    /// Replaces [`Profile::DEFAULT`], which only RFC 9807's suites use. It fails if a string is too long.
+    #[cfg(feature = "rfc9807")]
+    pub fn in_profile(self, profile: &'static Profile) -> Result<Self, Error> {
+        profile.check()?;
+        Ok(Self { profile, ..self })
+    }
+
     #[cfg(feature = "rfc9807")]
     pub(super) fn config(&self, group: Group) -> Config<'_> {
-        Config { stretch: self.stretch, ..Config::named(group, self.name()) }
+        Config { stretch: self.stretch, ..self.profile.config(group, self.name()) }
     }
 
     pub(super) fn name(&self) -> &[u8] {

@@ -12,27 +12,50 @@ use crate::{Error, Secret};
 /// RFC 9807's key stretching function. Only the client knows it: a login must use the one that the
 /// registration used, and with any other it fails as on a wrong password.
 #[derive(Clone, Copy)]
-pub struct Stretch(fn(&Secret<64>) -> Result<Secret<64>, Error>);
+pub struct Stretch(Method);
+
+#[derive(Clone, Copy)]
+enum Method {
+    Function(fn(&Secret<64>) -> Result<Secret<64>, Error>),
+    /// On the heap, with so many KiB, passes and lanes.
+    #[cfg(feature = "server")]
+    Argon2id([u32; 3]),
+}
 
 impl Stretch {
     /// Argon2id with 32 KiB and 8 passes, which most boards can spare. The default.
-    pub const DEVICE: Self = Self(on_the_stack_vartime::<32, 8>);
+    pub const DEVICE: Self = Self::new(on_the_stack_vartime::<32, 8>);
 
     /// Argon2id with 8 KiB, the least that it takes, and 32 passes. A guess takes as many steps as
     /// under [`DEVICE`](Self::DEVICE), but a quarter of the memory, so it is not memory-hard at all.
-    pub const SMALL: Self = Self(on_the_stack_vartime::<8, 32>);
+    pub const SMALL: Self = Self::new(on_the_stack_vartime::<8, 32>);
 
     /// No stretching, for existing RFC 9807 accounts that were made without any.
-    pub const NONE: Self = Self(|output| Ok(output.clone()));
+    pub const NONE: Self = Self::new(|output| Ok(output.clone()));
 
     /// Any function of the OPRF's output. Whether it fails must not depend on that output.
     pub const fn new(function: fn(&Secret<64>) -> Result<Secret<64>, Error>) -> Self {
-        Self(function)
+        Self(Method::Function(function))
     }
 
     pub(crate) fn apply(self, oprf_output: &Secret<64>) -> Result<Secret<64>, Error> {
-        self.0(oprf_output)
+        match self.0 {
+            Method::Function(function) => function(oprf_output),
+            #[cfg(feature = "server")]
+            Method::Argon2id([kib, passes, lanes]) => {
+                let mut memory = zeroize::Zeroizing::new(Vec::new());
+                memory.try_reserve_exact(kib as usize).or(Err(Error::Memory))?;
+                memory.resize(kib as usize, Block::new());
+                argon2id_vartime(oprf_output, &mut memory, passes, lanes)
+            }
+        }
     }
+}
+
+/// Argon2id on the heap, with costs that it allows.
+#[cfg(feature = "server")]
+pub const fn on_the_heap(kib: u32, passes: u32, lanes: u32) -> Stretch {
+    Stretch(Method::Argon2id([kib, passes, lanes]))
 }
 
 /// Argon2id's addresses depend on its input by design. That input is the OPRF's output, so they

@@ -57,6 +57,7 @@ pub use {velu_core, velu_net};
 pub mod internal {
     pub use crate::commands::Command;
     pub use crate::commands::parsers::suite as suite_parser;
+    pub use crate::commands::profile::Options as ProfileOptions;
 
     /// Settings from a file.
     pub mod config {

@@ -49,11 +49,6 @@ impl<'a> Config<'a> {
         Self { group, context: &[], client_identity: None, server_identity: None, stretch }
     }
 
-    /// What Velu's own clients and servers use for a user's name.
-    pub(crate) fn named(group: Group, name: &'a [u8]) -> Self {
-        Self { client_identity: Some(name), ..Self::new(group) }
-    }
-
     pub(super) fn check(&self) -> Result<(), Error> {
         let strings = [Some(self.context), self.client_identity, self.server_identity];
         let fit = strings.iter().flatten().all(|string| string.len() <= u16::MAX.into());

@@ -7,6 +7,7 @@
 
 mod config;
 mod primitives;
+mod profile;
 
 pub(crate) mod client;
 #[cfg(feature = "server")]
@@ -16,5 +17,6 @@ pub use client::{ClientLogin, ClientRegistration};
 pub use config::{
     Config, Group, KE1_BYTES, KE2_BYTES, KE3_BYTES, RECORD_BYTES, REQUEST_BYTES, RESPONSE_BYTES,
 };
+pub use profile::{ClientIdentity, Profile};
 #[cfg(feature = "server")]
 pub use server::{PendingLogin, Server};

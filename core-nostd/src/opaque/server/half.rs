@@ -3,6 +3,7 @@
 use super::{Record, Setup};
 use crate::opaque::envelope::mask_envelope;
 use crate::opaque::messages::ServerProof;
+use crate::opaque::rfc9807::Profile;
 use crate::opaque::{Key, KeySchedule, Transcript};
 use crate::wire::Reader;
 use crate::{Context, Error, Outbox, Refusal, Secret};
@@ -36,6 +37,7 @@ pub(in crate::opaque) trait ServerHalf {
 /// What one step of a handshake works with. Every step writes one message.
 pub(in crate::opaque) struct Turn<'a, 'hook> {
     pub setup: &'a Setup,
+    pub profile: &'a Profile,
     pub user: &'a str,
     pub record: &'a Record,
     pub transcript: &'a mut Transcript,

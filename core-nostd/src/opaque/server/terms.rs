@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::opaque::rfc9807::Profile;
 use crate::opaque::{Realm, Suite};
 use crate::oprf::Evaluator;
 
@@ -14,6 +15,8 @@ const DAY: u64 = 86_400;
 pub struct Terms {
     /// The service's name, in the `hybrid` and `compact` suites. Their accounts open under no other.
     pub realm: Realm,
+    /// The context and the identities, in RFC 9807's suites.
+    pub rfc9807: Profile,
     /// The suites in which clients may register, log in or change a password.
     pub suites: Vec<Suite>,
     /// The ways in which they may evaluate the isogeny OPRF. An account answers every one of these,
@@ -35,6 +38,7 @@ impl Default for Terms {
     fn default() -> Self {
         Self {
             realm: Realm::default(),
+            rfc9807: Profile::DEFAULT,
             suites: Suite::ALL.into(),
             evaluators: Evaluator::ALL.into(),
             prepared_timeout: Duration::from_secs(300),

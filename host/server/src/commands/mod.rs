@@ -19,6 +19,7 @@ mod metrics;
 mod invite;
 mod keeping;
 pub mod parsers;
+pub mod profile;
 mod serve;
 mod user;
 

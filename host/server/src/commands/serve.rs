@@ -12,7 +12,7 @@ use velu_core::oprf::Evaluator;
 use velu_net::{Identity, Network};
 
 use super::metrics::Metrics;
-use super::{data, forward, log, parsers, process, watch};
+use super::{data, forward, log, parsers, process, profile, watch};
 use crate::{Server, Settings};
 
 /// What one name in `--oprfs` stands for.
@@ -54,6 +54,8 @@ pub struct Arguments {
     ticket_lifetime: Option<Duration>,
     #[command(flatten)]
     backend: forward::Options,
+    #[command(flatten)]
+    profile: profile::Options,
     #[command(flatten)]
     limits: Limits,
 }
@@ -111,6 +113,7 @@ impl Arguments {
         }
         let terms = &mut settings.terms;
         terms.realm = self.realm.as_deref().unwrap_or_default().parse()?;
+        terms.rfc9807 = self.profile.profile();
         if let Some(suites) = &self.suites {
             terms.suites.clone_from(suites);
         }

@@ -9,13 +9,14 @@ use velu::NormalisedCredentials;
 use velu::internal::password as normal_password;
 use velu::link::Connection;
 use velu_core::internal::opaque::needs_tls_to_move;
+use velu_core::opaque::rfc9807::Profile;
 use velu_core::opaque::{EnrolmentCode, Invitation, Realm, Suite};
 use velu_core::{Error, Refusal};
-use velu_server::internal::suite_parser;
+use velu_server::internal::{ProfileOptions, suite_parser};
 
 use crate::client::{Account, Admission, Client};
 use crate::client_options::Options;
-use crate::preset::Preset;
+use crate::costs::Costs;
 use crate::report::Report;
 use crate::{output, password, remote, ticket_file};
 
@@ -30,15 +31,17 @@ pub struct Arguments {
     /// The service's name, as its server has it; only in the hybrid and compact suites
     #[arg(long, value_name = "NAME")]
     realm: Option<Realm>,
-    /// The account's Argon2id preset; a device can open only `small` and `device`
-    #[arg(long, value_name = "PRESET", default_value = "device")]
-    argon2: Preset,
+    /// The account's Argon2id: small, device, standard, strong, maximum, or m=KIB,t=PASSES,p=LANES; a device can open only the first two
+    #[arg(long, value_name = "COSTS", default_value = "device")]
+    argon2: Costs,
     /// Read the password from the first line of stdin, not from a hidden prompt
     #[arg(long)]
     password_stdin: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    profile: ProfileOptions,
 }
 
 #[derive(clap::Args)]
@@ -71,9 +74,9 @@ pub struct Passwd {
     /// Also move the account to this suite
     #[arg(long, value_name = "SUITE", value_parser = suite_parser(), conflicts_with = "device")]
     new_suite: Option<Suite>,
-    /// Also move the account to this Argon2id preset
-    #[arg(long, value_name = "PRESET", conflicts_with = "device")]
-    new_argon2: Option<Preset>,
+    /// Also move the account to these costs of Argon2id
+    #[arg(long, value_name = "COSTS", conflicts_with = "device")]
+    new_argon2: Option<Costs>,
     /// After "outcome unknown": log in with the new password first, and change it only if that is refused
     #[arg(long)]
     settle: bool,
@@ -86,9 +89,21 @@ impl Arguments {
         let has_realm = self.client.suite()?.has_realm() || new_suite.is_some_and(Suite::has_realm);
         ensure!(has_realm || self.realm.unwrap_or_default() == Realm::default(), Error::NoRealm);
         ensure!(
-            self.client.device.is_none() || matches!(self.argon2, Preset::Small | Preset::Device),
+            self.client.device.is_none() || matches!(self.argon2, Costs::SMALL | Costs::DEVICE),
             "a device has memory only for the Argon2id presets `small` and `device`"
         );
+        if self.profile.profile() != Profile::DEFAULT {
+            const FLAGS: &str = "--context, --server-identity and --client-identity";
+            let suites = [Some(self.client.suite()?), new_suite];
+            ensure!(
+                suites.into_iter().flatten().any(is_rfc9807),
+                "{FLAGS} are only for the rfc9807 suites"
+            );
+            ensure!(
+                self.client.device.is_none(),
+                "{FLAGS} are fixed in firmware, so they cannot go with --device"
+            );
+        }
         let trust = self.remote.trust()?;
         let mut client = self.client.client(self.client.open_device()?)?;
         client.trust = trust;
@@ -104,7 +119,8 @@ impl Arguments {
         Ok(Account {
             normalised: NormalisedCredentials::new(&self.user, &password)?,
             suite,
-            preset: self.argon2,
+            costs: self.argon2,
+            profile: Box::leak(Box::new(self.profile.profile())),
             realm: self.realm.filter(|_| suite.has_realm()).unwrap_or_default(),
         })
     }
@@ -131,6 +147,11 @@ impl Arguments {
 
     /// Says which option a refusal is about. `suite` is that of the new record, or else the account's.
     fn explained(&self, result: Result<Report>, suite: Suite, client: &Client) -> Result<Report> {
+        if protocol_error(&result) == Some(Error::Denied) && is_rfc9807(self.client.suite()?) {
+            output::note(
+                "note: --argon2, --context and both identities must also be the account's and the server's.",
+            );
+        }
         let (Some(Error::Refused(refusal)), old_suite) =
             (protocol_error(&result), self.client.suite()?)
         else {
@@ -200,6 +221,10 @@ impl Arguments {
         }
         output::line(text)
     }
+}
+
+fn is_rfc9807(suite: Suite) -> bool {
+    matches!(suite, Suite::Rfc9807 | Suite::Rfc9807Curve25519)
 }
 
 fn protocol_error<T>(result: &Result<T>) -> Option<Error> {
@@ -280,7 +305,7 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Pas
         })?;
         Ok((old, new))
     })?;
-    new.preset = new_argon2.unwrap_or(old.preset);
+    new.costs = new_argon2.unwrap_or(old.costs);
     let keeps_password = normal_password(&old.normalised) == normal_password(&new.normalised);
     if new_suite != suite && keeps_password {
         output::note(format_args!(
@@ -289,8 +314,7 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Pas
     }
     let change = |client: &mut Client| client.change_password(&arguments.remote.server, &old, &new);
     // No login tells two records of the same credentials apart, and storing another does no harm.
-    let keeps_preset = new_argon2.is_none_or(|preset| preset == arguments.argon2);
-    let is_same = keeps_password && keeps_preset && new_suite == suite;
+    let is_same = keeps_password && new.costs == old.costs && new_suite == suite;
     let report = arguments.store(*settle && !is_same, (&new, &mut client), change)?;
     arguments.print(
         &report,

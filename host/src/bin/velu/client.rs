@@ -8,6 +8,7 @@ use velu::internal::password;
 use velu::link::{self, Connection, Transport, Trust};
 use velu_core::conversation::{self, FollowUp, Once, Resumption, Script};
 use velu_core::internal::opaque::code_bytes;
+use velu_core::opaque::rfc9807::Profile;
 use velu_core::opaque::{
     Credentials, Enrolment, EnrolmentCode, Invitation, Realm, Registration, Suite, Ticket,
 };
@@ -17,8 +18,8 @@ use velu_device::{Command, Cost};
 use velu_lab::Device;
 use zeroize::Zeroizing;
 
+use crate::costs::Costs;
 use crate::failure::Throttled;
-use crate::preset::Preset;
 use crate::report::Report;
 use crate::ticket_last::TicketLast;
 use crate::watched::Watched;
@@ -30,7 +31,8 @@ const PREPARING_MESSAGES: usize = 101;
 pub struct Account {
     pub normalised: NormalisedCredentials,
     pub suite: Suite,
-    pub preset: Preset,
+    pub costs: Costs,
+    pub profile: &'static Profile,
     pub realm: Realm,
 }
 
@@ -39,20 +41,22 @@ impl Account {
         Ok(Self {
             normalised: NormalisedCredentials::new(name, password)?,
             suite,
-            preset: Preset::Device,
+            costs: Costs::DEVICE,
+            profile: &Profile::DEFAULT,
             realm: Realm::default(),
         })
     }
 
     fn credentials(&self) -> velu::Result<Credentials> {
-        Ok(self.normalised.credentials_in(self.suite, self.realm)?.stretched(self.preset.into()))
+        let credentials = self.normalised.credentials_in(self.suite, self.realm)?;
+        Ok(credentials.stretched(self.costs.stretch()?).in_profile(self.profile)?)
     }
 
     fn for_device(&self, evaluator: Evaluator) -> velu_device::Account<'_> {
         let (name, password) = (self.normalised.name(), password(&self.normalised));
         velu_device::Account {
             realm: self.realm,
-            small: self.preset == Preset::Small,
+            small: self.costs == Costs::SMALL,
             ..velu_device::Account::new(self.suite, evaluator, name, password)
         }
     }

@@ -78,7 +78,8 @@ impl<A: Accounts> Exchange<A> {
         let user = &self.attempt.as_ref().ok_or(Error::OutOfTurn)?.user;
         let (mut message, transcript) = (Box::new(Outbox::new()), &mut self.transcript);
         let (setup, record, outbox) = (&*self.setup, &login.record, &mut *message);
-        let next = match step(Turn { setup, user, record, transcript, outbox, cx })? {
+        let profile = &self.terms.rfc9807;
+        let next = match step(Turn { setup, profile, user, record, transcript, outbox, cx })? {
             Next::Expect(step) => State::Handshake { login, step },
             Next::Accept(key) if login.known => {
                 self.accounts.refund();

@@ -1,7 +1,7 @@
 //! The server of RFC 9807's suites.
 
 use crate::opaque::Suite;
-use crate::opaque::rfc9807::{self, Config, Group, KE1_BYTES};
+use crate::opaque::rfc9807::{self, Group, KE1_BYTES};
 use crate::opaque::server::Setup;
 use crate::opaque::server::half::{FirstStep, Next, ServerHalf, Turn};
 use crate::secret::field;
@@ -51,8 +51,13 @@ impl Server {
     fn respond(self, ke1: &[u8; KE1_BYTES], turn: Turn) -> Result<Next, Error> {
         let server = turn.setup.rfc9807(turn.record.seed(), self.suite, self.group)?;
         let (user, record) = (turn.user.as_bytes(), field(&turn.record.upload, 0));
-        let (ke2, pending) =
-            server.start_login(&Config::named(self.group, user), user, record, ke1, turn.cx)?;
+        let (ke2, pending) = server.start_login(
+            &turn.profile.config(self.group, user),
+            user,
+            record,
+            ke1,
+            turn.cx,
+        )?;
         turn.outbox.start(Kind::Response).put(&ke2);
         Ok(turn.expect(|message, turn| {
             let key = pending.finish(Reader::open(message, Kind::ClientProof)?.last()?)?;
