@@ -30,6 +30,7 @@ mod postgresql;
 mod postgresql_faults;
 mod proxies;
 mod psi;
+mod psi_files;
 mod reconnect;
 mod registration;
 mod resumption;

@@ -4,50 +4,8 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::json;
-use tempfile::TempDir;
 
 use crate::support::*;
-
-/// A folder to run commands in, which is also their cache.
-struct Desk(TempDir);
-
-impl Desk {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| fs::write(desk.0.path().join(name), text).unwrap());
-        desk
-    }
-
-    fn copy_fixture(&self, fixture: &str, folder: &str) {
-        fs::create_dir_all(self.0.path().join(folder)).unwrap();
-        for file in fs::read_dir(repository().join("tests/fixtures").join(fixture)).unwrap() {
-            let file = file.unwrap();
-            fs::copy(file.path(), self.0.path().join(folder).join(file.file_name())).unwrap();
-        }
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(VELU);
-        command
-            .arg("psi")
-            .args(line.split(' '))
-            .current_dir(&self.0)
-            .env("XDG_CACHE_HOME", self.0.path());
-        command
-    }
-
-    fn run(&self, line: &str) -> Run {
-        Run::of(&mut self.command(line), "")
-    }
-
-    fn serve(&self, line: &str) -> Served {
-        Served::spawn(&mut self.command(&format!("serve --listen 127.0.0.1:0 --data data {line}")))
-    }
-
-    fn query(&self, served: &Served, line: &str) -> Run {
-        self.run(&format!("query --server {} {line}", served.address))
-    }
-}
 
 const USERS: &str = "Users\nname;EMAIL\n\"Smith; Z\";Zoe\u{308}@example.com\nBo;bo@example.org\nCy;cy@example.net\n";
 const CONTACTS: &str = "CY@example.net\nnobody@example.com\n\nzoë@example.com\ncy@example.net\n";
@@ -55,61 +13,65 @@ const COMMON: &str = "CY@example.net\nzoë@example.com\n";
 
 #[test]
 fn a_server_offers_only_the_oprfs_that_it_lists() {
-    let desk = Desk::with(&[("set", "a\nb\n")]);
-    desk.query(&desk.serve("set --oprfs opus"), "set").fails(2, "does not offer that OPRF");
-    let served = desk.serve("set --oprfs ot,ecnr");
-    desk.query(&served, "set --oprf opus").fails(2, "does not offer that OPRF");
-    assert_eq!(desk.query(&served, "set --oprf ecnr").stdout, "a\nb\n");
+    let folder = PsiFolder::with(&[("set", "a\nb\n")]);
+    folder.query(&folder.serve("set --oprfs opus"), "set").fails(2, "does not offer that OPRF");
+    let served = folder.serve("set --oprfs ot,ecnr");
+    folder.query(&served, "set --oprf opus").fails(2, "does not offer that OPRF");
+    assert_eq!(folder.query(&served, "set --oprf ecnr").stdout, "a\nb\n");
 }
 
 #[test]
 fn a_client_follows_the_servers_kind_offer_and_limit() {
-    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS), ("bad", "a@b\nc")]);
-    let served = desk.serve("users.csv --column email --kind email --max-items 7");
-    assert_eq!(desk.query(&served, "contacts").stdout, COMMON);
+    let folder =
+        PsiFolder::with(&[("users.csv", USERS), ("contacts", CONTACTS), ("bad", "a@b\nc")]);
+    let served = folder.serve("users.csv --column email --kind email --max-items 7");
+    assert_eq!(folder.query(&served, "contacts").stdout, COMMON);
     let event = served.event();
     assert_eq!(
         [&event["ok"], &event["oprf"], &event["items"]],
         [&json!(true), &json!("ot"), &json!(3)]
     );
-    let again = desk.query(&served, "contacts --json").json();
+    let again = folder.query(&served, "contacts --json").json();
     assert_eq!(again["common"], json!(COMMON.lines().collect::<Vec<_>>()));
     assert_eq!(again["filter_bytes"], 0);
 
-    desk.query(&served, "contacts").fails(2, "about 1 more today");
-    desk.query(&served, "contacts --oprf ecnr").fails(2, "does not offer");
-    desk.query(&served, "bad").fails(2, "bad: line 2: this is not one email address");
-    desk.query(&served, "users.csv").fails(2, "users.csv: line 2: this looks like a table");
+    folder.query(&served, "contacts").fails(2, "about 1 more today");
+    folder.query(&served, "contacts --oprf ecnr").fails(2, "does not offer");
+    folder.query(&served, "bad").fails(2, "bad: line 2: this is not one email address");
+    folder.query(&served, "users.csv").fails(2, "users.csv: line 2: this looks like a table");
 }
 
 #[test]
 fn shards_leave_the_server_nothing_to_evaluate() {
-    let desk = Desk::with(&[("set", "a\nb\nc\nd\n"), ("mine", "d\ne\na\n")]);
-    desk.run("setup set --data one --shard 1/2").fails(2, "all shards need one key");
-    assert_eq!(desk.run("init --data data").stdout, "data/psi-key\n");
+    let folder = PsiFolder::with(&[("set", "a\nb\nc\nd\n"), ("mine", "d\ne\na\n")]);
+    folder.run("setup set --data one --shard 1/2").fails(2, "all shards need one key");
+    assert_eq!(folder.run("init --data data").stdout, "data/psi-key\n");
     for line in ["setup set --data one --shard 1/2", "setup set --data two --shard 2/2"] {
-        assert_eq!(desk.run(&format!("{line} --key data/psi-key --offer ecnr")).status, 0);
+        assert_eq!(folder.run(&format!("{line} --key data/psi-key --offer ecnr")).status, 0);
     }
-    assert_eq!(desk.run("merge one two --data data").status, 0);
+    assert_eq!(folder.run("merge one two --data data").status, 0);
     // One start with the wrong file must not lose that work.
-    drop(desk.serve("mine"));
-    assert_says(desk.run("setup set --data data").stderr, "0 items evaluated, 4 already known");
-    assert_eq!(desk.query(&desk.serve("set --offer ecnr"), "mine --oprf ecnr").stdout, "d\na\n");
+    drop(folder.serve("mine"));
+    assert_says(folder.run("setup set --data data").stderr, "0 items evaluated, 4 already known");
+    assert_eq!(
+        folder.query(&folder.serve("set --offer ecnr"), "mine --oprf ecnr").stdout,
+        "d\na\n"
+    );
 }
 
 /// Never regenerate this fixture: it stands for the folders and caches that users already have.
 #[test]
 fn a_folder_and_a_cache_of_format_1_still_work() {
-    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
-    desk.copy_fixture("psi-1/data", "data");
-    desk.copy_fixture("psi-1/cache", "cache");
+    let folder = PsiFolder::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
+    folder.copy_fixture("psi-1/data", "data");
+    folder.copy_fixture("psi-1/cache", "cache");
     let set = "users.csv --column email --offer ecnr"; // The folder remembers its kind.
-    let notes = desk.run(&format!("setup --data data {set}")).stderr;
+    let notes = folder.run(&format!("setup --data data {set}")).stderr;
     assert_eq!(notes.matches("0 items evaluated, 3 already known").count(), 2, "{notes}");
-    let served = desk.serve(set);
+    let served = folder.serve(set);
     for oprf in ["ot", "ecnr"] {
         let report =
-            desk.query(&served, &format!("contacts --cache cache --json --oprf {oprf}")).json();
+            folder.query(&served, &format!("contacts --cache cache --json --oprf {oprf}")).json();
         assert_eq!(report["common"], json!(COMMON.lines().collect::<Vec<_>>()));
         // The cache is from before Cy was added.
         assert_eq!(report["filter_bytes"], 16);
@@ -120,13 +82,13 @@ fn a_folder_and_a_cache_of_format_1_still_work() {
 fn ot_bfv_needs_seal_and_an_offer() {
     let prf = |via: &str| json!({ "op": "prf", "seed": "22".repeat(32), "bits": "0110".repeat(32), "via": via });
     let answers = eval(&[], &[prf("plain"), prf("ot-bfv")]);
-    let desk = Desk::with(&[("set", "a\nb\n"), ("mine", "c\nb\n")]);
-    let unoffered = desk.query(&desk.serve("set"), "mine --oprf ot-bfv");
+    let folder = PsiFolder::with(&[("set", "a\nb\n"), ("mine", "c\nb\n")]);
+    let unoffered = folder.query(&folder.serve("set"), "mine --oprf ot-bfv");
     if cfg!(feature = "seal") {
         assert!(answers[0]["result"].is_string() && answers[0] == answers[1]);
         unoffered.fails(2, "does not offer");
         assert_eq!(
-            desk.query(&desk.serve("set --offer ot-bfv"), "mine --oprf ot-bfv").stdout,
+            folder.query(&folder.serve("set --offer ot-bfv"), "mine --oprf ot-bfv").stdout,
             "b\n"
         );
     } else {
@@ -138,9 +100,9 @@ fn ot_bfv_needs_seal_and_an_offer() {
 
 #[test]
 fn an_allowance_is_spent_by_answers_and_outlasts_the_server() {
-    let desk = Desk::with(&[("set", "a\nb\nc\n")]);
+    let folder = PsiFolder::with(&[("set", "a\nb\nc\n")]);
     let line = "set --max-items 4 --offer ecnr";
-    let served = desk.serve(line);
+    let served = folder.serve(line);
     let cuts: [(_, Fate); 3] = [
         ("ot", |message| (message.len() < 1000).then(|| message.into())),
         ("ecnr", |message| (message.len() < 1000).then(|| message.into())),
@@ -149,24 +111,24 @@ fn an_allowance_is_spent_by_answers_and_outlasts_the_server() {
     for (oprf, cut) in cuts {
         let proxy = Proxy::start(&served.address, cut);
         assert_eq!(
-            desk.run(&format!("query set --oprf {oprf} --server {}", proxy.address)).status,
+            folder.run(&format!("query set --oprf {oprf} --server {}", proxy.address)).status,
             2
         );
         assert_eq!(served.event()["ok"], false);
     }
-    assert_eq!(desk.query(&served, "set").stdout, "a\nb\nc\n");
+    assert_eq!(folder.query(&served, "set").stdout, "a\nb\nc\n");
     drop(served);
-    desk.query(&desk.serve(line), "set").fails(2, "about 1 more today");
+    folder.query(&folder.serve(line), "set").fails(2, "about 1 more today");
 }
 
 /// Never regenerate this fixture. In it 127.0.0.1 has asked about 3 items, at a time in 2126.
 #[test]
 fn allowances_and_a_version_s_name_of_format_1_are_read() {
-    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
-    desk.copy_fixture("psi-1/data", "data");
-    desk.copy_fixture("psi-allowances-1", "data");
-    let served = desk.serve("users.csv --column email --max-items 5");
-    desk.query(&served, "contacts").fails(2, "about 2 more today");
+    let folder = PsiFolder::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
+    folder.copy_fixture("psi-1/data", "data");
+    folder.copy_fixture("psi-allowances-1", "data");
+    let served = folder.serve("users.csv --column email --max-items 5");
+    folder.query(&served, "contacts").fails(2, "about 2 more today");
     let cx = &mut seeded(1);
     let mut connection = served.connect();
     velu::link::run(&mut velu_psi::client::greet(Default::default(), cx), &mut connection, cx)
@@ -180,49 +142,52 @@ fn allowances_and_a_version_s_name_of_format_1_are_read() {
 
 #[test]
 fn a_server_restarts_on_a_full_disk_and_counts_in_memory() {
-    let desk = Desk::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
+    let folder = PsiFolder::with(&[("users.csv", USERS), ("contacts", CONTACTS)]);
     // This folder's filter is still to be renamed, and it has no file of allowances yet.
-    desk.copy_fixture("psi-1/data", "data");
+    folder.copy_fixture("psi-1/data", "data");
     let line = "users.csv --column email --max-items 7";
     let on_full_disk = || {
         let mut full = Command::new("bash");
         full.args(["-c", r#"ulimit -f 0 && exec "$0" "$@" 2>/dev/null"#, VELU, "psi", "serve"]);
         full.args(["--listen", "127.0.0.1:0", "--data", "data"]).args(line.split(' '));
-        Served::spawn(full.current_dir(&desk.0))
+        Served::spawn(full.current_dir(&folder.0))
     };
     let served = on_full_disk();
     assert_says(&served.event()["error"], "allowances are counted in memory");
-    assert!((0..2).all(|_| desk.query(&served, "contacts").stdout == COMMON));
-    desk.query(&served, "contacts").fails(2, "about 1 more today");
+    assert!((0..2).all(|_| folder.query(&served, "contacts").stdout == COMMON));
+    folder.query(&served, "contacts").fails(2, "about 1 more today");
 
-    desk.query(&desk.serve(line), "contacts").text();
+    folder.query(&folder.serve(line), "contacts").text();
     let served = on_full_disk();
-    assert_eq!(desk.query(&served, "contacts --json").json()["filter_bytes"], 0);
-    desk.query(&served, "contacts").fails(2, "about 1 more today");
+    assert_eq!(folder.query(&served, "contacts --json").json()["filter_bytes"], 0);
+    folder.query(&served, "contacts").fails(2, "about 1 more today");
 }
 
 #[test]
 fn a_server_outlasts_its_log_and_takes_a_file_of_settings() {
     let settings = "listen = '127.0.0.1:0'\ndata = 'data'\noprfs = ['ecnr']";
-    let desk = Desk::with(&[("set", "a\n"), ("psi.toml", settings)]);
+    let folder = PsiFolder::with(&[("set", "a\n"), ("psi.toml", settings)]);
     crate::machine::outlasts_its_log(
-        &mut desk.command("serve set --config psi.toml"),
+        &mut folder.command("serve set --config psi.toml"),
         |listening| {
             let server = listening["address"].as_str().unwrap();
-            assert_eq!(desk.run(&format!("query set --oprf ecnr --server {server}")).stdout, "a\n");
+            assert_eq!(
+                folder.run(&format!("query set --oprf ecnr --server {server}")).stdout,
+                "a\n"
+            );
         },
     );
 }
 
 #[test]
 fn behind_haproxy_each_client_has_its_own_allowance_and_its_own_budget_of_work() {
-    let desk = Desk::with(&[("set", "a\nb\n")]);
-    let served = desk.serve("set --max-items 3 --trusted-proxy 127.0.0.9 --address-work 1");
+    let folder = PsiFolder::with(&[("set", "a\nb\n")]);
+    let served = folder.serve("set --max-items 3 --trusted-proxy 127.0.0.9 --address-work 1");
     let Some((_haproxy, front)) = crate::proxies::haproxy(&served.address, "", "send-proxy-v2")
     else {
         return;
     };
-    desk.run(&format!("query set --server {front}")).text();
+    folder.run(&format!("query set --server {front}")).text();
     let greet = |link: &mut Link| {
         let cx = &mut seeded(1);
         velu::link::run(&mut velu_psi::client::greet(Default::default(), cx), link, cx)
@@ -231,9 +196,9 @@ fn behind_haproxy_each_client_has_its_own_allowance_and_its_own_budget_of_work()
     assert_eq!([1, 2].map(|last| allowance(last).unwrap()), [1, 3]);
 
     let cut = Proxy::start(&front, |message| (message.len() < 200).then(|| message.into()));
-    fs::write(desk.0.path().join("set"), "c\n").unwrap();
+    fs::write(folder.0.path().join("set"), "c\n").unwrap();
     eventually(|| {
-        let run = desk.run(&format!("query set --oprf opus --server {}", cut.address));
+        let run = folder.run(&format!("query set --oprf opus --server {}", cut.address));
         assert_eq!(run.status, 2);
         run.stderr.contains("too many")
     });

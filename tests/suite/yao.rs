@@ -1,9 +1,13 @@
 //! `velu yao`, on the circuits that Bristol and COSIC publish.
 
 use std::fs;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
+use std::time::Duration;
 
+use rustix::net::{self, AddressFamily, SocketType};
 use serde_json::json;
 
 use crate::support::*;
@@ -62,6 +66,62 @@ fn published_aes_gives_the_example_in_fips_197_in_fewer_bytes_than_the_paper() {
 }
 
 #[test]
+#[ignore = "needs the published files"]
+fn published_circuits_with_the_top_bit_first_and_with_three_inputs() {
+    let aes = public_data("circuits", "AES-non-expanded.txt");
+    let block = ["--msb-first", "--input", "00112233445566778899aabbccddeeff"];
+    let key = ["--msb-first", "--input", "000102030405060708090a0b0c0d0e0f"];
+    assert_eq!(compute([&aes; 2], &block, &key).1.text(), "69c4e0d86a7b0430d8cdb78070b4c55a");
+    compute([&aes; 2], &block, &key[1..]).1.fails(2, "their bits' order");
+
+    let sum = public_data("circuits", "ModAdd512.txt");
+    for (count, [ours, theirs]) in
+        [("1", ["5", "9,b"]), ("2", ["5, 9", "b"]), ("3", ["5,9,b", "0"])]
+    {
+        let options = |input| ["--garbler-inputs", count, "--input", input];
+        let (_, run) = compute([&sum; 2], &options(ours), &options(theirs));
+        assert_eq!(run.text(), format!("{:0128x}", 3));
+    }
+}
+
+/// A folder with the circuit `and`.
+fn with_and() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("and"), "1 3\n1 1 1\n2 1 0 1 2 AND\n").unwrap();
+    folder
+}
+
+#[test]
+fn the_evaluator_waits_for_a_garbler_that_is_still_starting() {
+    // A socket that is bound and does not listen refuses connections, and keeps its port from other tests.
+    let held = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+    net::sockopt::set_socket_reuseaddr(&held, true).unwrap();
+    net::bind(&held, &SocketAddr::from(([127, 0, 0, 1], 0))).unwrap();
+    let address = SocketAddr::try_from(net::getsockname(&held).unwrap()).unwrap();
+    let folder = with_and();
+    let party = |line: String| {
+        let mut command = Command::new(VELU);
+        command.args(line.split(' ')).current_dir(&folder);
+        command
+    };
+    let mut evaluate = party(format!("yao evaluate and --input 1 --connect {address}"));
+    let evaluator = thread::spawn(move || Run::of(&mut evaluate, ""));
+    thread::sleep(Duration::from_millis(700));
+    let _garbler =
+        Served::spawn(&mut party(format!("yao garble and --input 1 --listen {address}")));
+    assert_eq!(evaluator.join().unwrap().text(), "1");
+}
+
+#[test]
+fn a_batch_that_memory_cannot_hold_is_refused() {
+    let folder = with_and();
+    fs::write(folder.path().join("inputs"), "1\n".repeat(4 << 20)).unwrap();
+    let Some(mut command) = velu_within(300) else { return };
+    command.args("yao garble and --inputs inputs --listen 127.0.0.1:0".split(' '));
+    Run::of(command.current_dir(&folder), "").fails(2, "inputs: the batch is too large");
+}
+
+#[test]
 fn mistakes_are_named() {
     let folder = tempfile::tempdir().unwrap();
     let [and, xor, bad] = ["2 1 0 1 2 AND", "2 1 0 1 2 XOR", "2 1 0 2 2 AND"].map(|gate| {
@@ -90,5 +150,6 @@ fn mistakes_are_named() {
     garble(&bad, "1").fails(2, "line 3: wire 2 is read before it is set");
     garble(&and, "2").fails(2, "wider than the circuit's input of 1 bits");
     garble(&and, "x").fails(2, "not a number in hex");
+    garble(&and, "1,0").fails(2, "holds 1 of the circuit's inputs, and gives 2");
     garble(folder.path(), "1").fails(2, "cannot read");
 }

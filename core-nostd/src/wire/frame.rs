@@ -7,6 +7,10 @@ use heapless::Vec;
 use zeroize::ZeroizeOnDrop;
 
 use super::MAX_MESSAGE;
+#[cfg(feature = "server")]
+pub(super) use super::vectorised::before_zero;
+#[cfg(feature = "server")]
+use super::vectorised::{checksum, stuff};
 
 /// The version of the frames and of the messages in them.
 pub const VERSION: u8 = 1;
@@ -63,6 +67,7 @@ pub(super) fn restarts(message: &[u8]) -> bool {
 }
 
 /// How many bytes come before the first zero, or all of them. It looks at a word at a time.
+#[cfg(not(feature = "server"))]
 #[inline(never)]
 pub(super) fn before_zero(bytes: &[u8]) -> usize {
     let has_no_zero = |word: &&[u8; 4]| {
@@ -71,6 +76,25 @@ pub(super) fn before_zero(bytes: &[u8]) -> usize {
     };
     let start = 4 * bytes.as_chunks().0.iter().take_while(has_no_zero).count();
     start + bytes[start..].iter().take_while(|&&byte| byte != 0).count()
+}
+
+#[cfg(not(feature = "server"))]
+#[inline(always)]
+fn checksum<const N: usize>(parts: [&[u8]; N]) -> u32 {
+    let mut digest = CRC.digest();
+    parts.iter().for_each(|part| digest.update(part));
+    digest.finalize()
+}
+
+/// Writes the COBS encoding of the parts, and gives its length.
+#[cfg(not(feature = "server"))]
+#[inline(always)]
+fn stuff(parts: [&[u8]; 3], target: &mut [u8]) -> Option<usize> {
+    let mut cobs = cobs::CobsEncoder::new(target);
+    for part in parts {
+        cobs.push(part).ok()?;
+    }
+    Some(cobs.finalize())
 }
 
 /// Undoes COBS in bytes that have no zero, a block at a time, and gives their new length. `None` if
@@ -115,15 +139,8 @@ impl Encoder {
             self.sequence = 0;
         }
         let header = header(self.sequence, message);
-        let mut digest = CRC.digest();
-        digest.update(&header);
-        digest.update(message);
-
-        let mut cobs = cobs::CobsEncoder::new(&mut self.frame[1..]);
-        for part in [&header, message, &digest.finalize().to_le_bytes()] {
-            cobs.push(part).map_err(|_| FrameError::Oversized)?;
-        }
-        let end = 1 + cobs.finalize();
+        let parts = [&header, message, &checksum([&header, message]).to_le_bytes()];
+        let end = 1 + stuff(parts, &mut self.frame[1..]).ok_or(FrameError::Oversized)?;
         self.frame[end] = 0;
         self.sequence = self.sequence.wrapping_add(1);
         Ok(&self.frame[..=end])
@@ -204,7 +221,7 @@ impl Decoder {
     fn open(&mut self) -> Result<(), FrameError> {
         self.check_start()?;
         let length = decode_in_place(&mut self.bytes).ok_or(FrameError::Truncated)?;
-        let (body, checksum) =
+        let (body, stated) =
             self.bytes[..length].split_last_chunk().ok_or(FrameError::Truncated)?;
         let (&[.., s0, s1, l0, l1], message) =
             body.split_first_chunk::<HEADER>().ok_or(FrameError::Truncated)?;
@@ -215,7 +232,7 @@ impl Decoder {
         if message.len() < declared {
             return Err(FrameError::Truncated);
         }
-        if message.len() > declared || CRC.checksum(body) != u32::from_le_bytes(*checksum) {
+        if message.len() > declared || checksum([body]) != u32::from_le_bytes(*stated) {
             return Err(FrameError::Checksum);
         }
         let expected = if restarts(message) { 0 } else { self.sequence };

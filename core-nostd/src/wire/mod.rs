@@ -4,6 +4,8 @@ pub(crate) mod duplex;
 pub(crate) mod frame;
 mod kind;
 pub(crate) mod message;
+#[cfg(feature = "server")]
+mod vectorised;
 
 pub use frame::{Decoder, Encoder, FrameError, MAX_FRAME, VERSION};
 pub use kind::Kind;

@@ -88,6 +88,33 @@ impl Connection {
         Ok(message)
     }
 
+    /// For bulk data: lets many messages share a system call. They then leave at the next `receive`
+    /// or [`flush`](Self::flush) at the latest, and are lost if it is dropped before.
+    pub fn batch(&mut self) {
+        self.framed.batch();
+    }
+
+    /// Sends whatever [`batch`](Self::batch) has held back.
+    pub fn flush(&mut self) -> Result<()> {
+        self.write(!self.framed.is_flushed(), Framed::flush)
+    }
+
+    fn write(
+        &mut self,
+        may_wait: bool,
+        work: impl FnOnce(&mut Framed<dyn Stream>) -> Result<(), Fault>,
+    ) -> Result<()> {
+        let limit = self.backlog.and(timeouts::MESSAGE);
+        if may_wait {
+            // Some systems refuse this once the peer has gone, which the write then shows.
+            let _ = self.framed.stream.set_send_timeout(limit);
+        }
+        let Err(fault) = work(&mut self.framed) else { return Ok(()) };
+        // A server that hung up has usually said why.
+        let last = self.next_message(timeouts::REFUSAL);
+        Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, limit)))
+    }
+
     /// Tells the client why its exchange has failed, and closes.
     pub fn refuse(self, error: &Error) {
         self.close_with(&refusal(error));
@@ -95,7 +122,8 @@ impl Connection {
 
     /// Sends a last message, and closes in a way that does not lose it.
     pub fn close_with(mut self, message: &[u8]) {
-        if self.framed.send(message).is_ok() && self.framed.stream.stop_writing().is_ok() {
+        let sent = self.framed.send(message).and_then(|()| self.framed.flush());
+        if sent.is_ok() && self.framed.stream.stop_writing().is_ok() {
             let deadline = Instant::now() + timeouts::LINGER;
             while self.framed.read(deadline).is_ok() {}
         }
@@ -110,6 +138,10 @@ fn dial(address: &str) -> Result<TcpStream> {
     let mut cause = io::Error::other("it has no address");
     for candidate in resolve(address)? {
         match TcpStream::connect_timeout(&candidate, timeouts::CONNECT) {
+            // With no listener on a port of this machine, a socket can be given that port itself.
+            Ok(stream) if stream.local_addr().is_ok_and(|own| own == candidate) => {
+                cause = io::ErrorKind::ConnectionRefused.into();
+            }
             Ok(stream) => return configure(stream),
             Err(error) => cause = error,
         }
@@ -128,18 +160,14 @@ impl Transport for Connection {
 
     fn send(&mut self, message: &[u8]) -> Result<()> {
         self.sent_last = true;
-        let (limit, before) = (self.backlog.and(timeouts::MESSAGE), self.framed.bytes_sent);
-        // Some systems refuse this once the peer has gone, which the write then shows.
-        let _ = self.framed.stream.set_send_timeout(limit);
-        let sent = self.framed.send(message);
+        let before = self.framed.bytes_sent;
+        let sent = self.write(self.framed.will_write(), |framed| framed.send(message));
         self.backlog.add((self.framed.bytes_sent - before) as usize);
-        let Err(fault) = sent else { return Ok(()) };
-        // A server that hung up has usually said why.
-        let last = self.next_message(timeouts::REFUSAL);
-        Err(last.ok().and_then(reason).unwrap_or(fault.about(self.peer, limit)))
+        sent
     }
 
     fn receive(&mut self) -> Result<Vec<u8>> {
+        self.flush()?;
         self.round_trips += u64::from(std::mem::take(&mut self.sent_last));
         let limit = self.backlog.and(timeouts::MESSAGE);
         screen(self.next_message(limit).map_err(|fault| fault.about(self.peer, limit))?)

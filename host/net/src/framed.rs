@@ -2,10 +2,10 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
+use std::ops::Range;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use velu_core::internal::Numbered;
 use velu_core::wire::{Decoder, Encoder, FrameError, MAX_FRAME};
 use zeroize::Zeroizing;
 
@@ -72,6 +72,14 @@ impl From<io::Error> for Fault {
 }
 
 impl Fault {
+    /// What a failed read means for the message that was awaited.
+    pub(crate) fn amid_frame(self, is_mid_frame: bool) -> Self {
+        match self {
+            Self::Closed if is_mid_frame => Self::Frame(FrameError::Truncated),
+            fault => fault,
+        }
+    }
+
     /// As an error about `peer`, which had `timeout` to answer.
     pub(crate) fn about(self, peer: Peer, timeout: Duration) -> Error {
         match self {
@@ -83,59 +91,18 @@ impl Fault {
     }
 }
 
-/// Both directions of a link's frames, without I/O. Between two messages it holds no buffer, which
-/// is what makes an idle session small.
-#[derive(Default)]
-pub(crate) struct Frames {
-    sent: u16,
-    received: u16,
-    /// While part of a frame has arrived.
-    decoder: Option<Box<Decoder>>,
-    unread: Vec<u8>,
-}
-
-impl Frames {
-    pub fn encode(&mut self, message: &[u8]) -> Result<Zeroizing<Vec<u8>>, Fault> {
-        let mut encoder = Encoder::starting_at(self.sent);
-        let frame = encoder.encode(message).map_err(Fault::Frame)?.to_vec();
-        self.sent = encoder.next_number();
-        Ok(frame.into())
-    }
-
-    /// The next message, or `None` if more bytes are needed.
-    pub fn decode(&mut self) -> Option<Result<Vec<u8>, Fault>> {
-        let mut input = Some(&self.unread[..]).filter(|unread| !unread.is_empty())?;
-        let new = || Box::new(Decoder::starting_at(self.received));
-        let mut decoder = self.decoder.take().unwrap_or_else(new);
-        let outcome = decoder.feed(&mut input).map(|fed| fed.map(|()| decoder.message().to_vec()));
-        (self.unread, self.received) = (input.to_vec(), decoder.next_number());
-        self.decoder = decoder.is_mid_frame().then_some(decoder);
-        Some(outcome?.map_err(Fault::Frame))
-    }
-
-    /// What has been read, and not yet decoded.
-    pub fn unread(&self) -> &[u8] {
-        &self.unread
-    }
-
-    /// Takes the bytes of one read, in place of any that are unread.
-    pub fn fill(&mut self, bytes: &[u8]) -> Result<(), Fault> {
-        self.unread = bytes.into();
-        if bytes.is_empty() { Err(Fault::Closed) } else { Ok(()) }
-    }
-
-    /// What a failed read means for the message that was awaited.
-    pub fn interrupted_by(&self, fault: Fault) -> Fault {
-        match fault {
-            Fault::Closed if self.decoder.is_some() => Fault::Frame(FrameError::Truncated),
-            fault => fault,
-        }
-    }
-}
+/// What a [batched](Framed::batch) link reads or writes at once.
+const BATCH: usize = 1 << 18;
 
 /// Frames over a blocking stream.
 pub struct Framed<S: ?Sized> {
-    frames: Frames,
+    encoder: Encoder,
+    decoder: Decoder,
+    /// The last read, and the part of it that is still to be decoded.
+    input: Zeroizing<Vec<u8>>,
+    unread: Range<usize>,
+    /// The frames that wait for a flush, if they are batched.
+    output: Option<Zeroizing<Vec<u8>>>,
     pub(crate) bytes_sent: u64,
     pub(crate) bytes_received: u64,
     /// The stream itself.
@@ -145,23 +112,65 @@ pub struct Framed<S: ?Sized> {
 impl<S: Stream + ?Sized> Framed<S> {
     /// It is boxed, so that the stream's type need not be known.
     pub fn new(stream: Box<S>) -> Box<Self> {
-        Box::new(Self { frames: Frames::default(), bytes_sent: 0, bytes_received: 0, stream })
+        Box::new(Self {
+            encoder: Encoder::new(),
+            decoder: Decoder::new(),
+            input: vec![0; MAX_FRAME].into(),
+            unread: 0..0,
+            output: None,
+            bytes_sent: 0,
+            bytes_received: 0,
+            stream,
+        })
+    }
+
+    /// From now on, many frames share a system call, and the last of them wait for a flush.
+    pub(crate) fn batch(&mut self) {
+        self.input.resize(BATCH, 0);
+        self.output.get_or_insert_with(|| Vec::with_capacity(BATCH).into());
+    }
+
+    /// Whether the next [`send`](Self::send) writes to the stream.
+    pub(crate) fn will_write(&self) -> bool {
+        self.output.as_ref().is_none_or(|output| output.len() + MAX_FRAME > BATCH)
     }
 
     /// Writes one message.
     pub fn send(&mut self, message: &[u8]) -> Result<(), Fault> {
-        let frame = self.frames.encode(message)?;
+        if self.will_write() {
+            self.flush()?;
+        }
+        let frame = self.encoder.encode(message).map_err(Fault::Frame)?;
         self.bytes_sent += frame.len() as u64;
-        Ok(self.stream.write_all(&frame)?)
+        match &mut self.output {
+            Some(output) => output.extend_from_slice(frame),
+            None => self.stream.write_all(frame)?,
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_flushed(&self) -> bool {
+        self.output.as_ref().is_none_or(|output| output.is_empty())
+    }
+
+    /// Writes the frames that wait.
+    pub(crate) fn flush(&mut self) -> Result<(), Fault> {
+        let Some(output) = &mut self.output else { return Ok(()) };
+        let written = self.stream.write_all(output);
+        output.clear();
+        Ok(written?)
     }
 
     /// The next message. A peer that trickles bytes gets no more time for that.
     pub fn receive(&mut self, deadline: Instant) -> Result<Vec<u8>, Fault> {
         loop {
-            if let Some(message) = self.frames.decode() {
-                return message;
+            let mut input = &self.input[self.unread.clone()];
+            let outcome = self.decoder.feed(&mut input);
+            self.unread.start = self.unread.end - input.len();
+            if let Some(outcome) = outcome {
+                return outcome.map(|()| self.decoder.message().to_vec()).map_err(Fault::Frame);
             }
-            self.read(deadline).map_err(|fault| self.frames.interrupted_by(fault))?;
+            self.read(deadline).map_err(|fault| fault.amid_frame(self.decoder.is_mid_frame()))?;
         }
     }
 
@@ -172,12 +181,12 @@ impl<S: Stream + ?Sized> Framed<S> {
             return Err(Fault::TimedOut);
         }
         self.stream.set_timeout(left)?;
-        let mut chunk = [0; MAX_FRAME];
-        let length = match self.stream.read(&mut chunk) {
+        let length = match self.stream.read(&mut self.input) {
             Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
             result => result?,
         };
         self.bytes_received += length as u64;
-        self.frames.fill(&chunk[..length])
+        self.unread = 0..length;
+        if length == 0 { Err(Fault::Closed) } else { Ok(()) }
     }
 }

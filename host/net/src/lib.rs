@@ -5,18 +5,20 @@
 //! runtime. A server gives a [`listener::Handler`] to a [`listener::Listener`].
 
 // From the bottom up; each module uses only those before it.
+mod chain;
 mod client;
 mod draft;
 mod error;
+mod memory;
 mod network;
 mod random;
-mod text;
 mod timeouts;
 
 mod by_client;
 mod file;
 mod framed;
 mod refusal;
+mod text;
 mod transport;
 
 mod handles;
@@ -40,6 +42,7 @@ pub use transport::{Transport, run};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::by_client::ByClient;
+    pub use crate::chain::with_causes;
     pub use crate::client::Client;
     pub use crate::framed::{Fault, Framed, Stream};
     pub use crate::listener::internal::*;
@@ -56,8 +59,13 @@ pub mod internal {
         };
     }
 
+    /// Refusing work that there is no memory for.
+    pub mod memory {
+        pub use crate::memory::{BLOCK, Headroom, check};
+    }
+
     /// Reading text.
     pub mod text {
-        pub use crate::text::{decode, decode_line, read};
+        pub use crate::text::{decode, decode_line, read, read_bytes};
     }
 }

@@ -7,42 +7,47 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use zeroize::Zeroizing;
 
+use crate::memory;
+
 /// The first buffer for a pipe, whose length is unknown.
 const MIN_BUFFER: u64 = 1 << 12;
 
-/// The text, and whether the bytes were valid UTF-8.
-fn convert(bytes: &[u8]) -> (Zeroizing<String>, bool) {
-    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
-    (text.into_owned().into(), encoding == UTF_8 && !is_malformed)
-}
-
 /// The text of a whole file. Malformed bytes become U+FFFD, so that a parser can name their line.
-pub fn decode(bytes: &[u8]) -> Zeroizing<String> {
-    convert(bytes).0
+pub fn decode(bytes: &[u8]) -> io::Result<Zeroizing<String>> {
+    // UTF-16 and malformed bytes may triple, and are copied once as they grow.
+    memory::check(bytes.len().saturating_mul(if str::from_utf8(bytes).is_ok() { 1 } else { 5 }))?;
+    Ok(UTF_8.decode(bytes).0.into_owned().into())
 }
 
 /// The text of a line that was cut from a stream at the byte 10. Only valid UTF-8 will do, since
 /// that cut can fall inside a character of UTF-16.
 pub fn decode_line(bytes: &[u8]) -> Option<Zeroizing<String>> {
-    let (text, is_utf8) = convert(bytes);
-    is_utf8.then_some(text)
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    let text = Zeroizing::new(text.into_owned());
+    (encoding == UTF_8 && !is_malformed).then_some(text)
 }
 
-/// Reads and [`decode`]s a file or a pipe. More than `limit` bytes give the error `FileTooLarge`.
+/// Reads and decodes a file or a pipe.
 pub fn read(path: &Path, limit: u64) -> io::Result<Zeroizing<String>> {
+    decode(&read_bytes(path, limit)?)
+}
+
+/// Reads a file or a pipe. More than `limit` bytes give the error `FileTooLarge`.
+pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Zeroizing<Vec<u8>>> {
     let file = File::open(path)?;
     let (mut bytes, mut length) = (Zeroizing::new(Vec::new()), file.metadata()?.len());
     while length <= limit {
         // A vector that grew by itself would leave copies behind.
         let capacity = length.max(2 * bytes.len() as u64).max(MIN_BUFFER).min(limit) + 1;
         let mut larger = Zeroizing::new(Vec::new());
-        larger.try_reserve_exact(capacity as usize)?;
+        let size = capacity as usize;
+        larger.try_reserve_exact(size).map_err(|_| memory::lack_of(size))?;
         larger.extend_from_slice(&bytes);
         bytes = larger;
         (&file).take(capacity - bytes.len() as u64).read_to_end(&mut bytes)?;
         length = bytes.len() as u64;
         if length < capacity {
-            return Ok(decode(&bytes));
+            return Ok(bytes);
         }
     }
     Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is longer than {limit} bytes")))
@@ -58,8 +63,11 @@ mod tests {
     #[test]
     fn a_file_may_have_a_byte_order_mark_and_a_line_must_be_utf8() {
         let (marked, utf16) = (b"\xef\xbb\xbfzo\xc3\xab", b"\xff\xfez\0o\0\xeb\0");
-        assert_eq!([&marked[..], utf16].map(|bytes| decode(bytes).to_string()), ["zo\u{eb}"; 2]);
-        assert_eq!(*decode(b"zo\xeb"), "zo\u{fffd}");
+        assert_eq!(
+            [&marked[..], utf16].map(|bytes| decode(bytes).unwrap().to_string()),
+            ["zo\u{eb}"; 2]
+        );
+        assert_eq!(*decode(b"zo\xeb").unwrap(), "zo\u{fffd}");
         assert_eq!(*decode_line(marked).unwrap(), "zo\u{eb}");
         assert_eq!(*decode_line("\u{fffd}".as_bytes()).unwrap(), "\u{fffd}");
         assert!(decode_line(utf16).is_none() && decode_line(b"zo\xeb").is_none());

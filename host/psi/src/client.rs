@@ -11,6 +11,7 @@ use crate::edition::{Change, Snapshot, Version, stated_buckets};
 use crate::filter::{BUCKET_BYTES, Filter, MAX_BUCKETS};
 use crate::message::Kind as Message;
 use crate::oprf::{VERSION, input, tag};
+use crate::set::count_forms;
 use crate::{Item, Kind, Oprf};
 
 const BAD_FILTER: Error = aborted("the server's filter is malformed");
@@ -94,10 +95,10 @@ pub fn query<'a>(
 ) -> Routine<'a, Vec<&'a Item>> {
     let method = terms.oprf.method();
     routine(cx, async move |link| {
-        let count = u32::try_from(items.len()).unwrap_or(u32::MAX);
+        let count = u32::try_from(count_forms(items)).unwrap_or(u32::MAX);
         link.send(Message::PsiQuery, &[&count.to_le_bytes()]).await;
         link.expect::<0>(Message::Receipt).await?;
-        let inputs: Vec<_> = items.iter().map(input).collect();
+        let inputs: Vec<_> = items.iter().flat_map(Item::forms).map(input).collect();
         let outputs = match method {
             Some(method) => {
                 let party = oprf::client(method, &inputs, &mut link.cx);
@@ -108,10 +109,9 @@ pub fn query<'a>(
                 link.run(party).await?
             }
         };
-        let common = items
-            .iter()
-            .zip(&outputs)
-            .filter(|(_, output)| snapshot.filter.contains_vartime(&tag(output)));
-        Ok(common.map(|(item, _)| item).collect())
+        let mut found = outputs.iter().map(|output| snapshot.filter.contains_vartime(&tag(output)));
+        let is_common =
+            |item: &&Item| item.forms().zip(&mut found).filter(|both| both.1).count() > 0;
+        Ok(items.iter().filter(is_common).collect())
     })
 }

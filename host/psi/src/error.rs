@@ -31,6 +31,11 @@ impl Error {
         Self::Line { line, cause: cause.into() }
     }
 
+    /// For a failed check of memory.
+    pub(crate) fn too_large(cause: std::io::Error) -> Self {
+        Self::File(format!("the set is too large: {cause}"))
+    }
+
     pub(crate) fn cannot(verb: &str, path: &Path, cause: impl Display) -> Self {
         Self::File(format!("cannot {verb} {}: {cause}", path.display()))
     }

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::filter::Tag;
 use crate::oprf::{LENGTH, input, tag};
-use crate::{Error, Item, Prf, Result};
+use crate::{Error, Prf, Result};
 
 const PREFIX: &str = "velu-psi-key-1 ";
 const MAX_FILE_BYTES: u64 = 1 << 16;
@@ -64,12 +64,8 @@ impl Keys {
         *Xof::new("velu psi key name").and(self.0.expose()).finish().expose()
     }
 
-    pub fn id(&self, item: &Item) -> Id {
-        *Xof::new("velu psi item")
-            .and(self.0.expose())
-            .and(item.canonical().as_bytes())
-            .finish()
-            .expose()
+    pub fn id(&self, form: &str) -> Id {
+        *Xof::new("velu psi item").and(self.0.expose()).and(form.as_bytes()).finish().expose()
     }
 
     /// A name for a client, which shows nothing of its address without the key.
@@ -77,14 +73,9 @@ impl Keys {
         *Xof::new("velu psi client 1").and(self.0.expose()).and(&client.octets()).finish().expose()
     }
 
-    /// Computes each item's tag, on every core.
-    pub fn evaluate_vartime(
-        &self,
-        prf: Prf,
-        items: &[&Item],
-        cx: &mut Context,
-    ) -> Result<Vec<Tag>> {
-        let inputs: Vec<_> = items.iter().map(|item| input(item)).collect();
+    /// Computes each form's tag, on every core.
+    pub fn evaluate_vartime(&self, prf: Prf, forms: &[&str], cx: &mut Context) -> Result<Vec<Tag>> {
+        let inputs: Vec<_> = forms.iter().map(|form| input(form)).collect();
         Ok(match prf {
             Prf::Isogeny => {
                 let values = oprf::evaluate_each_vartime(&self.isogeny(), &inputs, cx)?;

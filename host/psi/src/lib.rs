@@ -23,6 +23,7 @@
 mod error;
 mod filter;
 mod set;
+mod workers;
 
 mod edition;
 mod oprf;
@@ -48,7 +49,9 @@ pub use edition::Snapshot;
 pub use error::{Error, Result};
 pub use oprf::{Oprf, Prf};
 pub use server::{Policy, Served, Service};
-pub use set::{Item, Kind, Layout, List, MAX_FILE_BYTES, MAX_ITEM_BYTES};
+pub use set::{
+    Finding, Item, Kind, Layout, List, MAX_FILE_BYTES, MAX_ITEM_BYTES, Role, Selection, Sifted,
+};
 pub use store::{MAX_SET, Progress, Shard, Store};
 
 /// What Velu's other crates share. It is no part of the stable interface.
@@ -57,6 +60,8 @@ pub mod internal {
     pub use crate::edition::version;
     pub use crate::listener::{Responder, limits};
     pub use crate::server::{quota_fault, service_of_random_tags};
+    pub use crate::set::count_forms;
+    pub use crate::workers::check_memory;
 }
 
 #[cfg(test)]

@@ -77,8 +77,8 @@ impl fmt::Display for Oprf {
     }
 }
 
-pub(crate) fn input(item: &crate::Item) -> Input {
-    Input::hash(LENGTH, item.canonical().as_bytes())
+pub(crate) fn input(form: &str) -> Input {
+    Input::hash(LENGTH, form.as_bytes())
 }
 
 pub(crate) fn tag(output: &Secret<64>) -> Tag {

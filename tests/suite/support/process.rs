@@ -91,6 +91,17 @@ pub fn velu(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Run {
     Run::of(Command::new(VELU).args(arguments).env_remove("VELU_SUITE"), stdin)
 }
 
+/// The program in so many MiB of address space. `None`, with a note, if that cannot be limited.
+pub fn velu_within(mib: usize) -> Option<Command> {
+    if Command::new("prlimit").arg("--version").output().is_err() {
+        super::skip("there is no prlimit");
+        return None;
+    }
+    let mut command = Command::new("prlimit");
+    command.arg(format!("--as={}", mib << 20)).arg(VELU);
+    Some(command)
+}
+
 /// The answer to each query.
 pub fn eval(options: &[&str], queries: &[Value]) -> Vec<Value> {
     let run = velu(

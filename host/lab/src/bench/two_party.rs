@@ -1,12 +1,15 @@
 //! The benchmarks of oblivious transfer, garbling and set intersection. Both parties run in this
-//! process, one after the other and without frames.
+//! process, and but for TCP's benchmark one after the other and without frames.
 
 use std::fmt::Write;
 use std::fs;
 use std::hint::black_box;
+use std::net::TcpListener;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use rustix::time::{ClockId, clock_gettime};
 use velu_bench::Sample;
 use velu_core::Context;
 use velu_mpc::Routine;
@@ -14,6 +17,7 @@ use velu_mpc::internal::routine;
 use velu_mpc::local::{self, Tally};
 use velu_mpc::ot::{self, Batch, Offer, Selection, extension, ml_kem};
 use velu_mpc::yao::{self, BaseOt, Circuit, Number};
+use velu_net::Connection;
 use velu_psi::internal::service_of_random_tags;
 use velu_psi::{Item, Kind, Layout, List, Oprf, Policy, Prf, Service, Shard, Store, client};
 
@@ -50,6 +54,11 @@ pub static CASES: &[Case] = &[
         |_| garble(100),
     ),
     on_host("garble-1000", "The same for 1,000", |_| garble(1000)),
+    on_host(
+        "garble-tcp-1000",
+        "Both parties' processor time for those over TCP; the floor is the same without a link",
+        |_| garble_over_tcp(1000),
+    ),
     on_host("psi-setup-5", "Each item of a PSI set-up of 2^5, on every core", |_| {
         set_up(Prf::Isogeny, 1 << 5)
     }),
@@ -161,11 +170,48 @@ fn circuit(cx: &mut Context) -> Result<Circuit> {
     Ok(text.parse()?)
 }
 
+fn inputs(instances: usize, cx: &mut Context) -> Vec<Number> {
+    let number = |_| Number::from_bits(cx.nonce::<128>().into_iter().map(|byte| byte < 128));
+    (0..instances).map(number).collect()
+}
+
+/// The time that the work takes of all this process's threads, the kernel's share included.
+fn processor_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let now = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime));
+    let start = now()?;
+    work()?;
+    Ok(nanoseconds(now()? - start))
+}
+
+fn garble_over_tcp(instances: usize) -> Result<Sample> {
+    let cx = &mut velu_net::context()?;
+    let (circuit, inputs) = (circuit(cx)?, inputs(instances, cx));
+    let garbler = |cx: &mut Context| yao::garbler(&circuit, &inputs, BaseOt::MlKem, cx);
+    let evaluator = |cx: &mut Context| yao::evaluator(&circuit, &inputs, BaseOt::MlKem, cx);
+    let floor = processor_time(|| Ok(local::run(evaluator(cx), garbler(cx), cx).map(drop)?))?;
+
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let near = Connection::open(&listener.local_addr()?.to_string())?;
+    let (far, mut far_cx) = (Connection::accept(listener.accept()?.0)?, cx.fork());
+    let cost = processor_time(|| {
+        thread::scope(|scope| {
+            let garbling = scope.spawn(move || run_batched(garbler(&mut far_cx), far, &mut far_cx));
+            run_batched(evaluator(cx), near, cx)?;
+            garbling.join().ok().context("the garbler failed")?
+        })
+    })?;
+    Ok(Sample { cost, floor: Some(floor), ..Sample::default() })
+}
+
+fn run_batched<T>(mut party: Routine<T>, mut link: Connection, cx: &mut Context) -> Result<()> {
+    link.batch();
+    velu_net::run(&mut party, &mut link, cx)?;
+    Ok(link.flush()?)
+}
+
 fn garble(instances: usize) -> Result<Sample> {
     let cx = &mut velu_net::context()?;
-    let circuit = circuit(cx)?;
-    let number = |_| Number::from_bits(cx.nonce::<128>().into_iter().map(|byte| byte < 128));
-    let inputs: Vec<_> = (0..instances).map(number).collect();
+    let (circuit, inputs) = (circuit(cx)?, inputs(instances, cx));
     let evaluator = yao::evaluator(&circuit, &inputs, BaseOt::MlKem, cx);
     let (sample, tally) =
         exchange(evaluator, yao::garbler(&circuit, &inputs, BaseOt::MlKem, cx), cx)?;

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::circuit::{Circuit, Gate, Operation};
+use super::wiring::Wiring;
 
 /// The most gates in a circuit, and the most wires.
 pub const MAX_GATES: usize = 1 << 25;
@@ -156,6 +157,13 @@ impl FromStr for Circuit {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text, Wiring::default())
+    }
+}
+
+impl Circuit {
+    /// Reads a circuit whose values are wired in another way than [`str::parse`] takes them to be.
+    pub fn parse(text: &str, wiring: Wiring) -> Result<Self> {
         // `fs::read_to_string` leaves a file's leading U+FEFF in the text.
         let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
         let lines = (1..).zip(lines).map(|(number, text)| Line { number, text: text.trim() });
@@ -181,18 +189,23 @@ impl FromStr for Circuit {
                 _ => return second.fail("expected the widths of two inputs and an output"),
             },
         };
-        let input_widths = match inputs[..] {
-            [garbler] => [garbler, 0],
-            [garbler, evaluator] => [garbler, evaluator],
-            _ => return second.fail("a circuit for two parties has at most two inputs"),
+        let Some((garbler, evaluator)) = inputs.split_at_checked(wiring.garbler_inputs) else {
+            let (count, wanted) = (inputs.len(), wiring.garbler_inputs);
+            return second.fail(format!("the garbler is to hold {wanted} inputs, of only {count}"));
         };
+        let (value_widths, input_wires) =
+            ([garbler, evaluator].map(Vec::from), wiring.order(&inputs));
         let (inputs, outputs) = (inputs.iter().sum::<usize>(), output_widths.iter().sum::<usize>());
         if wires < inputs.max(outputs) {
             return header.fail(format!("{wires} wires are too few for the inputs and outputs"));
         }
 
-        let mut builder = Builder { numbers: vec![0; wires], inputs, gates: Vec::new() };
-        builder.numbers[..inputs].iter_mut().zip(1..).for_each(|(entry, number)| *entry = number);
+        let mut builder = Builder { numbers: Vec::new(), inputs, gates: Vec::new() };
+        if builder.numbers.try_reserve_exact(wires).is_err() {
+            return header.fail(format!("this process has no memory for {wires} wires"));
+        }
+        builder.numbers.resize(wires, 0);
+        input_wires.into_iter().zip(1..).for_each(|(wire, number)| builder.numbers[wire] = number);
         for found in 0..gates {
             let short =
                 || header.fail(format!("the header has {gates} gates, but the file has {found}"));
@@ -207,7 +220,9 @@ impl FromStr for Circuit {
             };
             builder.numbers[wire].checked_sub(1).map_or_else(unset, Ok)
         };
-        let outputs = (wires - outputs..wires).map(output).collect::<Result<_>>()?;
-        Ok(Self::new(input_widths, output_widths, builder.gates, outputs))
+        let output_wires =
+            wiring.order(&output_widths).into_iter().map(|wire| wires - outputs + wire);
+        let outputs = output_wires.map(output).collect::<Result<_>>()?;
+        Ok(Self::new(value_widths, output_widths, builder.gates, outputs))
     }
 }

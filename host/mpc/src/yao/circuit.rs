@@ -32,6 +32,7 @@ impl Gate {
 /// older Bristol format.
 pub struct Circuit {
     input_widths: [usize; 2],
+    value_widths: [Vec<usize>; 2],
     output_widths: Vec<usize>,
     /// The gates, which read and write slots. The inputs start in the lowest slots.
     pub(super) gates: Vec<Gate>,
@@ -45,11 +46,12 @@ pub struct Circuit {
 impl Circuit {
     /// Gives slots to a circuit's wires, which are numbered in the order in which they are set.
     pub(super) fn new(
-        input_widths: [usize; 2],
+        value_widths: [Vec<usize>; 2],
         output_widths: Vec<usize>,
         mut gates: Vec<Gate>,
         mut outputs: Vec<u32>,
     ) -> Self {
+        let input_widths = value_widths.each_ref().map(|widths| widths.iter().sum());
         let digest = digest(&input_widths, &output_widths, &gates, &outputs);
         let inputs = input_widths[0] + input_widths[1];
         let mut readers = vec![0u32; inputs + gates.len()];
@@ -74,12 +76,27 @@ impl Circuit {
         }
         outputs.iter_mut().for_each(|wire| *wire = slot_of[*wire as usize]);
         let tables = gates.iter().filter(|gate| gate.reads() == 2).count();
-        Self { input_widths, output_widths, gates, outputs, slots: slots as usize, tables, digest }
+        Self {
+            input_widths,
+            value_widths,
+            output_widths,
+            gates,
+            outputs,
+            slots: slots as usize,
+            tables,
+            digest,
+        }
     }
 
     /// The bits in the garbler's input, and in the evaluator's.
     pub fn input_widths(&self) -> [usize; 2] {
         self.input_widths
+    }
+
+    /// The bits in each of the garbler's values, and of the evaluator's. A party's input is the bits
+    /// of its values end to end, the first value's lowest.
+    pub fn value_widths(&self) -> [&[usize]; 2] {
+        self.value_widths.each_ref().map(Vec::as_slice)
     }
 
     /// The bits in each output.

@@ -22,8 +22,10 @@ mod protocol;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod wiring;
 
 pub use bristol::{MAX_GATES, MAX_WIDTH, ParseError};
 pub use circuit::Circuit;
 pub use number::{Number, NumberError};
 pub use protocol::{BaseOt, MAX_INSTANCES, evaluator, garbler};
+pub use wiring::Wiring;

@@ -2,7 +2,7 @@
 
 use zeroize::Zeroizing;
 
-/// A number of a fixed width, whose least significant bit is on the lowest wire.
+/// A number of a fixed width.
 #[derive(Clone)]
 pub struct Number {
     width: usize,

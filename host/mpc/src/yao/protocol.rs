@@ -115,7 +115,10 @@ impl<'a> Job<'a> {
         agree(hello.u8()? == VERSION, "the two parties run different versions; upgrade the older")?;
         agree(hello.u8()? == self.base as u8, "the two parties chose different base OTs")?;
         let instances = u32::from_le_bytes(*hello.array()?) as usize;
-        agree(*hello.array()? == self.circuit.digest, "the two parties hold different circuits")?;
+        agree(
+            *hello.array()? == self.circuit.digest,
+            "the two parties hold different circuits, or differ in their bits' order or inputs' owners",
+        )?;
         agree(instances == self.inputs.len(), "the two parties have different numbers of inputs")?;
         hello.last().copied()
     }

@@ -109,7 +109,7 @@ fn a_malformed_circuit_names_its_line() {
         ("1 3", "1 1", "line 1: 1 wires are too few"),
         ("1 3", "1 -3", "line 1: \"-3\" is not a whole number"),
         ("2 1 1", "3 1 1", "line 2: expected the number of inputs"),
-        ("2 1 1", "3 1 1 1", "line 2: a circuit for two parties"),
+        ("2 1 1", "3 1 1 1", "line 5: wire 2 is set twice"),
         ("2 1 1", "2 1 9999999", "line 2: the inputs must have"),
         ("0 1 2", "0 2 2", "line 5: wire 2 is read before it is set"),
         ("0 1 2", "0 1 1", "line 5: wire 1 is set twice"),
@@ -125,6 +125,28 @@ fn a_malformed_circuit_names_its_line() {
         let error = AND.replacen(good, bad, 1).parse::<Circuit>().err().unwrap().to_string();
         assert!(error.starts_with(message), "{error}");
     }
+}
+
+#[test]
+fn values_keep_their_places_in_either_order_and_between_any_owners() {
+    // The outputs are copies of the three inputs' wires, cut in two.
+    let gates: String = (0..9).map(|wire| format!("1 1 {wire} {} EQW\n", wire + 9)).collect();
+    let text = format!("9 18\n3 2 3 4\n2 5 4\n{gates}");
+    let values = [("1", 2), ("6", 3), ("b", 4)];
+    let values = values.map(|(hex, width)| Number::from_hex_vartime(hex, width).unwrap());
+    for (msb_first, expected) in [(false, ["19", "b"]), (true, ["0e", "b"])] {
+        for garbler_inputs in 0..=3 {
+            let circuit = Circuit::parse(&text, Wiring { msb_first, garbler_inputs }).unwrap();
+            let [ours, theirs] = <[_; 2]>::from(values.split_at(garbler_inputs)).map(|values| {
+                let bits: Vec<_> = values.iter().flat_map(Number::bits).collect();
+                [Number::from_bits(bits.into_iter())]
+            });
+            let outputs = run(&circuit, [&ours, &theirs], BaseOt::MlKem).unwrap();
+            assert_eq!(outputs[0].iter().map(Number::to_hex_vartime).collect::<Vec<_>>(), expected);
+        }
+    }
+    let error = Circuit::parse(&text, Wiring { garbler_inputs: 4, ..Wiring::default() });
+    assert!(error.err().unwrap().to_string().contains("4 inputs, of only 3"));
 }
 
 #[test]

@@ -13,9 +13,10 @@ use velu_core::{Context, Outbox, Party, Step};
 
 use super::cpu::on_many_cores;
 use super::foreign;
+use super::frames::Frames;
 use super::pool::share_thread;
 use super::seat::Seat;
-use crate::framed::{Fault, Frames};
+use crate::framed::Fault;
 use crate::refusal::{reason, screen};
 use crate::timeouts::{self, Backlog};
 use crate::{Error, Peer, Result, Security, refusal};

@@ -36,6 +36,7 @@
 mod cpu;
 mod files;
 mod foreign;
+mod frames;
 mod limits;
 mod places;
 mod proxy;

@@ -81,6 +81,13 @@ impl Database {
         self.0.query(update, &[Integer(kind.into())]).map(drop)
     }
 
+    /// The most results that either PRF has.
+    pub fn count(&self) -> Result<usize> {
+        let most =
+            "SELECT coalesce(max(n), 0) FROM (SELECT count(*) AS n FROM results GROUP BY prf)";
+        only(self.0.query(most, &[])?)?.integer(0)?.try_into().map_err(Error::other)
+    }
+
     pub fn ids(&self, prf: Prf) -> Result<HashSet<Id>> {
         Ok(self.results(prf)?.into_iter().map(|(id, _)| id).collect())
     }

@@ -14,10 +14,14 @@ use velu_net::internal::file;
 
 use crate::edition::Edition;
 use crate::keys::{Id, Keys};
-use crate::{Error, Item, Kind, Prf, Result};
+use crate::set::count_forms;
+use crate::{Error, Item, Kind, Prf, Result, workers};
 
 /// The most items in a server's set.
 pub const MAX_SET: usize = 1 << 26;
+
+/// More than a set-up or a publication holds for each result at any time.
+const BYTES_PER_RESULT: usize = 160;
 
 const KEY_FILE: &str = "psi-key";
 const DATABASE_FILE: &str = "psi.sqlite";
@@ -103,12 +107,18 @@ impl Store {
         work(&self.database).map_err(|error| Error::cannot("use", &self.path, error.reason()))
     }
 
-    fn ids(&self, items: &[Item]) -> Result<Vec<Id>> {
+    /// Each form of each item, under its name.
+    fn ids<'a>(&self, items: &'a [Item]) -> Result<Vec<(Id, &'a str)>> {
         if items.len() > MAX_SET {
             return Err(Error::File(format!("a server's set has at most {MAX_SET} items")));
         }
-        let keys = &self.keys;
-        Ok(items.par_iter().map(|item| keys.id(item)).collect())
+        let (keys, forms) = (&self.keys, count_forms(items));
+        let stored = self.with_database(Database::count)?;
+        workers::check_memory(forms.max(stored), BYTES_PER_RESULT).map_err(Error::too_large)?;
+        let mut ids = Vec::with_capacity(forms);
+        ids.extend(items.iter().flat_map(Item::forms).map(|form| (Id::default(), form)));
+        ids.par_iter_mut().for_each(|(id, form)| *id = keys.id(form));
+        Ok(ids)
     }
 
     /// Evaluates the PRF, on every core, at those items of `shard` that have no result yet. Results
@@ -121,17 +131,22 @@ impl Store {
         mut report: impl FnMut(Progress),
         cx: &mut Context,
     ) -> Result<Progress> {
-        let known = self.with_database(|database| database.ids(prf))?;
-        let ours = self.ids(items)?.into_iter().zip(items).filter(|(id, _)| shard.has(id));
-        let (reused, missing): (Vec<_>, Vec<_>) = ours.partition(|(id, _)| known.contains(id));
+        let mut missing = self.ids(items)?;
+        missing.retain(|(id, _)| shard.has(id));
+        let (ours, known) = (missing.len(), self.with_database(|database| database.ids(prf))?);
+        missing.retain(|(id, _)| !known.contains(id));
+        drop(known);
         let mut progress =
-            Progress { reused: reused.len(), evaluated: 0, remaining: missing.len() };
+            Progress { reused: ours - missing.len(), evaluated: 0, remaining: missing.len() };
         report(progress);
         // A batch is about a second's work, which is all that an interruption loses.
         let each_core = if prf == Prf::Isogeny { 32 } else { 1 << 14 };
         for batch in missing.chunks(each_core * rayon::current_num_threads()) {
-            let (ids, items): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
-            let tags = self.keys.evaluate_vartime(prf, &items, cx)?;
+            let (ids, forms): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
+            let mut tags = Vec::with_capacity(forms.len());
+            for forms in forms.chunks(workers::AT_ONCE) {
+                tags.extend(self.keys.evaluate_vartime(prf, forms, cx)?);
+            }
             self.with_database(|database| database.save(prf, ids.into_iter().zip(tags)))?;
             progress.evaluated += batch.len();
             progress.remaining -= batch.len();
@@ -161,7 +176,7 @@ impl Store {
 
     /// Makes these items, which must all have results, the published set.
     pub(crate) fn publish(&mut self, prf: Prf, items: &[Item]) -> Result<Edition> {
-        let ids: HashSet<Id> = self.ids(items)?.into_iter().collect();
+        let ids: HashSet<Id> = self.ids(items)?.into_iter().map(|(id, _)| id).collect();
         self.with_database(|database| database.publish(prf, &ids))
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anyhow::Context;
 use serde_json::{Map, Value};
+use velu_net::internal::with_causes;
 
 /// A line of results.
 pub fn line(text: impl Display) -> anyhow::Result<()> {
@@ -23,9 +24,10 @@ pub fn failure(error: &anyhow::Error, json: bool) {
 
 /// The same, with JSON if there are further fields for it.
 pub fn failure_with(error: &anyhow::Error, fields: Option<Map<String, Value>>) {
-    note(format_args!("error: {error:#}"));
+    let error = with_causes(&**error);
+    note(format_args!("error: {error}"));
     if let Some(fields) = fields {
-        let start = [("ok".into(), false.into()), ("error".into(), format!("{error:#}").into())];
+        let start = [("ok".into(), false.into()), ("error".into(), error.into())];
         let _ = line(Value::Object(start.into_iter().chain(fields).collect()));
     }
 }

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use velu::link::Connection;
+use velu_net::Traffic;
 pub use velu_net::listener::bind;
 
 use crate::output;
@@ -17,8 +17,7 @@ pub fn announce(address: &str) -> Result<TcpListener> {
 }
 
 /// Prints a client's result, with what has crossed its connection.
-pub fn print_json(mut result: Value, connection: &Connection) -> Result<()> {
-    let traffic = connection.traffic();
+pub fn print_json(mut result: Value, traffic: Traffic) -> Result<()> {
     result["bytes_sent"] = traffic.bytes_sent.into();
     result["bytes_received"] = traffic.bytes_received.into();
     result["round_trips"] = traffic.round_trips.into();

@@ -4,15 +4,18 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use serde_json::json;
 use velu::link::{self, Connection};
-use velu_psi::internal::version;
-use velu_psi::{Cache, Oprf, client};
+use velu_psi::internal::{check_memory, count_forms, version};
+use velu_psi::{Cache, Oprf, Role, client};
 
 use super::options::{SetFile, oprf_among};
 use crate::{listen, output};
+
+/// More than a query holds for each item.
+const BYTES_PER_ITEM: usize = 640;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,8 +54,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (list, cx) = (file.read()?, &mut velu::context()?);
     let connection = &mut Connection::open(server)?;
     let terms = link::run(&mut client::greet(oprf, cx), connection, cx)?;
-    let items = file.items(&list, terms.kind)?;
-    let (count, most, allowance) = (items.len(), oprf.max_items(), terms.allowance);
+    let items = file.items(list, terms.kind, Role::Client)?;
+    let (count, most, allowance) = (count_forms(&items), oprf.max_items(), terms.allowance);
     ensure!(
         count <= most,
         "the file has {count} items, and a query over {oprf} takes at most {most}"
@@ -61,6 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         count <= allowance,
         "the file has {count} items, and the server's limit lets you ask about {allowance} more today"
     );
+
+    check_memory(count, BYTES_PER_ITEM).context("the query is too large")?;
 
     let host = server.rsplit_once(':').map_or(&**server, |(host, _)| host);
     let cache = arguments.cache_folder().map(|folder| Cache::new(&folder, host, &terms));
@@ -82,9 +87,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     spinner.finish_and_clear();
     let common: Vec<_> = common?.into_iter().map(|item| item.written()).collect();
     if arguments.json {
-        let result =
-            json!({ "ok": true, "common": common, "items": count, "filter_bytes": filter_bytes });
-        return listen::print_json(result, connection);
+        let result = json!({ "ok": true, "common": common, "items": items.len(), "filter_bytes": filter_bytes });
+        return listen::print_json(result, connection.traffic());
     }
     common.into_iter().try_for_each(output::line)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use velu_psi::{Item, Kind, Oprf, Policy, Prf, Progress, Shard, Store};
+use velu_psi::{Item, Kind, Oprf, Policy, Prf, Progress, Role, Shard, Store};
 
 use super::options::{SetFile, oprf_among};
 use crate::output;
@@ -74,7 +74,7 @@ impl Set {
         policy.kind = self.kind.or_else(remembered).unwrap_or_default();
         policy.oprfs = self.oprfs.clone().unwrap_or(policy.oprfs);
         policy.oprfs.extend(&self.offer);
-        Ok((self.file.items(&self.file.read()?, policy.kind)?, policy))
+        Ok((self.file.items(self.file.read()?, policy.kind, Role::Server)?, policy))
     }
 
     pub fn evaluate(

@@ -1,3 +1,9 @@
+mod address_books;
+mod phones;
+mod sheets;
+
+use unicode_normalization::UnicodeNormalization;
+
 use super::*;
 
 const COLUMN: Layout = Layout::Column("E-Mail");
@@ -15,6 +21,41 @@ fn read(
 
 fn text(bytes: impl AsRef<[u8]>, layout: Layout) -> Result<Vec<String>> {
     read(bytes, layout, Kind::Text, None)
+}
+
+/// What a client makes of a file: its items, the lines that are none, and the warnings.
+#[derive(Debug)]
+struct Outcome {
+    items: Vec<String>,
+    invalid: Vec<String>,
+    warnings: Vec<String>,
+}
+
+fn sifted(
+    bytes: impl AsRef<[u8]>,
+    selection: &Selection,
+    kind: Kind,
+    code: Option<u16>,
+) -> Outcome {
+    let list = List::parse_selection(bytes.as_ref(), selection).unwrap();
+    let Sifted { items, invalid, warnings } = list.sift(kind, code, Role::Client).unwrap();
+    let [invalid, warnings] =
+        [invalid, warnings].map(|findings| findings.iter().map(Finding::to_string).collect());
+    Outcome { items: items.iter().map(|item| item.canonical().into()).collect(), invalid, warnings }
+}
+
+fn refusal(bytes: impl AsRef<[u8]>, selection: &Selection) -> String {
+    List::parse_selection(bytes.as_ref(), selection).err().unwrap().to_string()
+}
+
+fn columns<'a>(names: &[&'a str]) -> Selection<'a> {
+    Selection { columns: names.into(), ..Selection::default() }
+}
+
+#[track_caller]
+fn assert_starts(findings: &[String], starts: &[&str]) {
+    let agree = findings.iter().zip(starts).all(|(finding, start)| finding.starts_with(start));
+    assert!(agree && findings.len() == starts.len(), "{findings:#?} are not {starts:#?}");
 }
 
 /// The same text as different systems save it.
@@ -92,38 +133,6 @@ fn spellings_of_an_address_are_one_item() {
     assert_eq!(read(file, Layout::List, Kind::Email, None).unwrap(), CLEAN);
     for bad in ["email", "a@", "a@b?c", "a b@c", "a@b, c@d", "a@b, C <c@d>", "A <a@b>, C <c@d>"] {
         assert!(read(bad, Layout::Lines, Kind::Email, None).is_err(), "{bad}");
-    }
-}
-
-#[test]
-fn spellings_of_a_phone_number_are_one_item() {
-    let phone = |file: &str, code| read(file, Layout::List, Kind::Phone, code);
-    let cases = [
-        (
-            "+44 20 7946 0018\n0044 (0)20-7946.0018\ntel:+4402079460018\n'＋44 2079460018",
-            None,
-            "+442079460018",
-        ),
-        ("020 7946 0018\n(020) 7946 0018\n(0)20 7946 0018\n2079460018", Some(44), "+442079460018"),
-        ("(202) 555-0143\n1-202-555-0143\n011 1 202 555 0143", Some(1), "+12025550143"),
-        ("06 1234 5678\n+39 (0)6 1234 5678", Some(39), "+390612345678"),
-    ];
-    for (file, code, number) in cases {
-        assert_eq!(phone(file, code).unwrap(), [number]);
-    }
-    let refused = [
-        ("020 7946 0018", None, "--country-code"),
-        ("442079460018", Some(44), "may or may not"),
-        ("14155550100", Some(44), "may or may not"),
-        ("0011 44 20 7946 0018", Some(61), "area code"),
-        ("020 7946 0018/19", Some(44), "not one phone number"),
-        ("555-0143", Some(1), "area code"),
-        ("4.42079E+11", Some(44), "spreadsheet"),
-        ("+1 202 555 0143 x12", None, "not one phone number"),
-        ("+12", None, "not one phone number"),
-    ];
-    for (file, code, phrase) in refused {
-        assert!(phone(file, code).unwrap_err().to_string().contains(phrase), "{file}");
     }
 }
 

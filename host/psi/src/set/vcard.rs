@@ -1,0 +1,80 @@
+//! Finding the entries in vCards of versions 2.1, 3 and 4.
+
+use calcard::vcard::VCardValue;
+use calcard::{Entry, Parser};
+use velu_net::internal::memory::Headroom;
+
+use super::entries::{Entries, Source};
+use super::finding::Finding;
+use super::kind::Kind;
+use super::padding::{is_padding, unpadded};
+use super::selection::Selection;
+use crate::{Error, Result};
+
+/// More than the parser keeps for one property, parameter or value, beside its text.
+const PART_BYTES: usize = 512;
+
+fn is(line: &str, marker: &str) -> bool {
+    unpadded(line).eq_ignore_ascii_case(marker)
+}
+
+pub fn is_vcard(text: &str) -> bool {
+    unpadded(text).lines().next().is_some_and(|line| is(line, "BEGIN:VCARD"))
+}
+
+/// Each card goes to the parser by itself, so that a damaged one is named and takes no other with it.
+pub fn read(text: &str, selection: &Selection, entries: &mut Entries) -> Result<()> {
+    let properties: Vec<_> = match &selection.columns[..] {
+        [] => [("EMAIL", Kind::Email), ("TEL", Kind::Phone)]
+            .map(|(name, kind)| (name, Source::Property(kind)))
+            .into(),
+        names => names.iter().map(|name| (unpadded(name), Source::Cell)).collect(),
+    };
+    entries.may_have_header = false;
+    let cut_short = |(line, _)| Finding::new(line, "this card has no END:VCARD");
+    let (mut open, mut end, mut headroom) = (None, 0, Headroom::default());
+    for (line, content) in (1..).zip(text.split_inclusive('\n')) {
+        end += content.len();
+        if is(content, "BEGIN:VCARD") {
+            let earlier = open.replace((line, end - content.trim_start_matches(is_padding).len()));
+            earlier.into_iter().try_for_each(|card| entries.refuse(cut_short(card)))?;
+        } else if let Some((first, start)) = open.take_if(|_| is(content, "END:VCARD")) {
+            let card = &text[start..end];
+            let parts = card.matches(['\n', ',', ';']).count();
+            headroom.take(PART_BYTES * parts + 4 * card.len()).map_err(Error::too_large)?;
+            read_card(card, first, &properties, entries)?;
+        } else if open.is_none() && !unpadded(content).is_empty() {
+            entries.refuse(Finding::new(line, "this is outside any card"))?;
+        }
+    }
+    open.into_iter().try_for_each(|card| entries.refuse(cut_short(card)))
+}
+
+fn read_card(
+    text: &str,
+    first: usize,
+    properties: &[(&str, Source)],
+    entries: &mut Entries,
+) -> Result<()> {
+    let Entry::VCard(card) = Parser::new(text).entry() else {
+        return entries.refuse(Finding::new(first, "this card is damaged"));
+    };
+    let source = |name: &str| {
+        properties.iter().find(|(wanted, _)| wanted.eq_ignore_ascii_case(name)).map(|found| found.1)
+    };
+    // The parser tells no lines. A property's name follows any group, and ends at its parameters.
+    let mut lines = (first..).zip(text.lines()).filter_map(|(line, content)| {
+        source(content.split_once([':', ';'])?.0.rsplit('.').next()?).map(|_| line)
+    });
+    for property in &card.entries {
+        let Some(source) = source(property.name.as_str()) else { continue };
+        let line = lines.next().unwrap_or(first);
+        for value in &property.values {
+            match value {
+                VCardValue::Text(text) => entries.add(line, source, text)?,
+                _ => entries.refuse(Finding::new(line, "this property is not text"))?,
+            }
+        }
+    }
+    lines.try_for_each(|line| entries.refuse(Finding::new(line, "this property is damaged")))
+}
