@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use base64ct::{Base64, Base64UrlUnpadded, Encoding};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -142,7 +143,7 @@ fn key_files_survive_editors_and_bad_ones_are_named() {
     for (contents, cause) in [
         (String::new(), "not a PEM file"),
         (public, "it is a public key"),
-        (ed25519, "1.3.101.112, not X25519"),
+        (ed25519, "its algorithm is Ed25519"),
         (encrypted, "it is encrypted"),
         (key[..60].to_owned(), "cut short"),
         (key.repeat(2), "more than one"),
@@ -160,6 +161,111 @@ fn key_files_survive_editors_and_bad_ones_are_named() {
     let zero = format!("MCowBQYDK2VuAyEA{}=", "A".repeat(43));
     folder.write("zero", format!("-----BEGIN PUBLIC KEY-----\n{zero}\n-----END PUBLIC KEY-----\n"));
     folder.dh("derive --key a.key --peer zero").fails(2, "has small order");
+}
+
+/// The keys and the secret are those of RFC 7748's section 6.1.
+#[test]
+fn x25519_keys_are_read_in_every_layout() {
+    const SECRET: &str = "77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a";
+    const PEER: &str = "de9edb7d7b7dc1b4d35b61c2ece435373f8343c85b78674dadfc7e146f882b4f";
+    const SHARED: &str = "4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742";
+    // What comes before the key: in RFC 8410's DER, in Java 11's, and bare.
+    let secrets = ["302e020100300506032b656e04220420", "302e020100300706032b656e05000420", ""];
+    let publics = ["302a300506032b656e032100", "302c300706032b656e0500032100", ""];
+    let layouts = |starts: [&str; 3], key: &str, label: &str| {
+        let mut files = Vec::new();
+        for start in starts {
+            let digits = format!("{start}{key}");
+            let bytes = hex::decode(&digits).unwrap();
+            let base64 = Base64::encode_string(&bytes);
+            let texts = [
+                format!("\u{feff}0x{}\r\n", digits.to_uppercase()),
+                format!("{base64}\n"),
+                Base64UrlUnpadded::encode_string(&bytes),
+                digits,
+            ];
+            files.extend(texts.map(String::into_bytes));
+            if !start.is_empty() {
+                let pem = format!("-----BEGIN {label}-----\n{base64}\n-----END {label}-----\n");
+                files.extend([bytes, pem.into_bytes()]);
+            }
+        }
+        files
+    };
+    let folder = Folder::new();
+    let keys = layouts(secrets, SECRET, "PRIVATE KEY");
+    for (key, peer) in keys.into_iter().zip(layouts(publics, PEER, "PUBLIC KEY")) {
+        folder.write("key", key);
+        folder.write("peer", peer);
+        assert_eq!(folder.dh("derive --key key --peer peer").text(), SHARED);
+    }
+    for (text, cause) in [(&SECRET[2..], "holds 31 bytes"), (&SECRET[1..], "not a PEM file")] {
+        folder.write("key", text);
+        folder.dh("public key").fails(2, cause);
+    }
+}
+
+#[test]
+fn a_key_of_another_algorithm_is_refused_by_name() {
+    let folder = Folder::new();
+    folder.keygen("x25519", "a");
+    let kinds = [
+        ("ED25519", "Ed25519"),
+        ("ED448", "Ed448"),
+        ("X448", "X448"),
+        ("RSA -pkeyopt rsa_keygen_bits:1024", "RSA"),
+        ("EC -pkeyopt ec_paramgen_curve:P-256", "EC"),
+    ];
+    for (algorithm, name) in kinds {
+        folder.openssl(&format!("genpkey -algorithm {algorithm} -out theirs"));
+        let cause = format!("its algorithm is {name}");
+        let has_older_form = ["RSA", "EC"].contains(&name).then_some("-traditional");
+        for form in ["-outform PEM", "-outform DER"].into_iter().chain(has_older_form) {
+            folder.openssl(&format!("pkey -in theirs {form} -out key"));
+            folder.dh("public key").fails(2, &cause);
+        }
+        folder.openssl("pkey -in theirs -pubout -outform DER -out peer");
+        folder.dh("derive --key a.key --peer peer").fails(2, &cause);
+    }
+    folder.write("peer", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 me@example.com\n");
+    folder.dh("derive --key a.key --peer peer").fails(2, "its algorithm is Ed25519");
+    folder.openssl("pkey -in a.key -outform DER -out key");
+    folder.dh("derive --key key --peer key").fails(2, "it is a secret key");
+}
+
+/// The check `highctidh` has the live exchange.
+#[test]
+fn a_curve_in_highctidh_s_form_is_named_once() {
+    let folder = Folder::new();
+    folder.write("a.key", fs::read(repository().join("tests/fixtures/dh-1/csidh-a.key")).unwrap());
+    folder.keygen("hybrid", "b");
+    let theirs = folder.dh("public a.key --format highctidh").text().to_owned();
+    let pem = |curve: &[u8]| {
+        let body = Base64::encode_string(&[&[1, 3], curve].concat());
+        format!("-----BEGIN VELU DH PUBLIC KEY-----\n{body}\n-----END VELU DH PUBLIC KEY-----")
+    };
+    let mut ordinary = [0; 64];
+    ordinary[0] = 1;
+    for (peer, format, cause) in [
+        (theirs.clone(), "", "looks like a public key of highctidh"),
+        (pem(&hex::decode(&theirs).unwrap()), "", "looks like a key of highctidh"),
+        (pem(&ordinary), "", "ordinary, not supersingular"),
+        (hex::encode(ordinary), " --format highctidh", "ordinary, not supersingular"),
+        ("00".repeat(64), " --format highctidh", "has small order"),
+        ("ff".repeat(64), " --format highctidh", "not canonical"),
+        (theirs.repeat(2), " --format highctidh", "it has 128 bytes"),
+        (pem(&ordinary), " --format highctidh", "leave out --format"),
+    ] {
+        folder.write("peer", peer);
+        let run = folder.dh(&format!("derive --key a.key --peer peer{format}"));
+        assert_eq!((run.status, run.stderr.matches(cause).count()), (2, 1), "{run:?}");
+    }
+    folder.dh("public b.key --format highctidh").fails(2, "keygen --scheme csidh");
+
+    let query = |curve| json!({ "op": "csidh-dh", "seed": "00".repeat(32), "curve": curve });
+    let answers = eval(&[], &[query(theirs), query(hex::encode(ordinary))]);
+    assert_says(answers[0]["error"].as_str().unwrap(), "looks like a key of highctidh");
+    assert_eq!(answers[1]["error"], "the curve is ordinary, not supersingular");
 }
 
 /// Each back end on this processor, and each board's assembly. The M4 runs the M33's.

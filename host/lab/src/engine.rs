@@ -27,7 +27,8 @@ impl Engine {
         Ok(Self { device, portable, cx: velu_net::context()?, spent: None })
     }
 
-    pub(crate) fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
+    /// The bytes of a query's answer.
+    pub fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
             let answer = device.run(&Command::Query { query, portable: self.portable })?;
             return Ok(self.count(answer));

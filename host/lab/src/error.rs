@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use velu_core::wire::{FrameError, VERSION};
+use velu_net::internal::with_causes;
 
 /// The most bytes from a serial port that wait to be read. The largest exchange, an `isogeny`
 /// login, has under 1 MiB.
@@ -129,5 +130,5 @@ impl From<velu_core::Error> for Error {
 
 /// Makes an untyped error, with all its causes, into this variant. A typed one stays as it is.
 pub(crate) fn classify(variant: fn(String) -> Error) -> impl Fn(anyhow::Error) -> Error {
-    move |error| error.downcast().unwrap_or_else(|error| variant(format!("{error:#}")))
+    move |error| error.downcast().unwrap_or_else(|error| variant(with_causes(&*error)))
 }

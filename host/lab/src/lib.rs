@@ -9,6 +9,7 @@
 
 // From the bottom up; each module uses only those before it.
 mod error;
+mod highctidh;
 mod images;
 
 mod emulator;
@@ -52,6 +53,11 @@ pub mod internal {
     /// Known answers.
     pub mod eval {
         pub use crate::eval::{MAX_LINE, answer};
+    }
+
+    /// Curves in the form of highctidh and CIRCL.
+    pub mod highctidh {
+        pub use crate::highctidh::{Bytes, decode, encode, is_theirs};
     }
 
     /// A board's self-test.

@@ -3,15 +3,16 @@
 mod chs;
 mod fields;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use fields::Fields;
 use serde_json::Value;
+use velu_core::CurveFault;
 use velu_core::prf::Length;
 use velu_device::Query;
 
-use crate::Error;
 use crate::engine::Engine;
 use crate::error::classify;
+use crate::{Error, highctidh};
 
 /// The most bytes in a query.
 pub const MAX_LINE: usize = 1 << 16;
@@ -24,6 +25,20 @@ pub fn answer(line: &[u8], engine: &mut Engine) -> crate::Result<Value> {
 fn dispatch(line: &[u8], engine: &mut Engine) -> Result<Value> {
     ensure!(line.len() <= MAX_LINE, "the line is longer than {MAX_LINE} bytes");
     let fields = Fields::parse(line)?;
+    compute(&fields, engine).map_err(|error| match fields.hex("curve") {
+        Ok(curve) if is_about_curve(&error) && highctidh::is_theirs(&curve) => anyhow!(
+            "the curve looks like a key of highctidh or CIRCL, which is its coefficient times 2^512"
+        ),
+        _ => error,
+    })
+}
+
+/// A device's error is only text.
+fn is_about_curve(error: &anyhow::Error) -> bool {
+    error.to_string().contains(&CurveFault::Ordinary.to_string())
+}
+
+fn compute(fields: &Fields, engine: &mut Engine) -> Result<Value> {
     let exponents = |bytes: Vec<u8>| bytes.into_iter().map(|byte| byte as i8).collect::<Value>();
     let bytes = match &*fields.get::<String>("op")? {
         "csidh-validate" => {
@@ -65,7 +80,7 @@ fn dispatch(line: &[u8], engine: &mut Engine) -> Result<Value> {
             }
         }
         "x25519" => engine.ask(Query::X25519(&fields.hex("scalar")?, &fields.hex("u")?))?,
-        "chs" => return chs::answer(&fields, engine),
+        "chs" => return chs::answer(fields, engine),
         op => bail!(
             "this version has no `op` {op:?}; it has csidh-validate, csidh-key, csidh-dh, csidh-act, prf-key, prf, x25519 and chs"
         ),

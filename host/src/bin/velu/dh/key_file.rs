@@ -1,34 +1,45 @@
-//! Keys in PEM files. X25519's are those of RFC 8410, which OpenSSL uses. The other schemes have
-//! labels of their own, around a version, the scheme's code and the key.
+//! Key files. Velu writes PEM: RFC 8410's for X25519, which OpenSSL uses, and for the other schemes
+//! labels of its own around a version, the scheme's code and the key. It also reads X25519's keys
+//! without PEM.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use pkcs8::der::asn1::{BitStringRef, OctetStringRef};
-use pkcs8::der::{Decode, Encode, pem};
-use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
+use pkcs8::der::{Encode, pem};
+use pkcs8::{PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 use velu_core::Secret;
 use velu_core::dh::{PublicKey, Scheme, StaticSecret};
 use velu_core::internal::dh::{scheme_code, scheme_from_code};
+use velu_lab::internal::highctidh;
 use velu_net::internal::text;
 use zeroize::Zeroizing;
 
-const MAX_BYTES: u64 = 1 << 16;
+use super::bare;
+use super::der::{self, Half, X25519};
+
 const VERSION: u8 = 1;
-const X25519: AlgorithmIdentifierRef =
-    AlgorithmIdentifierRef { oid: ObjectIdentifier::new_unwrap("1.3.101.110"), parameters: None };
 
 /// The labels of one half of a key pair.
 struct Labels {
+    half: Half,
     what: &'static str,
     standard: &'static str,
     ours: &'static str,
 }
 
-const SECRET: Labels =
-    Labels { what: "secret key", standard: "PRIVATE KEY", ours: "VELU DH PRIVATE KEY" };
-const PUBLIC: Labels =
-    Labels { what: "public key", standard: "PUBLIC KEY", ours: "VELU DH PUBLIC KEY" };
+const SECRET: Labels = Labels {
+    half: Half::Secret,
+    what: "secret key",
+    standard: "PRIVATE KEY",
+    ours: "VELU DH PRIVATE KEY",
+};
+const PUBLIC: Labels = Labels {
+    half: Half::Public,
+    what: "public key",
+    standard: "PUBLIC KEY",
+    ours: "VELU DH PUBLIC KEY",
+};
 
 pub fn encode_secret(secret: &StaticSecret) -> Result<Zeroizing<String>> {
     let seed = secret.seed().expose();
@@ -61,53 +72,55 @@ fn encode(
 }
 
 pub fn read_secret(path: &Path) -> Result<(Scheme, Secret<32>)> {
-    let standard = |der: &[u8]| {
-        let info = PrivateKeyInfoRef::from_der(der).context("it is not PKCS #8")?;
-        check_algorithm(info.algorithm)?;
-        Ok(<&OctetStringRef>::from_der(info.private_key.as_bytes())?.as_bytes().to_vec())
-    };
-    read(path, &SECRET, standard, |scheme, seed| {
+    read(path, &SECRET, |scheme, seed| {
         Ok((scheme, <[u8; 32]>::try_from(seed).ok().context("it has the wrong length")?.into()))
     })
 }
 
 pub fn read_public(path: &Path) -> Result<PublicKey> {
-    let standard = |der: &[u8]| {
-        let info = SubjectPublicKeyInfoRef::from_der(der).context("it is not an X.509 key")?;
-        check_algorithm(info.algorithm)?;
-        Ok(info.subject_public_key.as_bytes().context("it is not in whole bytes")?.to_vec())
-    };
-    read(path, &PUBLIC, standard, |scheme, key| Ok(PublicKey::new(scheme, key)?))
-}
-
-fn check_algorithm(algorithm: AlgorithmIdentifierRef) -> Result<()> {
-    ensure!(
-        algorithm == X25519,
-        "its algorithm is {}, not X25519; `openssl genpkey -algorithm X25519` makes such a key",
-        algorithm.oid
-    );
-    Ok(())
+    read(path, &PUBLIC, |scheme, key| Ok(PublicKey::new(scheme, key)?))
 }
 
 fn read<T>(
     path: &Path,
     labels: &Labels,
-    standard: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
     build: impl FnOnce(Scheme, &[u8]) -> Result<T>,
 ) -> Result<T> {
     let parse = || {
-        let text = text::read(path, MAX_BYTES)?;
+        let bytes = bare::read_file(path)?;
+        let text = text::decode(&bytes)?;
         match (find_block(&text, labels.standard)?, find_block(&text, labels.ours)?.as_deref()) {
-            (Some(der), None) => build(Scheme::X25519, &Zeroizing::new(standard(&der)?)),
+            (Some(der), None) => {
+                let key = der::key(&der, labels.half).context("it is damaged")??;
+                build(Scheme::X25519, &key)
+            }
             (None, Some(body)) => match body[..] {
                 [VERSION, code, ref key @ ..] => build(scheme_from_code(code)?, key),
                 _ => bail!("it is damaged, or from a later version of Velu"),
             },
             (Some(_), Some(_)) => bail!("it holds more than one"),
-            (None, None) => bail!(what_else(&text)),
+            (None, None) => build(Scheme::X25519, &without_pem(&bytes, &text, labels.half)?),
         }
     };
     parse().with_context(|| format!("cannot read a {} from {}", labels.what, path.display()))
+}
+
+/// An X25519 key in DER, or that or its 32 bytes in hex or base64.
+fn without_pem(bytes: &[u8], text: &str, half: Half) -> Result<Zeroizing<Vec<u8>>> {
+    let decoded = bare::decode(text);
+    let content = decoded.as_deref().map_or(bytes, Vec::as_slice);
+    if let Some(key) = der::key(content, half) {
+        return key;
+    }
+    ensure!(
+        !content.try_into().is_ok_and(highctidh::is_theirs),
+        "it looks like a public key of highctidh or CIRCL; `derive --format highctidh` takes one as its --peer"
+    );
+    match decoded {
+        Some(key) if key.len() == 32 => Ok(key),
+        Some(key) => bail!("its hex or base64 holds {} bytes, and an X25519 key has 32", key.len()),
+        None => bail!(what_else(text)),
+    }
 }
 
 /// The contents of the block with this label. Text around it and spaces in it are ignored, as
@@ -124,15 +137,33 @@ fn find_block(text: &str, label: &str) -> Result<Option<Zeroizing<Vec<u8>>>> {
 }
 
 /// What a file is, when it is not what was asked for.
-fn what_else(text: &str) -> &'static str {
-    let has = |label: &str| text.contains(&format!("-----BEGIN {label}-----"));
-    if has("ENCRYPTED PRIVATE KEY") {
-        "it is encrypted; `openssl pkey -in FILE` decrypts it"
-    } else if has(SECRET.standard) || has(SECRET.ours) {
-        "it is a secret key; `velu dh public FILE` prints its public key"
-    } else if has(PUBLIC.standard) || has(PUBLIC.ours) {
-        "it is a public key"
-    } else {
-        "it is not a PEM file of `velu dh keygen` or of `openssl genpkey -algorithm X25519`"
+fn what_else(text: &str) -> String {
+    let label =
+        text.split("-----BEGIN ").skip(1).filter_map(|rest| Some(rest.split_once("-----")?.0));
+    let label = label.last().unwrap_or_default();
+    let algorithm = ["RSA", "DSA", "EC", "PGP"].into_iter().find(|name| label.starts_with(name));
+    let ssh = [
+        ("ssh-ed25519", "Ed25519"),
+        ("ssh-rsa", "RSA"),
+        ("ssh-dss", "DSA"),
+        ("ecdsa-sha2", "ECDSA"),
+    ];
+    // A private key of OpenSSH's names its algorithm inside its base64.
+    let inner = find_block(text, "OPENSSH PRIVATE KEY").ok().flatten().unwrap_or_default();
+    let has =
+        |name: &str| text.contains(name) || inner.windows(name.len()).any(|w| w == name.as_bytes());
+    let ssh = ssh.into_iter().find(|(name, _)| has(name)).map(|(_, algorithm)| algorithm);
+    match (label, algorithm.or(ssh)) {
+        (_, Some(algorithm)) => der::not_x25519(algorithm),
+        ("ENCRYPTED PRIVATE KEY", _) => der::ENCRYPTED.into(),
+        ("CERTIFICATE", _) => {
+            "it is a certificate; `openssl x509 -pubkey -noout` prints its key".into()
+        }
+        _ if [SECRET.standard, SECRET.ours].contains(&label) => Half::Secret.mistaken().into(),
+        _ if [PUBLIC.standard, PUBLIC.ours].contains(&label) => Half::Public.mistaken().into(),
+        _ => {
+            "it is not a PEM file of `velu dh keygen`, nor an X25519 key in PEM, DER, base64 or hex"
+                .into()
+        }
     }
 }

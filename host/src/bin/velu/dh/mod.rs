@@ -1,16 +1,21 @@
 //! `velu dh`.
 
+mod bare;
+mod der;
+mod foreign;
 mod key_file;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value, json};
+use velu_core::Secret;
 use velu_core::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
 use velu_core::internal::dh::scheme_code;
 use velu_device::{Agreement, Command, Cost, Unit};
 use velu_lab::Device;
+use velu_lab::internal::{Engine, highctidh};
 use zeroize::Zeroizing;
 
 use crate::secret_file::SecretFile;
@@ -32,11 +37,19 @@ pub enum Action {
         /// The secret key
         #[arg(value_name = "FILE")]
         key: PathBuf,
+        /// Print a csidh key in hex, as highctidh and CIRCL hold it
+        #[arg(long)]
+        format: Option<Format>,
     },
     /// Find the secret that a secret key shares with a peer's public key
     Derive(Derive),
     /// Agree on a secret with a device, which makes a key of its own, and check its fingerprint
     Exchange(Exchange),
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Highctidh,
 }
 
 #[derive(clap::Args)]
@@ -47,7 +60,10 @@ pub struct Derive {
     /// The peer's public key
     #[arg(long, value_name = "FILE")]
     peer: PathBuf,
-    /// Write the secret's 32 bytes to this new file, and do not print them
+    /// The peer's key is highctidh's or CIRCL's, raw or in hex; the secret is then the shared curve in their form, unhashed
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write the secret's bytes to this new file, and do not print them
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Compute in firmware, which is given the secret key: qemu-m33, qemu-m4, qemu-a53,
@@ -103,9 +119,16 @@ pub fn run(action: &Action) -> Result<()> {
             file.write(key_file::encode_secret(&secret)?.as_bytes())?;
             print(&secret)
         }
-        Action::Public { key } => {
+        Action::Public { key, format } => {
             let (scheme, seed) = key_file::read_secret(key)?;
-            print(&StaticSecret::from_seed(scheme, seed, &mut velu::context()?))
+            let secret = StaticSecret::from_seed(scheme, seed, &mut velu::context()?);
+            match format {
+                None => print(&secret),
+                Some(Format::Highctidh) => {
+                    foreign::check_scheme(scheme)?;
+                    output::line(foreign::encode_public(secret.public_key())?)
+                }
+            }
         }
         Action::Derive(arguments) => derive(arguments),
         Action::Exchange(arguments) => exchange(arguments),
@@ -128,15 +151,16 @@ fn report(scheme: Scheme, field: Option<(&str, &str)>, cost: Option<(Unit, Cost)
     output::line(Value::from(object))
 }
 
-fn derive(arguments: &Derive) -> Result<()> {
-    let ((scheme, seed), peer) =
-        (key_file::read_secret(&arguments.key)?, key_file::read_public(&arguments.peer)?);
+/// A shared secret, and what it cost a device.
+type Derived = (Zeroizing<Vec<u8>>, Option<(Unit, Cost)>);
+
+fn agree(arguments: &Derive, scheme: Scheme, seed: Secret<32>) -> Result<Derived> {
+    let peer = key_file::read_public(&arguments.peer)?;
     ensure!(
         scheme == peer.scheme(),
         "the secret key is for {scheme}, and the peer's is for {}",
         peer.scheme()
     );
-    let file = prepare(arguments.out.as_deref())?;
     let outcome = match arguments.logs.open(arguments.device.as_deref())? {
         Some(mut device) => ask(
             &mut device,
@@ -149,10 +173,31 @@ fn derive(arguments: &Derive) -> Result<()> {
             secret.map(|secret| (secret.expose().to_vec(), None)).map_err(Into::into)
         }
     };
+    let outcome = outcome.map_err(|error| match peer.as_bytes().first_chunk() {
+        Some(curve) if highctidh::is_theirs(curve) => anyhow!(
+            "its curve looks like a key of highctidh or CIRCL; give that without PEM, and --format highctidh"
+        ),
+        _ => error.into(),
+    });
     let (secret, cost) =
         outcome.with_context(|| format!("cannot derive from {}", arguments.peer.display()))?;
     let secret = Zeroizing::new(secret);
     ensure!(secret.len() == 32, "the device's answer has the wrong length");
+    Ok((secret, cost))
+}
+
+fn derive(arguments: &Derive) -> Result<()> {
+    let (scheme, seed) = key_file::read_secret(&arguments.key)?;
+    let file = prepare(arguments.out.as_deref())?;
+    let (secret, cost) = match arguments.format {
+        None => agree(arguments, scheme, seed)?,
+        Some(Format::Highctidh) => {
+            foreign::check_scheme(scheme)?;
+            let peer = foreign::read_public(&arguments.peer)?;
+            let mut engine = Engine::new(arguments.logs.open(arguments.device.as_deref())?, false)?;
+            (foreign::agree(&seed, &peer, &mut engine)?, engine.take_cost())
+        }
+    };
 
     let digits = match file {
         Some(file) => file.write(&secret).map(|()| None)?,
