@@ -226,6 +226,12 @@ pub mod opaque {
         old.needs_tls_to_move(new)
     }
 
+    /// Whether a suite is one of RFC 9807's.
+    #[cfg(feature = "server")]
+    pub fn is_rfc9807(suite: crate::opaque::Suite) -> bool {
+        suite.is_rfc9807()
+    }
+
     /// The random part of a code, as a device's commands hold it.
     #[cfg(feature = "enrolment")]
     pub fn code_bytes(code: &crate::opaque::EnrolmentCode) -> &[u8; 24] {

@@ -21,7 +21,6 @@ if (!typedName || !["register", "login"].includes(action)) {
 // Velu's own clients bring both to Unicode's normal form C.
 const name = Buffer.from(typedName.normalize());
 const password = readFileSync(0, "utf8").split(/\r?\n/)[0].normalize();
-const options = JSON.parse(json);
 
 const link = new Link(host, Number(port));
 const account = Buffer.concat([Buffer.of(SUITE, name.length), name]);
@@ -40,7 +39,8 @@ async function ask(kind, fields, answerKind) {
   return answer.subarray(1).toString("base64url");
 }
 
-async function register() {
+/** @param {object} options */
+async function register(options) {
   const { clientRegistrationState, registrationRequest } = opaque.client.startRegistration({ password });
   const invitation = Buffer.alloc(16, process.env.VELU_INVITATION || "00", "hex");
   const registrationResponse = await ask(KIND.register, [account, invitation, bytes(registrationRequest)], KIND.serverKey);
@@ -49,7 +49,8 @@ async function register() {
   console.log("registered");
 }
 
-async function login() {
+/** @param {object} options */
+async function login(options) {
   const { clientLoginState, startLoginRequest } = opaque.client.startLogin({ password });
   const loginResponse = await ask(KIND.login, [account, bytes(startLoginRequest)], KIND.response);
   const finished = opaque.client.finishLogin({ ...options, clientLoginState, loginResponse, password });
@@ -63,7 +64,7 @@ async function login() {
 
 try {
   await opaque.ready;
-  await (action === "register" ? register() : login());
+  await (action === "register" ? register : login)(JSON.parse(json));
   link.socket.end();
 } catch (error) {
   console.error(`error: ${error instanceof Error ? error.message : error}`);

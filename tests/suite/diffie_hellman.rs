@@ -213,6 +213,7 @@ fn a_key_of_another_algorithm_is_refused_by_name() {
         ("ED25519", "Ed25519"),
         ("ED448", "Ed448"),
         ("X448", "X448"),
+        ("DH -pkeyopt group:ffdhe2048", "DH over a prime field"),
         ("RSA -pkeyopt rsa_keygen_bits:1024", "RSA"),
         ("EC -pkeyopt ec_paramgen_curve:P-256", "EC"),
     ];

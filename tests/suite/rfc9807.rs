@@ -353,3 +353,15 @@ fn settings_that_cannot_work_are_refused_before_the_password() {
         velu(&line.split(' ').collect::<Vec<_>>(), "").fails(2, cause);
     }
 }
+
+#[test]
+fn no_account_moves_to_a_record_that_could_not_open() {
+    let (folder, keyed) = (tempfile::tempdir().unwrap(), ["--client-identity", "public-key"]);
+    let served = Served::start(folder.path(), &[&["--open-registration"], &keyed[..]].concat());
+    let (old, moving) = (["--suite", "compact"], ["--suite", "compact", "--new-suite", "rfc9807"]);
+    served.client("register", "alice", "secret", &old).json();
+    served.client("passwd", "alice", "secret\nnew", &moving).fails(2, "identities of its own");
+    let flagged = [&moving[..], &keyed].concat();
+    served.client("passwd", "alice", "secret\nnew", &flagged).fails(2, "the default identities");
+    served.client("login", "alice", "secret", &old).json();
+}

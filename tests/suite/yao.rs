@@ -119,6 +119,13 @@ fn a_batch_that_memory_cannot_hold_is_refused() {
     let Some(mut command) = velu_within(300) else { return };
     command.args("yao garble and --inputs inputs --listen 127.0.0.1:0".split(' '));
     Run::of(command.current_dir(&folder), "").fails(2, "inputs: the batch is too large");
+
+    // This circuit's text is short, and its labels are many.
+    fs::write(folder.path().join("and"), "1 1048577\n524288 524288 1\n2 1 0 1 1048576 AND\n")
+        .unwrap();
+    let mut command = velu_within(150).unwrap();
+    command.args("yao garble and --input 1 --listen 127.0.0.1:0".split(' '));
+    Run::of(command.current_dir(&folder), "").fails(2, "more memory");
 }
 
 #[test]

@@ -193,6 +193,11 @@ impl Suite {
         }
     }
 
+    #[cfg(feature = "server")]
+    pub(crate) fn is_rfc9807(self) -> bool {
+        matches!(self.protocol(), Ok(Protocol::ThreeDh(_)))
+    }
+
     fn find(matches: impl Fn(Self) -> bool) -> Result<Self, Error> {
         Self::ALL.iter().copied().find(|&suite| matches(suite)).ok_or(UNSUPPORTED)
     }

@@ -10,6 +10,7 @@ use crate::Routine;
 pub use crate::lockstep::run_through;
 use crate::oprf::{self, Allowance, Method, ecnr};
 pub use crate::routine::{Driver, Link};
+pub use crate::yao::protocol::working_bytes;
 
 /// Makes a party of a protocol that is written as straight-line code.
 pub fn routine<'a, T>(

@@ -61,7 +61,7 @@ pub mod internal {
     pub use crate::listener::{Responder, limits};
     pub use crate::server::{quota_fault, service_of_random_tags};
     pub use crate::set::count_forms;
-    pub use crate::workers::check_memory;
+    pub use crate::workers::{check_memory, start_workers};
 }
 
 #[cfg(test)]

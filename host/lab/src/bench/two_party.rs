@@ -184,22 +184,27 @@ fn processor_time(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 fn garble_over_tcp(instances: usize) -> Result<Sample> {
+    // The two ways take turns, so that a machine whose speed drifts affects both alike.
+    const TURNS: usize = 10;
     let cx = &mut velu_net::context()?;
-    let (circuit, inputs) = (circuit(cx)?, inputs(instances, cx));
+    let (circuit, inputs) = (circuit(cx)?, inputs(instances / TURNS, cx));
     let garbler = |cx: &mut Context| yao::garbler(&circuit, &inputs, BaseOt::MlKem, cx);
     let evaluator = |cx: &mut Context| yao::evaluator(&circuit, &inputs, BaseOt::MlKem, cx);
-    let floor = processor_time(|| Ok(local::run(evaluator(cx), garbler(cx), cx).map(drop)?))?;
+    let (listener, mut floor, mut cost) = (TcpListener::bind("127.0.0.1:0")?, 0.0, 0.0);
+    for _ in 0..TURNS {
+        floor += processor_time(|| Ok(local::run(evaluator(cx), garbler(cx), cx).map(drop)?))?;
 
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let near = Connection::open(&listener.local_addr()?.to_string())?;
-    let (far, mut far_cx) = (Connection::accept(listener.accept()?.0)?, cx.fork());
-    let cost = processor_time(|| {
-        thread::scope(|scope| {
-            let garbling = scope.spawn(move || run_batched(garbler(&mut far_cx), far, &mut far_cx));
-            run_batched(evaluator(cx), near, cx)?;
-            garbling.join().ok().context("the garbler failed")?
-        })
-    })?;
+        let near = Connection::open(&listener.local_addr()?.to_string())?;
+        let (far, mut far_cx) = (Connection::accept(listener.accept()?.0)?, cx.fork());
+        let garble = move || run_batched(garbler(&mut far_cx), far, &mut far_cx);
+        cost += processor_time(|| {
+            thread::scope(|scope| {
+                let garbling = scope.spawn(garble);
+                run_batched(evaluator(cx), near, cx)?;
+                garbling.join().ok().context("the garbler failed")?
+            })
+        })?;
+    }
     Ok(Sample { cost, floor: Some(floor), ..Sample::default() })
 }
 

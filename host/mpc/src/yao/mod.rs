@@ -18,7 +18,7 @@ mod bristol;
 mod circuit;
 mod label;
 mod number;
-mod protocol;
+pub(crate) mod protocol;
 mod tables;
 #[cfg(test)]
 mod tests;

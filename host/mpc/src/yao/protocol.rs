@@ -90,6 +90,12 @@ pub fn evaluator<'a>(
     })
 }
 
+/// More than either party holds for a circuit's labels, beside the circuit and a batch's numbers.
+pub fn working_bytes(circuit: &Circuit) -> usize {
+    let inputs = circuit.input_widths().iter().sum::<usize>() + GROUP_BITS;
+    (circuit.slots + inputs) * size_of::<Wire>() + 2 * circuit.outputs.len()
+}
+
 struct Labels<'a>(&'a [Wire]);
 
 impl Offer for Labels<'_> {
@@ -178,7 +184,8 @@ impl<'a> Job<'a> {
         let (circuit, [theirs, ours]) = (self.circuit, self.circuit.input_widths());
         let batch = Batch { session, transfers: 0, message_bytes: size_of::<Label>() };
         let mut receiver = extension::Receiver::<B>::new(batch, &mut link.cx)?;
-        let (mut evaluator, mut outputs) = (Evaluator::new(circuit), Vec::new());
+        let (mut evaluator, mut outputs) =
+            (Evaluator::new(circuit), Vec::with_capacity(self.inputs.len()));
         for group in self.groups() {
             let mut choices = Zeroizing::new(Vec::with_capacity(group.len() * ours));
             choices.extend(group.iter().flat_map(Number::bits));

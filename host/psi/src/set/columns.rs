@@ -12,6 +12,8 @@ use crate::{Error, Result};
 
 /// The header must be among this many lines that are not blank.
 pub const HEADER_WITHIN: usize = 100;
+/// A header that is named by a number may be below this many titles that are as wide as it.
+const MAX_TITLES: usize = 4;
 /// The most cells in a row.
 pub const MAX_COLUMNS: usize = 1 << 16;
 
@@ -58,25 +60,48 @@ impl Columns {
     }
 }
 
-/// Gives the columns, and the header among `candidates` if there is one. `first` is the table's first
-/// row below any title, as it looks before any name is known.
+/// A table's first rows as they look before any name is known: any titles, and the first full row.
+pub struct Top<'a>(Vec<Row<'a>>);
+
+impl<'a> Top<'a> {
+    /// The rows are of one width, and not blank.
+    pub fn of(rows: impl Iterator<Item = Row<'a>>) -> Self {
+        let mut rows: Vec<_> = rows.take(1 + MAX_TITLES).collect();
+        let fullest = (0..rows.len()).rev().max_by_key(|&index| rows[index].filled());
+        rows.resize_with(fullest.unwrap_or(0) + 1, Row::default);
+        Self(rows)
+    }
+
+    pub fn first_row(&self) -> &Row<'a> {
+        &self.0[self.0.len() - 1]
+    }
+
+    /// The line on which a column's number is a header's name. Further down, such a cell is data.
+    fn line_with(&self, name: &str) -> Option<usize> {
+        let least = self.first_row().filled().min(2);
+        self.0.iter().find(|row| row.filled() >= least && row.has(name)).map(|row| row.line)
+    }
+}
+
+/// Gives the columns, and the header among `candidates` if there is one.
 pub fn locate<'a, T>(
     selection: &Selection,
-    first: &Row,
+    top: &Top,
     candidates: impl Iterator<Item = (Row<'a>, T)>,
     entries: &mut Entries,
 ) -> Result<(Columns, Option<(Row<'a>, T)>)> {
-    let (names, width) = (&selection.columns, first.cells.len());
+    let (names, first) = (&selection.columns, top.first_row());
+    let width = first.cells.len();
     let header = match names.iter().find(|name| numbered(name, width).is_none()) {
         Some(name) if selection.no_header => return Err(missing(name, first)),
         Some(name) => Some(best_header(name, names, candidates).ok_or_else(|| missing(name, first))?),
-        // Further down, a cell that reads as a column's number is data.
-        None => names.iter().find(|name| !selection.no_header && first.has(name)).and_then(|name| {
+        None if selection.no_header => None,
+        None => names.iter().find_map(|name| top.line_with(name).zip(Some(name))).and_then(|(line, name)| {
             let cause = format!(
                 "this is taken for the header, since it has a cell {name:?}; if it holds items, add --no-header"
             );
-            entries.warn(first.line, cause);
-            best_header(name, names, candidates.filter(|(row, _)| row.line == first.line))
+            entries.warn(line, cause);
+            best_header(name, names, candidates.filter(|(row, _)| row.line == line))
         }),
     };
     entries.may_have_header &= header.is_none();

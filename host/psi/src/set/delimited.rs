@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::columns::{self, Columns, HEADER_WITHIN, IS_TABLE, MAX_COLUMNS, Row};
+use super::columns::{self, Columns, HEADER_WITHIN, IS_TABLE, MAX_COLUMNS, Row, Top};
 use super::entries::{Entries, MAX_CELL_BYTES, Source};
 use super::finding::Finding;
 use super::padding::{is_padding, unpadded};
@@ -13,6 +13,8 @@ use super::selection::Selection;
 use crate::{Error, Result};
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+/// The same from the likeliest to the least likely to stand within a cell.
+const BY_PREFERENCE: [char; 4] = ['|', ',', ';', '\t'];
 
 /// The rest of a text, whose lines end in LF.
 #[derive(Clone, Copy)]
@@ -20,6 +22,9 @@ struct Rows<'a> {
     text: &'a str,
     line: usize,
     delimiter: char,
+    /// A row that failed has run over the lines before this one. Each is now a row by itself, so that
+    /// no text is read more than twice.
+    suspect_until: usize,
 }
 
 impl<'a> Iterator for Rows<'a> {
@@ -27,15 +32,22 @@ impl<'a> Iterator for Rows<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let start = Some(*self).filter(|rows| !rows.text.is_empty())?;
-        Some(self.row().map_err(|cause| {
-            let text = start.text.split_once('\n').map_or("", |(_, rest)| rest);
-            *self = Self { text, line: start.line + 1, ..start };
-            Finding::new(start.line, cause)
-        }))
+        let (first, rest) = start.text.split_once('\n').unwrap_or((start.text, ""));
+        let is_suspect = start.line < start.suspect_until;
+        let row = if is_suspect { Self { text: first, ..start }.row() } else { self.row() };
+        if is_suspect || row.is_err() {
+            let suspect_until = self.line.max(start.suspect_until);
+            *self = Self { text: rest, line: start.line + 1, suspect_until, ..start };
+        }
+        Some(row.map_err(|cause| Finding::new(start.line, cause)))
     }
 }
 
 impl<'a> Rows<'a> {
+    fn new(text: &'a str, line: usize, delimiter: char) -> Self {
+        Self { text, line, delimiter, suspect_until: 0 }
+    }
+
     /// The next row's cells, without padding.
     fn row(&mut self) -> Result<Row<'a>, &'static str> {
         let mut row = Row { line: self.line, cells: Vec::new() };
@@ -90,42 +102,70 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// A table's rows and the first of them below any title, where no header's name shows its delimiter.
-/// That is then the one which cuts most of the first rows to one width. A comma comes last, since it
-/// is in names and numbers too.
-fn guess_shape(text: &str) -> (Rows<'_>, Row<'_>) {
-    let rows = |delimiter| Rows { text, line: 1, delimiter };
-    let shapes = DELIMITERS.into_iter().filter_map(|delimiter| {
-        let mut widths: Vec<_> = rows(delimiter).opening().map(|row| row.cells.len()).collect();
-        widths.sort_unstable();
-        let alike = widths.chunk_by(usize::eq).max_by_key(|alike| alike.len())?;
-        (alike[0] > 1).then_some((alike.len(), delimiter != ',', alike[0], delimiter))
-    });
-    let (.., width, delimiter) = shapes.max().unwrap_or((0, false, 1, ','));
-    let full = || rows(delimiter).opening().filter(|row| row.cells.len() == width);
-    let first = full().find(|row| row.filled() >= width.min(2)).or_else(|| full().next());
-    (rows(delimiter), first.unwrap_or_default())
+/// How a table is cut, where no header's name shows that.
+struct Shape {
+    delimiter: char,
+    width: usize,
+    /// Another delimiter that fits as well.
+    rival: Option<char>,
+}
+
+impl Shape {
+    /// Takes the delimiter that cuts most of the first rows to one width.
+    fn guess(text: &str, delimiters: &[char]) -> Self {
+        let fit = |delimiter| {
+            let rows = Rows::new(text, 1, delimiter).opening();
+            let mut widths: Vec<_> = rows.map(|row| row.cells.len()).collect();
+            widths.sort_unstable();
+            let alike = widths.chunk_by(usize::eq).max_by_key(|alike| alike.len())?;
+            (alike[0] > 1).then_some((alike.len(), alike[0], delimiter))
+        };
+        let allowed = BY_PREFERENCE.into_iter().filter(|delimiter| delimiters.contains(delimiter));
+        let mut fits: Vec<_> = allowed.filter_map(fit).collect();
+        fits.sort_by_key(|&(rows, ..)| rows);
+        let (most, width, delimiter) = fits.pop().unwrap_or((0, 1, delimiters[0]));
+        let rival = fits.pop().filter(|&(rows, ..)| rows == most && delimiter != '\t');
+        Self { delimiter, width, rival: rival.map(|(.., rival)| rival) }
+    }
 }
 
 /// Each of the first lines as a row under each delimiter, with the rows after it.
-fn header_candidates(text: &str) -> impl Iterator<Item = (Row<'_>, Rows<'_>)> {
+fn header_candidates<'a>(
+    text: &'a str,
+    delimiters: &[char],
+) -> impl Iterator<Item = (Row<'a>, Rows<'a>)> {
     let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(offset, _)| offset + 1));
-    let lines = (1..).zip(starts).filter(|&(_, start)| !text[start..].starts_with('\n'));
+    let lines = (1..).zip(starts).filter(move |&(_, start)| !text[start..].starts_with('\n'));
     lines.take(HEADER_WITHIN).flat_map(move |(line, start)| {
-        DELIMITERS.into_iter().filter_map(move |delimiter| {
-            let mut rows = Rows { text: &text[start..], line, delimiter };
+        delimiters.iter().filter_map(move |&delimiter| {
+            let mut rows = Rows::new(&text[start..], line, delimiter);
             Some((rows.row().ok()?, rows))
         })
     })
 }
 
 pub fn read_table(text: &str, selection: &Selection, entries: &mut Entries) -> Result<()> {
+    let delimiters = match selection.delimiter.as_slice() {
+        [] => &DELIMITERS,
+        chosen if DELIMITERS.contains(&chosen[0]) => chosen,
+        _ => return Err(Error::File("a delimiter is a comma, a semicolon, a tab or a bar".into())),
+    };
     let has_numbers = selection.columns.iter().any(|name| unpadded(name).parse::<usize>().is_ok());
-    let all = Rows { text, line: 1, delimiter: ',' };
-    let (all, first) = if has_numbers { guess_shape(text) } else { (all, Row::default()) };
-    let (columns, header) = columns::locate(selection, &first, header_candidates(text), entries)?;
-    let (header, rows) = header.map_or((None, all), |(header, rows)| (Some(header), rows));
-    let (mut is_first, model) = (true, header.as_ref().unwrap_or(&first));
+    let sample = if has_numbers { text } else { "" };
+    let Shape { delimiter, width, rival } = Shape::guess(sample, delimiters);
+    let full = Rows::new(sample, 1, delimiter).opening().filter(|row| row.cells.len() == width);
+    let top = Top::of(full);
+    let candidates = header_candidates(text, delimiters);
+    let (columns, header) = columns::locate(selection, &top, candidates, entries)?;
+    let (header, rows) = header.unzip();
+    let (first, rows) = (top.first_row(), rows.unwrap_or(Rows::new(text, 1, delimiter)));
+    if let Some(rival) = rival.filter(|_| header.is_none()) {
+        let cause = format!(
+            "the cells are taken to be between {delimiter:?}, but {rival:?} fits too; see --delimiter"
+        );
+        entries.warn(first.line, cause);
+    }
+    let (mut is_first, model) = (true, header.as_ref().unwrap_or(first));
 
     for row in rows {
         let row = match row {
@@ -189,7 +229,7 @@ pub fn read_list(text: &str, entries: &mut Entries) -> Result<()> {
         (1..).zip(text.lines().map(unpadded)).filter(|(_, entry)| !entry.is_empty())
     {
         lines += 1;
-        match (Rows { text: entry, line, delimiter: '\n' }).cell() {
+        match Rows::new(entry, line, '\n').cell() {
             Ok((unquoted, true)) => entries.add(line, Source::Line, &unquoted)?,
             Err(cause) if entry.matches('"').count() == 1 => {
                 entries.refuse(Finding::new(line, cause))?;

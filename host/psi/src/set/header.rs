@@ -37,8 +37,11 @@ pub enum Likeness {
     Strong,
 }
 
+/// Whether it has an `@` or digits, other than a small number among words as in `Phone 1`.
 fn is_data(text: &str) -> bool {
-    text.contains(|character: char| character.is_numeric() || character == '@')
+    let is_small_number = |part: &str| part.len() <= 2 && part.chars().all(char::is_numeric);
+    let is_code = |part: &str| part.contains(char::is_numeric) && !is_small_number(part);
+    text.contains('@') || text.split(' ').any(is_code) || words(text).next().is_none()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -63,6 +66,10 @@ pub fn likeness<'a>(first: &str, rest: impl Iterator<Item = &'a Entry>) -> Liken
 
 /// For what has failed as an address or a phone number: whether it is words, like `E-mail 1 - Value`.
 pub fn is_words(text: &str) -> bool {
+    let could_be_address = text.trim_end_matches('.').replace(". ", "").contains('.');
     let digits = text.chars().filter(|character| character.is_numeric()).count();
-    digits <= 2 && !text.contains(['@', '.']) && words(text).any(|word| word.chars().count() > 1)
+    digits <= 2
+        && !text.contains('@')
+        && !could_be_address
+        && words(text).any(|word| word.chars().count() > 1)
 }

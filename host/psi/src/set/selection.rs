@@ -23,6 +23,8 @@ pub struct Selection<'a> {
     pub lines: bool,
     /// Whether the first line is known to hold items. Columns are then numbers.
     pub no_header: bool,
+    /// What divides a text's cells: a comma, a semicolon, a tab or a bar. Without it, the table shows which.
+    pub delimiter: Option<char>,
     /// A spreadsheet's sheet, by its name. Without it, the first that has the columns is read.
     pub sheet: Option<&'a str>,
 }

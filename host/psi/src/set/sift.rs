@@ -23,7 +23,6 @@ const KEPT: &str =
 const SEVERAL: &str = "this cell seems to hold several values, which are split only in sets of the kinds email and phone";
 const ROUNDED: &str =
     "a spreadsheet seems to have turned this into a quantity, which matches only the same text";
-const ZEROS: &str = "the spreadsheet holds this as a number, so it is compared without any leading zeros; so are any others";
 
 /// Whose set a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +50,6 @@ struct Sieve {
     country_code: Option<u16>,
     sifted: Sifted,
     headroom: Headroom,
-    has_met_quantity: bool,
 }
 
 /// Without a role, no line is taken for a header.
@@ -61,12 +59,9 @@ pub fn sift(
     country_code: Option<u16>,
     role: Option<Role>,
 ) -> Result<Sifted> {
-    if kind == Kind::Phone {
-        memory::check(phone::LIBRARY_BYTES).map_err(Error::too_large)?;
-    }
     let sifted = Sifted { warnings: entries.warnings.clone(), ..Sifted::default() };
     let headroom = Headroom::default();
-    let mut sieve = Sieve { kind, country_code, sifted, headroom, has_met_quantity: false };
+    let mut sieve = Sieve { kind, country_code, sifted, headroom };
     let first_line = entries.all.first().filter(|_| entries.may_have_header).map(|e| e.place.line);
     for (index, entry) in entries.all.iter().enumerate() {
         let is_header = match role.filter(|_| Some(entry.place.line) == first_line) {
@@ -77,7 +72,13 @@ pub fn sift(
             sieve.take(entry).map_err(Error::too_large)?;
         }
     }
-    let mut sifted = sieve.sifted;
+    let Sieve { mut sifted, mut headroom, .. } = sieve;
+    for run in quantities(&entries.all).filter(|_| kind == Kind::Text) {
+        let bytes = 2 * run.cause.len();
+        headroom.push(&mut sifted.warnings, run, bytes).map_err(Error::too_large)?;
+    }
+    // Sorting takes a copy.
+    headroom.take(size_of_val(&sifted.warnings[..])).map_err(Error::too_large)?;
     sifted.warnings.sort_by_key(Finding::line);
     merge_spellings(&mut sifted.items)?;
     Ok(sifted)
@@ -125,9 +126,12 @@ impl Sieve {
         let is_quantity = entry.source == Source::Quantity;
         let plain = |canonical, doubt| Reading { canonical, released: None, doubt };
         let reading = match self.kind {
-            Kind::Text => Ok(plain(value.into(), self.doubt_about_text(value, entry.source))),
+            Kind::Text => Ok(plain(value.into(), doubt_about_text(value, entry.source))),
             Kind::Email => email::canonical(value).map(|address| plain(address, None)),
-            Kind::Phone => phone::read(value, is_quantity, self.country_code),
+            Kind::Phone => {
+                memory::check(phone::LIBRARY_BYTES)?;
+                phone::read(value, is_quantity, self.country_code)
+            }
         };
         let (Sifted { items, invalid, warnings }, headroom) =
             (&mut self.sifted, &mut self.headroom);
@@ -142,21 +146,38 @@ impl Sieve {
             }
         }
     }
+}
 
-    fn doubt_about_text(&mut self, text: &str, source: Source) -> Option<&'static str> {
-        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
-        let is_scientific =
-            text.split_once("E+").or(text.split_once("e+")).is_some_and(|(mantissa, exponent)| {
-                mantissa.split(['.', ',']).all(is_digits) && is_digits(exponent)
-            });
-        if source == Source::Quantity {
-            (!std::mem::replace(&mut self.has_met_quantity, true)).then_some(ZEROS)
-        } else if is_scientific || text.strip_suffix(".0").is_some_and(is_digits) {
-            Some(ROUNDED)
-        } else {
-            (source == Source::Cell && text.contains(" ::: ")).then_some(SEVERAL)
-        }
+fn doubt_about_text(text: &str, source: Source) -> Option<&'static str> {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    let is_scientific =
+        text.split_once("E+").or(text.split_once("e+")).is_some_and(|(mantissa, exponent)| {
+            mantissa.split(['.', ',']).all(is_digits) && is_digits(exponent)
+        });
+    if is_scientific || text.strip_suffix(".0").is_some_and(is_digits) {
+        Some(ROUNDED)
+    } else {
+        (source == Source::Cell && text.contains(" ::: ")).then_some(SEVERAL)
     }
+}
+
+/// One warning for each run of lines that a spreadsheet holds as numbers.
+fn quantities(entries: &[Entry]) -> impl Iterator<Item = Finding> {
+    let mut lines =
+        entries.iter().filter(|e| e.source == Source::Quantity).map(|e| e.place.line).peekable();
+    std::iter::from_fn(move || {
+        let first = lines.next()?;
+        let mut last = first;
+        while let Some(next) = lines.next_if(|&next| next <= last + 1) {
+            last = next;
+        }
+        let cause =
+            "the spreadsheet holds this as a number, so it is compared without any leading zeros";
+        Some(match last - first {
+            0 => Finding::new(first, cause),
+            _ => Finding::new(first, format!("{cause}; so is each to line {last}")),
+        })
+    })
 }
 
 /// Leaves the first spelling of each item.

@@ -25,12 +25,18 @@ pub fn is_vcard(text: &str) -> bool {
 /// Each card goes to the parser by itself, so that a damaged one is named and takes no other with it.
 pub fn read(text: &str, selection: &Selection, entries: &mut Entries) -> Result<()> {
     let properties: Vec<_> = match &selection.columns[..] {
-        [] => [("EMAIL", Kind::Email), ("TEL", Kind::Phone)]
+        [] => [("EMAIL", Kind::Email), ("TEL", Kind::Phone), ("X-MS-TEL", Kind::Phone)]
             .map(|(name, kind)| (name, Source::Property(kind)))
             .into(),
         names => names.iter().map(|name| (unpadded(name), Source::Cell)).collect(),
     };
     entries.may_have_header = false;
+    for name in &selection.columns {
+        if !property_lines(text, 1).any(|(_, found, _)| found.eq_ignore_ascii_case(unpadded(name)))
+        {
+            entries.warn(1, format!("no card has a property called {name:?}"));
+        }
+    }
     let cut_short = |(line, _)| Finding::new(line, "this card has no END:VCARD");
     let (mut open, mut end, mut headroom) = (None, 0, Headroom::default());
     for (line, content) in (1..).zip(text.split_inclusive('\n')) {
@@ -62,13 +68,15 @@ fn read_card(
     let source = |name: &str| {
         properties.iter().find(|(wanted, _)| wanted.eq_ignore_ascii_case(name)).map(|found| found.1)
     };
-    // The parser tells no lines. A property's name follows any group, and ends at its parameters.
-    let mut lines = (first..).zip(text.lines()).filter_map(|(line, content)| {
-        source(content.split_once([':', ';'])?.0.rsplit('.').next()?).map(|_| line)
-    });
+    let mut lines = property_lines(text, first).filter(|(_, name, _)| source(name).is_some());
+    let damaged = |line| Finding::new(line, "this property is damaged");
     for property in &card.entries {
         let Some(source) = source(property.name.as_str()) else { continue };
-        let line = lines.next().unwrap_or(first);
+        let (line, _, content) = lines.next().unwrap_or((first, "", ""));
+        let is_blank = |value: &VCardValue| value.as_text().is_some_and(str::is_empty);
+        if property.values.iter().all(is_blank) && !content.trim_end().ends_with([':', ';']) {
+            entries.refuse(damaged(line))?;
+        }
         for value in &property.values {
             match value {
                 VCardValue::Text(text) => entries.add(line, source, text)?,
@@ -76,5 +84,20 @@ fn read_card(
             }
         }
     }
-    lines.try_for_each(|line| entries.refuse(Finding::new(line, "this property is damaged")))
+    lines.try_for_each(|(line, ..)| entries.refuse(damaged(line)))
+}
+
+/// The line, the name and the text of each property's start, which the parser does not tell.
+fn property_lines(text: &str, first: usize) -> impl Iterator<Item = (usize, &str, &str)> {
+    // A value in quoted-printable goes on after a line that ends in `=`.
+    let mut goes_on = false;
+    (first..).zip(text.lines()).filter_map(move |(line, content)| {
+        let was_going_on = goes_on;
+        let head = content.split(':').next().unwrap_or_default();
+        let is_quoted = head.split([';', '=']).any(|part| is(part, "QUOTED-PRINTABLE"));
+        goes_on = (was_going_on || is_quoted) && content.ends_with('=');
+        // The name follows any group, and ends at its parameters.
+        let name = content.split_once([':', ';'])?.0.rsplit('.').next()?;
+        (!was_going_on && !content.starts_with([' ', '\t'])).then_some((line, name, content))
+    })
 }

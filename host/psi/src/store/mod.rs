@@ -143,10 +143,7 @@ impl Store {
         let each_core = if prf == Prf::Isogeny { 32 } else { 1 << 14 };
         for batch in missing.chunks(each_core * rayon::current_num_threads()) {
             let (ids, forms): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
-            let mut tags = Vec::with_capacity(forms.len());
-            for forms in forms.chunks(workers::AT_ONCE) {
-                tags.extend(self.keys.evaluate_vartime(prf, forms, cx)?);
-            }
+            let tags = self.keys.evaluate_vartime(prf, &forms, cx)?;
             self.with_database(|database| database.save(prf, ids.into_iter().zip(tags)))?;
             progress.evaluated += batch.len();
             progress.remaining -= batch.len();

@@ -8,7 +8,7 @@ use serde_json::Value;
 use velu::NormalisedCredentials;
 use velu::internal::password as normal_password;
 use velu::link::Connection;
-use velu_core::internal::opaque::needs_tls_to_move;
+use velu_core::internal::opaque::{is_rfc9807, needs_tls_to_move};
 use velu_core::opaque::rfc9807::Profile;
 use velu_core::opaque::{EnrolmentCode, Invitation, Realm, Suite};
 use velu_core::{Error, Refusal};
@@ -89,7 +89,7 @@ impl Arguments {
         let has_realm = self.client.suite()?.has_realm() || new_suite.is_some_and(Suite::has_realm);
         ensure!(has_realm || self.realm.unwrap_or_default() == Realm::default(), Error::NoRealm);
         ensure!(
-            self.client.device.is_none() || matches!(self.argon2, Costs::SMALL | Costs::DEVICE),
+            self.client.device.is_none() || matches!(self.argon2, Costs::Small | Costs::Device),
             "a device has memory only for the Argon2id presets `small` and `device`"
         );
         if self.profile.profile() != Profile::DEFAULT {
@@ -161,6 +161,11 @@ impl Arguments {
             Refusal::SuiteOff if suite == old_suite => {
                 output::note(format_args!("note: --suite is {suite}."))
             }
+            Refusal::SuiteOff if is_rfc9807(suite) && !is_rfc9807(old_suite) => {
+                output::note(format_args!(
+                    "note: the suites are {old_suite} and {suite}. A server with identities of its own allows no such move."
+                ))
+            }
             Refusal::SuiteOff => {
                 output::note(format_args!("note: the suites are {old_suite} and {suite}."))
             }
@@ -221,10 +226,6 @@ impl Arguments {
         }
         output::line(text)
     }
-}
-
-fn is_rfc9807(suite: Suite) -> bool {
-    matches!(suite, Suite::Rfc9807 | Suite::Rfc9807Curve25519)
 }
 
 fn protocol_error<T>(result: &Result<T>) -> Option<Error> {
@@ -293,6 +294,11 @@ pub fn passwd(Passwd { account: arguments, new_suite, new_argon2, settle }: &Pas
     ensure!(
         !needs_tls_to_move(suite, new_suite) || arguments.is_private(&client)?,
         "moving an account from {suite} to {new_suite} needs TLS, or a quantum computer could later read its new record; add --tls, or --ca FILE"
+    );
+    let has_identities = arguments.profile.profile().with_context(&[]) != Profile::DEFAULT;
+    ensure!(
+        !has_identities || is_rfc9807(suite),
+        "an account moves from {suite} to {new_suite} only under the default identities, since no login has shown that others are the server's"
     );
     let (old, mut new) = arguments.while_preparing(&mut client, || {
         let old = arguments.ask("Current password", false, suite)?;

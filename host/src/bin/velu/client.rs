@@ -41,7 +41,7 @@ impl Account {
         Ok(Self {
             normalised: NormalisedCredentials::new(name, password)?,
             suite,
-            costs: Costs::DEVICE,
+            costs: Costs::Device,
             profile: &Profile::DEFAULT,
             realm: Realm::default(),
         })
@@ -56,7 +56,7 @@ impl Account {
         let (name, password) = (self.normalised.name(), password(&self.normalised));
         velu_device::Account {
             realm: self.realm,
-            small: self.costs == Costs::SMALL,
+            small: self.costs == Costs::Small,
             ..velu_device::Account::new(self.suite, evaluator, name, password)
         }
     }

@@ -4,6 +4,7 @@ use super::envelope::server_half;
 use super::state::{Exchange, Outcome, State};
 use crate::opaque::Suite;
 use crate::opaque::messages::read_request;
+use crate::opaque::rfc9807::Profile;
 use crate::opaque::server::record::Layout;
 use crate::opaque::server::{Accounts, AnswerBudget, Attempt, Record, Request, Session};
 use crate::opaque::suites::pake::answers::{Answers, Preparation};
@@ -63,6 +64,15 @@ impl<A: Accounts> Exchange<A> {
             Some(owner) if owner.user != user => return Err(Error::Denied),
             Some(owner) if owner.ticket().is_some() => {
                 return Err(Error::Refused(Refusal::NeedsLogin));
+            }
+            // Under other identities than ours, the new record would open for nobody. Only a login in
+            // the same protocol shows that the client has ours.
+            Some(owner)
+                if suite.is_rfc9807()
+                    && !owner.record.suite.is_rfc9807()
+                    && self.terms.rfc9807.with_context(&[]) != Profile::DEFAULT =>
+            {
+                return Err(Error::Refused(Refusal::SuiteOff));
             }
             Some(_) | None => {}
         }

@@ -24,8 +24,8 @@ const QUANTITY: &str =
     "a spreadsheet has turned this phone number into a quantity; export the column as text";
 const UNKNOWN: &str = "no such phone number is known, so its other spellings may not match it";
 
-/// More than the library takes for its data and the patterns of a few countries.
-pub const LIBRARY_BYTES: usize = 16 << 20;
+/// More than the library takes for its data, and for the patterns that one more number can need.
+pub const LIBRARY_BYTES: usize = 24 << 20;
 
 /// An extension with this many digits is a second number.
 const SECOND_NUMBER: usize = 7;
@@ -39,6 +39,10 @@ pub fn read(
     // The compatibility form has no full-width digits. A spreadsheet marks text with an apostrophe.
     let entry = entry.nfkc().collect::<String>().to_lowercase();
     let entry = entry.trim_start_matches('\'').trim_start_matches("tel:");
+    // RFC 3966 may put the country and the area last.
+    let reordered =
+        entry.split_once(";phone-context=+").map(|(local, area)| format!("+{area} {local}"));
+    let entry = reordered.as_deref().unwrap_or(entry);
     // A short ending after a slash, as in 0018/19, stands for a second number.
     if entry.rsplit_once('/').is_some_and(|(_, last)| last.trim().len() < 4) {
         return Err(NOT_A_NUMBER);
@@ -124,10 +128,13 @@ impl Candidates {
             let number = valid.or_else(possible).ok_or(self.failure())?;
             return Ok((number, (valid.is_none() && !self.has_plus).then_some(UNKNOWN)));
         }
-        // Version 1 took only what is too short to have lost a country code's `+`.
-        let abroad = self.abroad.as_ref().filter(|_| released.is_none() && !self.is_as_usual());
-        if let Some(number) = self.only_valid([self.dialled.as_ref(), abroad])? {
-            return Ok((number, None));
+        let abroad = self.abroad.as_ref().filter(|_| !self.is_as_usual());
+        match (self.only_valid([self.dialled.as_ref(), abroad]), &self.dialled) {
+            (Ok(Some(number)), _) => return Ok((number, None)),
+            (Ok(None), _) => {}
+            // What version 1 took is still taken, in the same way.
+            (Err(cause), Some(dialled)) if released.is_some() => return Ok((dialled, Some(cause))),
+            (Err(cause), _) => return Err(cause),
         }
         let possible = self.dialled.as_ref().filter(|number| is_possible(number));
         Ok((possible.ok_or(self.failure())?, Some(UNKNOWN)))

@@ -43,6 +43,18 @@ impl Cell {
         (!unpadded(&text).is_empty()).then_some(Self { line, column, text, source })
     }
 
+    /// A formula whose result is not in the file, as programs other than spreadsheets write it.
+    pub fn uncomputed((row, column): (u32, u32)) -> Self {
+        let source =
+            Err("this formula has no stored result; open the file in a spreadsheet, and save it");
+        Self {
+            line: row as usize + 1,
+            column: column as usize,
+            text: String::from("=").into(),
+            source,
+        }
+    }
+
     pub fn add(&self, place: Place, entries: &mut Entries) -> Result<()> {
         match self.source {
             Ok(source) => entries.add(place, source, &self.text),

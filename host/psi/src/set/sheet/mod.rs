@@ -5,12 +5,12 @@ mod size;
 
 use std::io::Cursor;
 
-use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xlsx};
+use calamine::{Data, DataRef, Ods, Reader, SheetType, SheetVisible, Sheets, Xlsx};
 use cell::Cell;
 use size::{Format, damaged};
 use velu_net::internal::memory::{BLOCK, Headroom};
 
-use super::columns::{self, Columns, HEADER_WITHIN, IS_TABLE, MAX_COLUMNS, Row, folded};
+use super::columns::{self, Columns, HEADER_WITHIN, IS_TABLE, MAX_COLUMNS, Row, Top, folded};
 use super::entries::Entries;
 use super::selection::Selection;
 use crate::{Error, Result};
@@ -87,11 +87,12 @@ fn with_cells(
 ) -> Result<()> {
     if let Sheets::Xlsx(book) = book {
         let mut reader = book.worksheet_cells_reader(name).map_err(damaged)?;
-        let cells = std::iter::from_fn(|| reader.next_cell().transpose()).fuse();
-        return work(&mut cells.filter_map(|cell| match cell {
-            Ok(cell) => {
-                Cell::new(cell.get_position(), &Data::from(cell.get_value().clone())).map(Ok)
+        let cells = std::iter::from_fn(|| reader.next_cell_with_formula_metadata().transpose());
+        return work(&mut cells.fuse().filter_map(|cell| match cell {
+            Ok(cell) if cell.formula.is_some() && cell.value == DataRef::Empty => {
+                Some(Ok(Cell::uncomputed(cell.pos)))
             }
+            Ok(cell) => Cell::new(cell.pos, &Data::from(cell.value)).map(Ok),
             Err(error) => Some(Err(damaged(error))),
         }));
     }
@@ -141,9 +142,8 @@ fn locate(
             row
         })
     };
-    let first = rows().find(|row| row.filled() > 1).or_else(|| rows().next()).unwrap_or_default();
-    let (columns, header) =
-        columns::locate(selection, &first, rows().map(|row| (row, ())), entries)?;
+    let top = Top::of(rows());
+    let (columns, header) = columns::locate(selection, &top, rows().map(|row| (row, ())), entries)?;
     Ok((columns, header.map_or(0, |(header, ())| header.line)))
 }
 

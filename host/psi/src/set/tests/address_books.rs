@@ -17,9 +17,12 @@ fn several_columns_and_cells_with_several_values() {
 
 #[test]
 fn a_column_by_its_number() {
-    let cases: [(&str, &str, &[&str], &[&str]); 9] = [
+    let cases: [(&str, &str, &[&str], &[&str]); 12] = [
         ("7,20\n9,30", "1", &["7", "9"], &[]),
-        ("7;2,5\n9;3,5", "1", &["7", "9"], &[]),
+        ("7;2,5\n9;3,5", "1", &["7", "9"], &["line 1: the cells are taken to be between ';'"]),
+        ("a|7,20\nb|9,30", "1", &["a|7", "b|9"], &["line 1: the cells are taken"]),
+        ("Report,Q3,\nname,1,2\nZ,7,x", "1", &["7"], &["line 2: this is taken for the header"]),
+        ("Name,E-mail 1 - Value\nZ,a@b", "2", &["a@b"], &["line 1: this looks like a header"]),
         ("7\n9", "1", &["7", "9"], &[]),
         ("7,\n9,30", "1", &["7", "9"], &[]),
         // A cell below the first row is no header.
@@ -36,6 +39,8 @@ fn a_column_by_its_number() {
     }
     let bare = Selection { no_header: true, ..columns(&["1"]) };
     assert_eq!(sifted("1,a\n2,b", &bare, Kind::Text, None).items, ["1", "2"]);
+    let by_commas = Selection { delimiter: Some(','), ..columns(&["1"]) };
+    assert_eq!(sifted("7,a;b\n9,c;d", &by_commas, Kind::Text, None).items, ["7", "9"]);
     for number in ["0", "3"] {
         assert!(refusal("7,20", &columns(&[number])).contains("the table has 2"));
     }
@@ -50,7 +55,7 @@ fn a_first_line_that_looks_like_a_header() {
         ("al\nbo", Kind::Text, &["al", "bo"], &[]),
         ("id", Kind::Text, &["id"], &[]),
         ("E-mail 1 - Value\na@b", Kind::Email, &["a@b"], &["line 1: this looks like a header"]),
-        ("Téléphone\n+442079460018", Kind::Phone, &["+442079460018"], &["line 1: this looks"]),
+        ("Tél. 1\n+442079460018", Kind::Phone, &["+442079460018"], &["line 1: this looks"]),
     ];
     for (file, kind, items, warnings) in cases {
         let outcome = sifted(file, &Selection::default(), kind, None);
@@ -103,4 +108,27 @@ fn vcards_of_each_version() {
     let outcome = sifted(damaged, &Selection::default(), Kind::Email, None);
     assert_eq!(outcome.items, ["c@d"]);
     assert_starts(&outcome.invalid, &["line 1: this card has no", "line 6:", "line 7: this card"]);
+}
+
+#[test]
+fn no_value_in_a_vcard_is_lost_without_a_word() {
+    let file = "BEGIN:VCARD\nLABEL;ENCODING=QUOTED-PRINTABLE:Office=0D=0A=\nTel: 020 7946 0000\n\
+        X-MS-TEL;VOICE:020 7946 0018\nTEL:\nTEL:tel:7946-0019;phone-context=+44-20\nTEL:none\n\
+        TEL;TYPE=\"work:020 7946 0020\nEND:VCARD";
+    let outcome = sifted(file, &Selection::default(), Kind::Phone, Some(44));
+    assert_eq!(outcome.items, ["+442079460018", "+442079460019"]);
+    assert_starts(
+        &outcome.invalid,
+        &["line 7: this is not one", "line 8: this property is damaged"],
+    );
+    let outcome = sifted(file, &columns(&["E-mail"]), Kind::Text, None);
+    assert_starts(&outcome.warnings, &["line 1: no card has a property called"]);
+}
+
+#[test]
+fn lines_that_a_failed_row_ran_over_are_read_once_more_each() {
+    // Each quote closes on the next line, so the first row would go on to the end.
+    let file = format!("a,b\n{}1,\"x\"y\n2,\"two\nlines\"\n3,z", "n\",\"u\n".repeat(3));
+    let outcome = sifted(file, &columns(&["a"]), Kind::Text, None);
+    assert_eq!((outcome.items, outcome.invalid.len()), (vec!["2".into(), "3".into()], 4));
 }

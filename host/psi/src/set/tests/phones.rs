@@ -58,6 +58,9 @@ fn whatever_could_miss_is_named() {
         let Outcome { items, invalid, .. } = phones(file, code);
         assert!(items.is_empty() && invalid[0].contains(phrase), "{file}: {items:?} {invalid:?}");
     }
+    let ambiguous = phones("4532123456", Some(49));
+    assert_eq!(ambiguous.items, ["+494532123456"]);
+    assert_starts(&ambiguous.warnings, &["line 1: this phone number may or may not"]);
     // Version 1 took these, so they still match themselves.
     for (file, code, form) in
         [("7946 0018", Some(44), "+4479460018"), ("+999 12345", None, "+99912345")]

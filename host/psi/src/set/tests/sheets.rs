@@ -37,6 +37,7 @@ fn numbers_that_a_spreadsheet_has_changed_are_matched_or_named() {
             &["line 6: the spreadsheet has", "line 7: the spreadsheet has"],
         );
         assert_starts(&ids.warnings, &["line 4: the spreadsheet holds this as a number"]);
+        assert!(ids.warnings[0].ends_with("so is each to line 5"));
         assert!(refusal(file, &Selection::default()).contains("looks like a table"));
     }
 }
@@ -50,7 +51,7 @@ fn the_sheet_with_the_column_is_read_and_others_are_named() {
         (ExcelDateTime::from_ymd(2024, 3, 1), Format::new().set_num_format("d-mmm"));
     let users = book.add_worksheet().set_name("Users").unwrap();
     users.write_column(0, 0, ["id", "a"]).unwrap();
-    users.write_with_format(2, 0, &date.unwrap(), &format).unwrap();
+    users.write_with_format(2, 0, date.unwrap(), &format).unwrap();
     users.write(3, 0, Formula::new("=A2&\"b\"").set_result("ab")).unwrap();
     users.write(4, 0, Formula::new("=1/0").set_result("#DIV/0!")).unwrap();
     // Held densely, this sheet would take 500 GiB.
@@ -64,6 +65,15 @@ fn the_sheet_with_the_column_is_read_and_others_are_named() {
     let named = |sheet| Selection { sheet: Some(sheet), ..Selection::default() };
     assert_eq!(sifted(&file, &named("cover"), Kind::Text, None).items, ["Our users"]);
     assert!(refusal(&file, &named("Guests")).contains("only [\"Cover\", \"Empty\", \"Users\"]"));
+}
+
+/// openpyxl wrote it.
+#[test]
+fn a_formula_without_its_result_is_named() {
+    let outcome =
+        sifted(include_bytes!("uncomputed.xlsx"), &Selection::default(), Kind::Text, None);
+    assert_eq!(outcome.items, ["a"]);
+    assert_starts(&outcome.invalid, &["line 2: this formula has no stored result"]);
 }
 
 #[test]

@@ -16,14 +16,21 @@ pub fn read_file(path: &Path) -> std::io::Result<Zeroizing<Vec<u8>>> {
 pub fn decode(text: &str) -> Option<Zeroizing<Vec<u8>>> {
     let mut digits = Zeroizing::new(String::with_capacity(text.len()));
     digits.extend(text.split(|character: char| character.is_whitespace() || character == ':'));
-    let hex = digits.strip_prefix("0x").unwrap_or(&digits);
-    // Hex that has lost a digit must not pass for base64.
-    let bytes = if hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        hex::decode(hex).ok()
-    } else {
-        let base64 =
-            Some(digits.trim_end_matches('=')).filter(|_| !text.trim().contains([' ', ':']))?;
-        Base64Unpadded::decode_vec(base64).or_else(|_| Base64UrlUnpadded::decode_vec(base64)).ok()
+    // Decoding is in constant time, and into a buffer that never moves.
+    let mut bytes = Zeroizing::new(vec![0; digits.len()]);
+    let hex = digits.strip_prefix("0x").or(digits.strip_prefix("0X")).unwrap_or(&digits);
+    let length = match base16ct::mixed::decode(&hex.as_bytes()[..hex.len() & !1], &mut bytes) {
+        // Hex that has lost a digit must not pass for base64.
+        Ok(decoded) => hex.len().is_multiple_of(2).then_some(decoded.len())?,
+        Err(_) if text.trim().contains([' ', ':']) => return None,
+        Err(_) => {
+            let base64 = digits.trim_end_matches('=');
+            let standard = Base64Unpadded::decode(base64, &mut bytes).map(<[u8]>::len);
+            standard
+                .or_else(|_| Base64UrlUnpadded::decode(base64, &mut bytes).map(<[u8]>::len))
+                .ok()?
+        }
     };
-    bytes.map(Zeroizing::new).filter(|bytes| !bytes.is_empty())
+    bytes.truncate(length);
+    (length > 0).then_some(bytes)
 }

@@ -11,6 +11,7 @@ pub const X25519: AlgorithmIdentifierRef =
     AlgorithmIdentifierRef { oid: ObjectIdentifier::new_unwrap("1.3.101.110"), parameters: None };
 
 pub const ENCRYPTED: &str = "it is encrypted; `openssl pkey -in FILE` decrypts it";
+pub const CERTIFICATE: &str = "it is a certificate; `openssl x509 -pubkey -noout` prints its key";
 
 /// One half of a key pair.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +69,12 @@ fn name(algorithm: AlgorithmIdentifierRef) -> String {
         Some("id-dsa") => "DSA".into(),
         Some("secp256r1") => "P-256, or prime256v1".into(),
         Some(name) => name.trim_start_matches("id-").trim_start_matches("alg-").into(),
-        None => "unknown".into(),
+        None => match &*oid.to_string() {
+            "1.2.840.113549.1.3.1" => "DH over a prime field".into(),
+            "1.3.132.0.10" => "secp256k1".into(),
+            "1.2.156.10197.1.301" => "SM2".into(),
+            _ => "unknown".into(),
+        },
     };
     match algorithm.parameters_oid() {
         Ok(curve) => format!("{} ({})", name(algorithm.oid), name(curve)),
@@ -82,6 +88,7 @@ fn other_structure(der: &[u8]) -> Option<String> {
     let are_integers = tags.iter().all(|&tag| tag == Tag::Integer);
     match tags[..] {
         [Tag::Sequence, Tag::OctetString] => Some(ENCRYPTED.into()),
+        [Tag::Sequence, Tag::Sequence, Tag::BitString] => Some(CERTIFICATE.into()),
         [Tag::Integer, Tag::OctetString, ..] => Some(not_x25519("EC")),
         _ if are_integers && matches!(tags.len(), 2 | 9) => Some(not_x25519("RSA")),
         _ if are_integers && tags.len() == 6 => Some(not_x25519("DSA")),

@@ -35,8 +35,10 @@ pub fn read_public(path: &Path) -> Result<Curve> {
     let parse = || {
         let bytes = bare::read_file(path)?;
         let text = text::decode(&bytes)?;
-        ensure!(!text.contains("-----BEGIN "), "it is a PEM file; leave out --format");
-        let bytes = bare::decode(&text).unwrap_or(bytes);
+        ensure!(!text.contains("-----BEGIN VELU"), "it is a key of Velu's; leave out --format");
+        let is_text = bytes.len() > Curve::BYTES && !text.contains(char::REPLACEMENT_CHARACTER);
+        let bytes = bare::decode(&text).or((!is_text).then_some(bytes));
+        let bytes = bytes.context("it is neither 64 bytes nor whole hex or base64")?;
         let Ok(theirs) = highctidh::Bytes::try_from(&bytes[..]) else {
             bail!("it has {} bytes, and a public key of CSIDH-512 has 64", bytes.len());
         };

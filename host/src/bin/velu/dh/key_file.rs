@@ -88,6 +88,9 @@ fn read<T>(
 ) -> Result<T> {
     let parse = || {
         let bytes = bare::read_file(path)?;
+        if let Some(key) = der::key(&bytes, labels.half) {
+            return build(Scheme::X25519, &key?);
+        }
         let text = text::decode(&bytes)?;
         match (find_block(&text, labels.standard)?, find_block(&text, labels.ours)?.as_deref()) {
             (Some(der), None) => {
@@ -105,11 +108,11 @@ fn read<T>(
     parse().with_context(|| format!("cannot read a {} from {}", labels.what, path.display()))
 }
 
-/// An X25519 key in DER, or that or its 32 bytes in hex or base64.
+/// An X25519 key in hex or base64, of its DER or of its 32 bytes.
 fn without_pem(bytes: &[u8], text: &str, half: Half) -> Result<Zeroizing<Vec<u8>>> {
     let decoded = bare::decode(text);
     let content = decoded.as_deref().map_or(bytes, Vec::as_slice);
-    if let Some(key) = der::key(content, half) {
+    if let Some(key) = decoded.as_ref().and_then(|der| der::key(der, half)) {
         return key;
     }
     ensure!(
@@ -119,6 +122,9 @@ fn without_pem(bytes: &[u8], text: &str, half: Half) -> Result<Zeroizing<Vec<u8>
     match decoded {
         Some(key) if key.len() == 32 => Ok(key),
         Some(key) => bail!("its hex or base64 holds {} bytes, and an X25519 key has 32", key.len()),
+        None if matches!(bytes, [0x30, ..]) && text.contains(['\0', '\x02', '\x06']) => {
+            bail!("it starts like DER, but is no whole key")
+        }
         None => bail!(what_else(text)),
     }
 }
@@ -140,7 +146,7 @@ fn find_block(text: &str, label: &str) -> Result<Option<Zeroizing<Vec<u8>>>> {
 fn what_else(text: &str) -> String {
     let label =
         text.split("-----BEGIN ").skip(1).filter_map(|rest| Some(rest.split_once("-----")?.0));
-    let label = label.last().unwrap_or_default();
+    let label = label.max_by_key(|label| label.ends_with("PRIVATE KEY")).unwrap_or_default();
     let algorithm = ["RSA", "DSA", "EC", "PGP"].into_iter().find(|name| label.starts_with(name));
     let ssh = [
         ("ssh-ed25519", "Ed25519"),
@@ -156,9 +162,7 @@ fn what_else(text: &str) -> String {
     match (label, algorithm.or(ssh)) {
         (_, Some(algorithm)) => der::not_x25519(algorithm),
         ("ENCRYPTED PRIVATE KEY", _) => der::ENCRYPTED.into(),
-        ("CERTIFICATE", _) => {
-            "it is a certificate; `openssl x509 -pubkey -noout` prints its key".into()
-        }
+        ("CERTIFICATE", _) => der::CERTIFICATE.into(),
         _ if [SECRET.standard, SECRET.ours].contains(&label) => Half::Secret.mistaken().into(),
         _ if [PUBLIC.standard, PUBLIC.ours].contains(&label) => Half::Public.mistaken().into(),
         _ => {

@@ -1,11 +1,12 @@
 //! `velu psi`.
 
+mod heap;
 mod options;
 mod query;
 mod serve;
 mod setup;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,6 +29,8 @@ impl Command {
 }
 
 pub fn run(command: &Command) -> Result<()> {
+    heap::share_if_limited();
+    velu_psi::internal::start_workers().context("cannot start a thread for each core")?;
     match command {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Query(arguments) => query::run(arguments),

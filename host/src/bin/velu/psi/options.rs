@@ -26,6 +26,10 @@ pub struct SetFile {
     /// The first line holds items, even if it looks like a header
     #[arg(long)]
     no_header: bool,
+    /// What divides a table's cells [default: what its header or its first rows show]
+    #[arg(long, value_name = "CHAR", requires = "column")]
+    #[arg(value_parser = PossibleValuesParser::new([",", ";", "|", "tab"]).map(|name| name.parse().unwrap_or('\t')))]
+    delimiter: Option<char>,
     /// The spreadsheet's sheet [default: the first that has the columns]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -42,7 +46,7 @@ impl SetFile {
         let mut selection = Selection::default();
         selection.columns = self.column.iter().map(String::as_str).collect();
         (selection.lines, selection.no_header) = (self.lines, self.no_header);
-        selection.sheet = self.sheet.as_deref();
+        (selection.sheet, selection.delimiter) = (self.sheet.as_deref(), self.delimiter);
         match List::read_selection(&self.path, &selection) {
             result @ Err(velu_psi::Error::Line { .. }) => result.with_context(|| self.name()),
             result => Ok(result?),

@@ -56,13 +56,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let terms = link::run(&mut client::greet(oprf, cx), connection, cx)?;
     let items = file.items(list, terms.kind, Role::Client)?;
     let (count, most, allowance) = (count_forms(&items), oprf.max_items(), terms.allowance);
-    ensure!(
-        count <= most,
-        "the file has {count} items, and a query over {oprf} takes at most {most}"
-    );
+    let size = match items.len() {
+        distinct if distinct == count => format!("has {count} items"),
+        distinct => format!("has {distinct} items in {count} forms"),
+    };
+    ensure!(count <= most, "the file {size}, and a query over {oprf} takes at most {most}");
     ensure!(
         count <= allowance,
-        "the file has {count} items, and the server's limit lets you ask about {allowance} more today"
+        "the file {size}, and the server's limit lets you ask about {allowance} more today"
     );
 
     check_memory(count, BYTES_PER_ITEM).context("the query is too large")?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use velu_mpc::internal::working_bytes;
 use velu_mpc::yao::{BaseOt, Circuit, MAX_INSTANCES, Number, Wiring};
 use velu_net::internal::memory::{self, BLOCK};
 use velu_net::internal::text;
@@ -13,13 +14,20 @@ use zeroize::Zeroizing;
 use crate::output;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
-/// More than a circuit's gates take, with a party's labels, for each byte of its text.
+/// More than parsing a circuit takes for each byte of its text, and for each of its longest line.
 const BYTES_PER_BYTE: usize = 4;
+const BYTES_PER_BYTE_OF_LINE: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
     Garbler,
-    Evaluator,
+    Evaluator { json: bool },
+}
+
+impl Side {
+    fn index(self) -> usize {
+        usize::from(self != Self::Garbler)
+    }
 }
 
 #[derive(clap::Args)]
@@ -48,10 +56,7 @@ impl Job {
     pub fn read(&self, side: Side) -> Result<(Circuit, Vec<Number>)> {
         ensure!(cfg!(feature = "seal") || self.base_ot != BaseOt::Bfv, velu_mpc::ot::NO_SEAL);
         let circuit = self.read_circuit()?;
-        // A party without an input gives 0, for each instance.
-        let widths =
-            Some(circuit.value_widths()[side as usize]).filter(|widths| !widths.is_empty());
-        let widths = widths.unwrap_or(&[0]);
+        let widths = circuit.value_widths()[side.index()];
         let inputs = match &self.inputs {
             None => {
                 self.warn_of_lost_digits(widths);
@@ -81,7 +86,8 @@ impl Job {
         let (text, mut wiring) = (read_text(&self.circuit)?, Wiring::default());
         (wiring.msb_first, wiring.garbler_inputs) = (self.msb_first, self.garbler_inputs);
         let parse = || {
-            memory::check(BYTES_PER_BYTE * text.len())?;
+            let longest = lines(&text).map(str::len).max().unwrap_or(0);
+            memory::check(BYTES_PER_BYTE * text.len() + BYTES_PER_BYTE_OF_LINE * longest)?;
             anyhow::Ok(Circuit::parse(&text, wiring)?)
         };
         parse().context(self.circuit.display().to_string())
@@ -110,17 +116,23 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 fn reserve(instances: usize, circuit: &Circuit, side: Side) -> Result<Vec<Number>> {
     ensure!((1..=MAX_INSTANCES).contains(&instances), "a batch has 1 to {MAX_INSTANCES} inputs");
     let bytes = |width: &usize| size_of::<Number>() + BLOCK + width.div_ceil(8);
-    let mut each = bytes(&circuit.input_widths()[side as usize]);
-    if side == Side::Evaluator {
-        // Each is held as a number, and perhaps in JSON.
-        each += 4 * (BLOCK + circuit.output_widths().iter().map(bytes).sum::<usize>());
+    let mut each = bytes(&circuit.input_widths()[side.index()]);
+    if let Side::Evaluator { json } = side {
+        // Their JSON is twice as large as they are.
+        let outputs = 2 * BLOCK + circuit.output_widths().iter().map(bytes).sum::<usize>();
+        each += outputs * if json { 3 } else { 1 };
     }
-    memory::check(instances.saturating_mul(each)).context("the batch is too large")?;
+    let total = instances.saturating_mul(each).saturating_add(working_bytes(circuit));
+    memory::check(total).context("the batch is too large")?;
     Ok(Vec::with_capacity(instances))
 }
 
 /// A party's values as one input.
 fn number(text: &str, widths: &[usize]) -> Result<Number> {
+    if widths.iter().all(|&width| width == 0) {
+        let zero = Number::from_hex_vartime(text, 0).ok();
+        return zero.context("this party holds none of the circuit's inputs, so it gives 0");
+    }
     let (count, given) = (widths.len(), text.split(',').count());
     ensure!(
         given == count,

@@ -61,7 +61,7 @@ pub fn run(command: &Command) -> Result<()> {
                 .inspect_err(|error| connection.refuse(error))?)
         }
         Command::Evaluate { job, connect, json } => {
-            let (circuit, inputs) = job.read(Side::Evaluator)?;
+            let (circuit, inputs) = job.read(Side::Evaluator { json: *json })?;
             let mut connection = reach(connect)?;
             connection.batch();
             let mut evaluator = yao::evaluator(&circuit, &inputs, job.base_ot, cx);
@@ -79,17 +79,17 @@ pub fn run(command: &Command) -> Result<()> {
     }
 }
 
-fn reach(garbler: &str) -> Result<Connection, Error> {
+fn reach(garbler: &str) -> Result<Connection> {
     let start = Instant::now();
     loop {
-        match Connection::open(garbler) {
-            Err(Error::Connect { cause, .. })
-                if cause.kind() == ErrorKind::ConnectionRefused
-                    && start.elapsed() < GARBLER_START =>
-            {
-                thread::sleep(RETRY);
-            }
-            result => return result,
+        let result = Connection::open(garbler);
+        match &result {
+            Err(Error::Connect { cause, .. }) if cause.kind() == ErrorKind::ConnectionRefused => {}
+            _ => return Ok(result?),
         }
+        if start.elapsed() >= GARBLER_START {
+            return result.context(format!("no garbler came within {GARBLER_START:?}"));
+        }
+        thread::sleep(RETRY);
     }
 }
