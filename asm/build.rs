@@ -1,6 +1,7 @@
 //! Chooses the target's code, and refuses a target on which a product would branch on a secret.
 //!
 //! - `velu_assembly`: there is field assembly.
+//! - `velu_large_assembly`: the fields of CSIDH-1024 and CSIDH-2048 have it too.
 //! - `velu_fpu`: the Cortex-M assembly may keep operands in floating-point registers.
 //! - `velu_ram_code`: the hot Cortex-M routines are among the initialised data, and so in RAM.
 //! - `velu_narrow`: a product has only 32 bits, as on Armv6-M.
@@ -40,6 +41,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     for (name, set) in [
         ("velu_assembly", assembly),
+        ("velu_large_assembly", assembly && arch != "riscv32"),
         ("velu_fpu", umaal && (target.ends_with("eabihf") || switch("VELU_FPU", false))),
         ("velu_ram_code", umaal && env::var("CARGO_FEATURE_RAM_CODE").is_ok()),
         ("velu_no_dit", arch == "aarch64" && !switch("VELU_DIT", true)),

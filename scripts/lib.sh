@@ -94,7 +94,7 @@ make_venv() {
 
 # Installs the benchmarks' peer, highctidh's assembly build, and sets VELU_PEER.
 need_peer() {
-    local peer=$TARGET_DIR/peer
+    local peer=$TARGET_DIR/peer bits
     if ! "$peer/bin/python" -c 'import highctidh' 2>/dev/null; then
         say "building highctidh"
         make_venv "$peer"
@@ -103,8 +103,10 @@ need_peer() {
             lacking "highctidh cannot be installed from PyPI"
     fi
     if [ "$(uname -m)" = x86_64 ]; then
-        objdump -d "$peer"/lib/python*/site-packages/highctidh_512*.so | grep mulx >/dev/null ||
-            die "highctidh was built without its assembly; remove $peer and try again"
+        for bits in 512 1024 2048; do
+            objdump -d "$peer"/lib/python*/site-packages/highctidh_"$bits"*.so | grep mulx >/dev/null ||
+                die "highctidh was built without its assembly; remove $peer and try again"
+        done
     fi
     export VELU_PEER=$peer/bin/python
 }

@@ -1,9 +1,10 @@
 //! The interface that every field and back end offers.
 
+use crate::Array;
 use crate::ct::Mask;
 
-/// The most products that [`FieldVector::dot`] sums.
-pub const MAX_TERMS: usize = 5;
+/// The most products that [`FieldVector::dot`] sums in any field.
+pub const MAX_TERMS: usize = 7;
 
 /// A secret condition for each SIMD lane of a [`FieldVector`].
 pub trait Masks: Copy {
@@ -96,14 +97,14 @@ pub trait FieldVector: Arithmetic {
     /// The sum of `a[i] * b[i]` with only one reduction. A reduction is half a multiplication's cost.
     ///
     /// # Panics
-    /// Unless the slices have the same length, from 1 to [`MAX_TERMS`].
+    /// Unless the slices have the same length, from 1 to the prime's [most](crate::Prime::MAX_TERMS).
     fn dot(a: &[Self], b: &[Self]) -> Self;
 }
 
 /// A prime field: a vector of one lane, with an encoding.
 pub trait Field: FieldVector<Scalar = Self, Masks = Mask> {
     /// An integer of the modulus's length, little-endian.
-    type Bytes: Copy + AsRef<[u8]> + AsMut<[u8]>;
+    type Bytes: Array<u8>;
 
     /// The field's order.
     const MODULUS: Self::Bytes;

@@ -34,9 +34,14 @@ impl Peer {
         self.answers.next().unwrap_or_else(|| Err(io::Error::other("the peer stopped")))
     }
 
-    /// The nanoseconds that one validation and action take now.
+    /// The nanoseconds that one validation and action take now, at 512 bits.
     pub fn time(&mut self) -> io::Result<f64> {
-        writeln!(self.requests)?;
+        self.time_at(512)
+    }
+
+    /// The same at 512, 1024 or 2048 bits.
+    pub fn time_at(&mut self, bits: usize) -> io::Result<f64> {
+        writeln!(self.requests, "{bits}")?;
         self.answer()?.parse().map_err(io::Error::other)
     }
 }

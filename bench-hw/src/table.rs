@@ -64,8 +64,9 @@ pub fn table(report: &Report) -> String {
     };
     let mut text = format!("{}, in {unit}.\n", report.target);
     if let Some(peer) = &report.peer {
-        text +=
-            &format!("The peer is one validation and action by {peer}, timed after each run.\n");
+        text += &format!(
+            "The peer is one validation and action by {peer} at the same size, timed after each run.\n"
+        );
     }
     if let Some(sizes) = report.sizes {
         text += &format!(

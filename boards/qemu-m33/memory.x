@@ -1,8 +1,8 @@
 MEMORY
 {
   FLASH : ORIGIN = 0x10000000, LENGTH = 1M
-  STACK : ORIGIN = 0x38000000, LENGTH = 64K
-  RAM   : ORIGIN = 0x38010000, LENGTH = 48K
+  STACK : ORIGIN = 0x38000000, LENGTH = 96K
+  RAM   : ORIGIN = 0x38018000, LENGTH = 48K
 }
 
 /* The stack is below the statics, so it grows away from them. */

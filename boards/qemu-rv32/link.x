@@ -4,8 +4,8 @@ MEMORY
 {
   FLASH : ORIGIN = 0x80000000, LENGTH = 1M
   /* The megabyte between these two is the stack's guard. */
-  STACK : ORIGIN = 0x80200000, LENGTH = 64K
-  RAM   : ORIGIN = 0x80210000, LENGTH = 48K
+  STACK : ORIGIN = 0x80200000, LENGTH = 96K
+  RAM   : ORIGIN = 0x80218000, LENGTH = 48K
 }
 
 _stack_end = ORIGIN(STACK);

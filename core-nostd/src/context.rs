@@ -2,8 +2,10 @@
 
 use chacha20::ChaCha20Rng;
 use rand_core::{CryptoRng, Rng, SeedableRng};
+use velu_asm::Array;
 
 use crate::Secret;
+use crate::secret::SecretArray;
 
 /// Randomness, and a progress hook that long computations call as they go.
 pub struct Context<'a> {
@@ -61,9 +63,9 @@ impl<'a> Context<'a> {
         *self.secret().expose()
     }
 
-    pub(crate) fn coins<const N: usize>(&mut self) -> Secret<N> {
-        let mut coins = Secret::zero();
-        self.coins.fill_bytes(coins.expose_mut());
+    pub(crate) fn coins<A: Array<u8>>(&mut self) -> SecretArray<u8, A> {
+        let mut coins = SecretArray::default();
+        self.coins.fill_bytes(&mut coins);
         coins
     }
 

@@ -181,6 +181,9 @@ pub enum KeyFault {
     /// It is a point of small order, or CSIDH's base curve, so the result would be no secret.
     #[error("has small order")]
     SmallOrder,
+    /// It has the length of another prime's curves.
+    #[error("is for another size of CSIDH")]
+    OtherPrime,
 }
 
 /// Why a group has no key.
@@ -203,6 +206,9 @@ pub enum GroupFault {
     /// The broadcast does not contain what this party sent.
     #[error("the log was altered: it does not hold what this party sent")]
     AlteredLog,
+    /// The parties do not all use the same prime.
+    #[error("the parties' schemes differ in their size of CSIDH")]
+    OtherPrime,
 }
 
 /// A server's reason for ending an exchange, other than a failed login.

@@ -75,17 +75,38 @@ pub mod csidh {
 
 pub mod dh {
     use crate::Error;
-    use crate::dh::Scheme;
+    use crate::dh::any::Scheme;
 
-    pub const SCHEMES: [Scheme; 4] = Scheme::ALL;
+    /// Every scheme of this build, in the order of their codes.
+    pub const SCHEMES: &[Scheme] = Scheme::ALL;
 
     /// A scheme's number in key files and in a device's commands.
     pub fn scheme_code(scheme: Scheme) -> u8 {
-        scheme.code()
+        scheme.table().code
     }
 
     pub fn scheme_from_code(code: u8) -> Result<Scheme, Error> {
-        Scheme::from_code(code)
+        Scheme::find(|table| table.code == code)
+    }
+}
+
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+pub mod large {
+    use crate::Context;
+    use crate::large::{Curve, SecretKey, Size, prf};
+
+    /// The action of public exponents, which are given by their primes' indices.
+    pub fn act_vartime<S: Size>(
+        curve: &Curve<S>,
+        exponent: impl Fn(usize) -> i8,
+        cx: &mut Context,
+    ) -> Curve<S> {
+        curve.act_by_exponents_vartime(exponent, cx)
+    }
+
+    /// The key's part k(`index`).
+    pub fn part<S: Size>(key: &prf::Key<S>, index: u16) -> SecretKey<S> {
+        key.part(index.into())
     }
 }
 

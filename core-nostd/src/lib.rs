@@ -92,6 +92,9 @@ pub mod opaque;
 pub mod channel;
 pub mod group;
 
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+pub mod large;
+
 #[cfg(feature = "channel")]
 pub mod conversation;
 

@@ -81,6 +81,24 @@ impl Input {
         let start = index * width;
         u32::from(self.bytes.expose()[start / 8]) >> (start % 8) & ((1 << width) - 1)
     }
+
+    /// Whether the key's part k(`index`) counts. k0 always does.
+    pub(crate) fn selects(&self, index: usize) -> Mask {
+        index.checked_sub(1).map_or(Mask::TRUE, |bit| Mask::from_bit(self.window(bit, 1)))
+    }
+
+    /// A copy if the mask is set, and otherwise an input that gives a random output.
+    pub(crate) fn randomised_unless(&self, intact: Mask, cx: &mut Context) -> Self {
+        let mut input = self.clone();
+        (!intact).copy(input.bytes.expose_mut(), cx.secret::<64>().expose());
+        input
+    }
+
+    /// The PRF's output, given its curve at this input.
+    pub(crate) fn output(&self, curve: &[u8]) -> Secret<64> {
+        let input = Xof::new("velu prf output").and(&self.length.0.to_le_bytes());
+        input.and(self.bytes.expose()).and(curve).finish()
+    }
 }
 
 /// The PRF's curve at some input.
@@ -93,10 +111,7 @@ pub struct Value {
 impl Value {
     /// The PRF's output: a hash of the input and the curve.
     pub fn output(&self) -> Secret<64> {
-        let input = Xof::new("velu prf output")
-            .and(&self.input.length.0.to_le_bytes())
-            .and(self.input.bytes.expose());
-        input.and(self.curve.as_bytes()).finish()
+        self.input.output(self.curve.as_bytes())
     }
 
     /// The curve before it is hashed, for checking other implementations. Use [`output`](Self::output).
@@ -137,9 +152,13 @@ impl Key {
     }
 
     pub(crate) fn part(&self, index: u16) -> SecretKey {
+        SecretKey::from_seed(&self.part_seed(index))
+    }
+
+    pub(crate) fn part_seed(&self, index: u16) -> Secret<32> {
         let seed =
             Xof::new("velu prf key 1").and(self.seed.expose()).and(&self.length.0.to_le_bytes());
-        SecretKey::from_seed(&seed.and(&index.to_le_bytes()).finish())
+        seed.and(&index.to_le_bytes()).finish()
     }
 
     /// Sums the selected keys and acts once (the paper's Figure 5).
@@ -170,8 +189,7 @@ impl Key {
         }
         let mut sum = Zeroizing::new([0i32; PRIME_COUNT]);
         for (i, key) in self.parts().enumerate() {
-            let selected =
-                i.checked_sub(1).map_or(Mask::TRUE, |bit| Mask::from_bit(input.window(bit, 1)));
+            let selected = input.selects(i);
             for (sum, &exponent) in sum.iter_mut().zip(key.exponents()) {
                 *sum = sum.wrapping_add(selected.select(exponent as u32, 0) as i32);
             }

@@ -1,7 +1,10 @@
 //! Bytes that must not outlive their use.
 
 use core::fmt;
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
 
+use velu_asm::Array;
 use zeroize::{DefaultIsZeroes, ZeroizeOnDrop, optimization_barrier};
 
 /// Secret bytes, zeroed on drop and hidden from `Debug`.
@@ -82,5 +85,41 @@ impl<const N: usize> From<[u8; N]> for Secret<N> {
 impl<const N: usize> fmt::Debug for Secret<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Secret(..)")
+    }
+}
+
+/// Secret integers, as many as a size of CSIDH asks for. They are zeroed on drop.
+#[derive(Clone)]
+pub(crate) struct SecretArray<T: DefaultIsZeroes, A: Array<T>>(pub A, PhantomData<T>);
+
+impl<T: DefaultIsZeroes, A: Array<T>> SecretArray<T, A> {
+    pub const fn new(array: A) -> Self {
+        Self(array, PhantomData)
+    }
+}
+
+impl<T: DefaultIsZeroes, A: Array<T>> Default for SecretArray<T, A> {
+    fn default() -> Self {
+        Self::new(A::splat(T::default()))
+    }
+}
+
+impl<T: DefaultIsZeroes, A: Array<T>> Deref for SecretArray<T, A> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0.as_ref()
+    }
+}
+
+impl<T: DefaultIsZeroes, A: Array<T>> DerefMut for SecretArray<T, A> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.0.as_mut()
+    }
+}
+
+impl<T: DefaultIsZeroes, A: Array<T>> Drop for SecretArray<T, A> {
+    fn drop(&mut self) {
+        wipe(self.0.as_mut());
     }
 }

@@ -97,10 +97,19 @@ impl<B: Board> Device<'_, '_, B> {
         }
         Query::select_backend(matches!(
             command,
-            Command::Oprf { portable: true, .. } | Command::Query { portable: true, .. }
+            Command::Oprf { portable: true, .. }
+                | Command::Query { portable: true, .. }
+                | Command::Large { portable: true, .. }
         ))?;
         if let Command::Agreement { .. } = command {
             return crate::agreement::dispatch(&mut self.link, cx);
+        }
+        #[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+        if let Command::Large { .. } = command {
+            return crate::large::dispatch(&mut self.link, cx);
+        }
+        if let Command::Large { size, .. } = command {
+            return Err(size.unsupported().into());
         }
         if let Command::Query { query, .. } = command {
             if !cfg!(feature = "queries") {

@@ -42,6 +42,8 @@ mod commands;
 mod entropy;
 mod error;
 mod exchanges;
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+mod large;
 mod log;
 #[cfg(feature = "reconnect")]
 pub mod reconnect;

@@ -4,7 +4,7 @@
 use core::fmt::Display;
 
 use velu_core::oprf::Evaluator;
-use velu_device::{Account, Command, Cost, Unit};
+use velu_device::{Account, Command, Cost, Task, Unit};
 
 #[cfg_attr(not(feature = "defmt"), expect(dead_code, reason = "there is no log to read them"))]
 pub(crate) enum Event<'a> {
@@ -36,8 +36,13 @@ impl Event<'_> {
             Command::Oprf { evaluator, .. } => {
                 Self::Exchanging("evaluating the PRF", Some(*evaluator))
             }
-            Command::Query { .. } => Self::Querying,
-            Command::Agreement { .. } => Self::Agreeing,
+            Command::Large { task: Task::Opus(window, _), .. } => {
+                Self::Exchanging("evaluating the PRF", Some(Evaluator::Opus(*window)))
+            }
+            Command::Agreement { .. } | Command::Large { task: Task::Group(_), .. } => {
+                Self::Agreeing
+            }
+            Command::Query { .. } | Command::Large { .. } => Self::Querying,
         }
     }
 

@@ -8,9 +8,12 @@ use base64ct::{Base64, Base64UrlUnpadded, Encoding};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Run, VELU, assert_says, boards, eval, expect_results, repository};
+use crate::support::{
+    Run, VELU, assert_says, bad_curves_at, boards, eval, expect_results, repository,
+};
 
 const SCHEMES: [&str; 4] = ["x25519", "chs", "csidh", "hybrid"];
+const LARGE_SCHEMES: [&str; 4] = ["csidh-1024", "hybrid-1024", "csidh-2048", "hybrid-2048"];
 
 struct Folder(TempDir);
 
@@ -86,6 +89,56 @@ fn stored_keys_give_the_same_secrets_from_both_sides_and_on_a_device() {
             boards().last().map_or(String::new(), |board| format!(" --device {}", board.name));
         let report = folder.dh(&format!("derive --key b.key --peer a.pub --json{device}")).json();
         assert_eq!([&report["scheme"], &report["secret"]], [scheme, expected.trim()]);
+    }
+}
+
+#[test]
+fn stored_keys_of_the_larger_sizes_give_the_same_secrets() {
+    let (folder, fixtures) = (Folder::new(), repository().join("tests/fixtures/large-1"));
+    for scheme in LARGE_SCHEMES {
+        let fixture =
+            |name: &str| fs::read_to_string(fixtures.join(format!("{scheme}-{name}"))).unwrap();
+        ["a.key", "b.key", "b.pub"].into_iter().for_each(|name| folder.write(name, fixture(name)));
+        assert_eq!(folder.dh("public b.key").stdout, fixture("b.pub"));
+        assert_eq!(folder.dh("derive --key a.key --peer b.pub").stdout, fixture("secret"));
+        folder.write("a.pub", folder.dh("public a.key").stdout);
+        let board = boards().first().filter(|_| scheme == "hybrid-1024");
+        let device = board.map_or(String::new(), |board| format!(" --device {}", board.name));
+        let report = folder.dh(&format!("derive --key b.key --peer a.pub --json{device}")).json();
+        assert_eq!([&report["scheme"], &report["secret"]], [scheme, fixture("secret").trim()]);
+    }
+}
+
+#[test]
+fn keys_of_another_size_and_bad_curves_are_named() {
+    let folder = Folder::new();
+    ["csidh", "csidh-1024", "csidh-2048"]
+        .into_iter()
+        .for_each(|scheme| folder.keygen(scheme, scheme));
+    for (ours, theirs) in
+        [("csidh", "csidh-1024"), ("csidh-1024", "csidh-2048"), ("csidh-2048", "csidh")]
+    {
+        let derive = format!("derive --key {ours}.key --peer");
+        folder
+            .dh(&format!("{derive} {theirs}.pub"))
+            .fails(2, &format!("for {ours}, and the peer's is for {theirs}"));
+        folder.write("peer", folder.dh(&format!("public {theirs}.key --format highctidh")).stdout);
+        folder
+            .dh(&format!("{derive} peer --format highctidh"))
+            .fails(2, &format!("needs a secret key for {theirs}"));
+    }
+    for (bits, code) in [(1024, 5), (2048, 7)] {
+        let others = [(vec![0; bits / 8], "has small order"), (vec![0; 65], "wrong length")];
+        for (curve, cause) in bad_curves_at(bits).into_iter().chain(others) {
+            let body = Base64::encode_string(&[&[1, code], &curve[..]].concat());
+            folder.write(
+                "peer",
+                format!(
+                    "-----BEGIN VELU DH PUBLIC KEY-----\n{body}\n-----END VELU DH PUBLIC KEY-----"
+                ),
+            );
+            folder.dh(&format!("derive --key csidh-{bits}.key --peer peer")).fails(2, cause);
+        }
     }
 }
 

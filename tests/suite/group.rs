@@ -50,12 +50,7 @@ fn processes_and_a_device_agree() {
     let files = ["first", "last"].map(|name| folder.path().join(name));
     let [first, last] = files.each_ref().map(|path| vec!["--out", path.to_str().unwrap()]);
     let device = boards().first().map_or(vec![], |board| vec!["--device", board.name]);
-    let mut parties: Vec<Party> = Vec::new();
-    for (position, options) in [first, device, vec![], last].iter().enumerate().rev() {
-        let next = parties.last().and_then(|party| party.address.as_deref());
-        parties.push(Party::start(position, next, options));
-    }
-    let events: Vec<_> = parties.into_iter().map(|party| party.finish().json()).collect();
+    let events: Vec<_> = run_all([first, device, vec![], last]).iter().map(Run::json).collect();
     assert_eq!(events[2]["instructions"].is_u64(), !boards().is_empty());
 
     let [first, last] = files.map(|path| std::fs::read(path).unwrap());
@@ -64,6 +59,37 @@ fn processes_and_a_device_agree() {
     events
         .iter()
         .for_each(|event| assert_eq!(event["fingerprint"], hex::encode(expected.expose())));
+}
+
+/// Runs the parties, each with its options.
+fn run_all(options: [Vec<&str>; 4]) -> Vec<Run> {
+    let mut parties: Vec<Party> = Vec::new();
+    for (position, options) in options.iter().enumerate().rev() {
+        let next = parties.last().and_then(|party| party.address.as_deref());
+        parties.push(Party::start(position, next, options));
+    }
+    parties.into_iter().map(Party::finish).collect()
+}
+
+#[test]
+fn the_larger_sizes_agree() {
+    for (scheme, board) in [("csidh-1024", boards().first()), ("csidh-2048", None)] {
+        let mut options = [(); 4].map(|()| vec!["--scheme", scheme]);
+        options[0].extend(board.into_iter().flat_map(|board| ["--device", board.name]));
+        let prints: Vec<_> =
+            run_all(options).iter().map(|run| run.json()["fingerprint"].take()).collect();
+        assert!(prints[0].is_string() && prints.iter().all(|print| *print == prints[0]));
+    }
+}
+
+#[test]
+fn everyone_hears_of_a_party_with_another_size() {
+    for (first, others) in
+        [("csidh", "csidh-1024"), ("csidh-2048", "csidh"), ("csidh-1024", "csidh-2048")]
+    {
+        let runs = run_all([first, others, others, others].map(|scheme| vec!["--scheme", scheme]));
+        runs.into_iter().for_each(|run| run.fails(2, "size of CSIDH"));
+    }
 }
 
 /// An honest member's transport, with something done to each message that it sends.

@@ -39,6 +39,7 @@ mod selective_failure;
 mod selftest;
 mod serial;
 mod sessions;
+mod sizes;
 mod slices;
 mod slow_links;
 mod special_fields;

@@ -1,11 +1,7 @@
-//! The shortest continued-fraction differential addition chain for each prime.
+//! Continued-fraction differential addition chains.
 //!
 //! A chain starts from (1, 2, 3). In state (a, b, a + b), a clear bit keeps b and a set bit keeps
 //! a; the other is the difference for the next addition.
-
-use std::sync::LazyLock;
-
-use crate::csidh512::{COUNT, PRIMES};
 
 /// A chain of `length` additions, each chosen by one of `bits`, lowest first.
 #[derive(Clone, Copy)]
@@ -15,20 +11,23 @@ pub struct Chain {
 }
 
 impl Chain {
-    fn end(self) -> usize {
-        let step = |(a, b), i: usize| (if self.bits >> i & 1 == 1 { a } else { b }, a + b);
-        let (a, b) = (0..self.length).fold((1, 2), step);
-        a + b
+    /// The first of the shortest chains that end at `prime`.
+    pub fn shortest(prime: usize) -> Self {
+        // Any b below the prime fixes the way back to (1, 2), as in Euclid's algorithm.
+        let back_from = |mut b: usize| {
+            let (mut a, mut chain) = (prime - b, Self { bits: 0, length: 0 });
+            while (a, b) != (1, 2) {
+                if chain.length == 16 {
+                    return None;
+                }
+                let kept_a = a < b - a;
+                (a, b) = (a.min(b - a), a.max(b - a));
+                chain =
+                    Self { bits: chain.bits << 1 | u16::from(kept_a), length: chain.length + 1 };
+            }
+            Some(chain)
+        };
+        let chains = (prime / 2 + 1..prime).filter_map(back_from);
+        chains.min_by_key(|chain| (chain.length, chain.bits)).expect("a chain")
     }
-}
-
-pub static SHORTEST: LazyLock<[Chain; COUNT]> = LazyLock::new(|| {
-    let all =
-        || (0..15).flat_map(|length| (0..1 << length).map(move |bits| Chain { bits, length }));
-    PRIMES.map(|prime| all().find(|chain| chain.end() == prime).expect("a chain"))
-});
-
-/// The length of chain that hides which of the primes `first..=last` is used.
-pub fn covering_length(first: usize, last: usize) -> usize {
-    SHORTEST[first..=last].iter().map(|chain| chain.length).fold(0, usize::max)
 }

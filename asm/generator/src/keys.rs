@@ -3,7 +3,6 @@
 //! A key is read prime by prime. The state is the pair of positions that its positive and its
 //! negative exponents have reached in the batches.
 
-use crate::csidh512::COUNT;
 use crate::plan::{Bounds, Plan};
 
 /// A number for each pair of positions from a prime's floor to its ceiling.
@@ -40,8 +39,8 @@ fn moves(bounds: Bounds, [up, down]: [usize; 2]) -> impl Iterator<Item = [usize;
 }
 
 /// For each prime, the number of ways to finish a key from each state before that prime.
-fn completions(all_bounds: &[Bounds; COUNT]) -> Vec<Grid> {
-    let end = all_bounds[COUNT - 1].ceiling;
+fn completions(all_bounds: &[Bounds]) -> Vec<Grid> {
+    let end = all_bounds[all_bounds.len() - 1].ceiling;
     let mut later = Grid { floor: end, side: 1, cells: vec![1.0] };
     let mut grids = Vec::new();
     for &bounds in all_bounds.iter().rev() {
@@ -65,7 +64,7 @@ pub fn bits(plan: &Plan) -> f64 {
 /// Odds equal to the number of completions would be exactly uniform, but their table would not
 /// fit a device. The weights are those numbers' marginals.
 pub struct Sampler {
-    all_bounds: [Bounds; COUNT],
+    all_bounds: Vec<Bounds>,
     /// For each prime, a weight for each position from its floor to its ceiling. Each is at most
     /// 2^24, and never zero.
     pub weights: Vec<Vec<u32>>,

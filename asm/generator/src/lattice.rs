@@ -2,7 +2,7 @@
 
 use num_bigint::{BigInt, BigUint};
 
-use crate::csidh512::{self, COUNT};
+use crate::class_group::{self, COUNT};
 use crate::files::rows;
 
 /// The reduction tries both nearest planes in this many of its first decisions.
@@ -81,7 +81,7 @@ impl Lattice {
     /// # Panics
     /// If the rows are not a basis of exactly the relation lattice.
     pub fn generator_coordinates(&self, bits: usize) -> Vec<BigUint> {
-        let (order, logarithms) = csidh512::class_group();
+        let (order, logarithms) = class_group::structure();
         let order = BigInt::from(order);
         for row in &self.basis {
             let logarithm: BigInt =

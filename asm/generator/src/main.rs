@@ -3,8 +3,9 @@
 mod assembly;
 mod batch;
 mod chains;
+mod class_group;
 mod cost;
-mod csidh512;
+mod csidh;
 mod files;
 mod keys;
 mod lattice;
@@ -17,14 +18,20 @@ mod tables;
 use std::process::ExitCode;
 use std::{env, fs, io};
 
+use csidh::{CSIDH_512, CSIDH_1024, CSIDH_2048, Csidh};
 use files::{File, parameters};
 use lattice::Lattice;
 use plan::Plan;
 
-const USAGE: &str = "usage: velu-generator [search key-batches|lattice|element-batches]";
+const USAGE: &str =
+    "usage: velu-generator [search key-batches 512|1024|2048] [search lattice|element-batches]";
 
 fn element_plan() -> io::Result<Plan> {
-    Ok(Plan::parse(&parameters("element-batches.txt")?))
+    Ok(Plan::parse(&CSIDH_512, &parameters("element-batches.txt")?))
+}
+
+fn key_plan(csidh: &'static Csidh) -> io::Result<Plan> {
+    Ok(Plan::parse(csidh, &parameters(&csidh.key_batches())?))
 }
 
 fn basis() -> io::Result<Lattice> {
@@ -32,9 +39,11 @@ fn basis() -> io::Result<Lattice> {
 }
 
 fn generated() -> io::Result<Vec<File>> {
-    let keys = Plan::parse(&parameters("key-batches.txt")?);
     let mut files = assembly::files();
-    files.extend(tables::files(&keys, &element_plan()?, &basis()?));
+    files.extend(tables::with_class_group(&key_plan(&CSIDH_512)?, &element_plan()?, &basis()?));
+    for csidh in csidh::larger() {
+        files.push(tables::without_class_group(&key_plan(csidh)?));
+    }
     files.push(sidh::tables());
     Ok(files)
 }
@@ -42,7 +51,9 @@ fn generated() -> io::Result<Vec<File>> {
 fn run(arguments: &[&str]) -> io::Result<()> {
     let files = match arguments {
         [] => generated()?,
-        ["search", "key-batches"] => vec![search::key_batches()],
+        ["search", "key-batches", "512"] => vec![search::key_batches(&CSIDH_512)],
+        ["search", "key-batches", "1024"] => vec![search::key_batches(&CSIDH_1024)],
+        ["search", "key-batches", "2048"] => vec![search::key_batches(&CSIDH_2048)],
         ["search", "lattice"] => vec![search::lattice(&basis()?, &element_plan()?)?],
         ["search", "element-batches"] => vec![search::element_batches(&basis()?)],
         _ => return Err(io::Error::other(USAGE)),

@@ -3,12 +3,11 @@
 //! A node splits its batches in two. The point is multiplied by the second part's primes to serve
 //! the first part; a copy is pushed through those isogenies, and then serves the second part.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::batch::Batch;
 use crate::cost;
-use crate::csidh512::PRIMES;
+use crate::csidh::Csidh;
 
 pub struct Strategy {
     /// The first batch of each node's second part, in preorder.
@@ -19,73 +18,66 @@ pub struct Strategy {
     steps: Vec<[(f64, usize); cost::MAX_PUSHED + 1]>,
 }
 
-/// The best cost and split, for a range of batches and a number of points being pushed.
-type Memo = HashMap<(Range<usize>, usize), (f64, usize)>;
+/// The best cost and split, by the number of points being pushed and by a range's first and last batch.
+type Table = Vec<Vec<Vec<(f64, usize)>>>;
 
 /// The cost and baby steps of a batch's isogeny, with the tries that fail before it. Each of those
 /// multiplies the points instead.
-fn step(batch: &Batch, pushed: usize) -> (f64, usize) {
-    let (isogeny, babies) = cost::isogeny(batch.first, batch.last, pushed);
-    let failures = 1.0 / (PRIMES[batch.first] - 1) as f64;
-    (isogeny + failures * pushed as f64 * cost::multiplication(batch.first, batch.last), babies)
+fn step(csidh: &Csidh, &Batch { first, last, .. }: &Batch, pushed: usize) -> (f64, usize) {
+    let (isogeny, babies) = cost::isogeny(csidh, first, last, pushed);
+    let failures = 1.0 / (csidh.primes[first] - 1) as f64;
+    (isogeny + failures * pushed as f64 * cost::multiplication(csidh, first, last), babies)
 }
 
 impl Strategy {
     /// The cheapest tree of splits, with each batch weighted by its steps.
-    pub fn best(batches: &[Batch]) -> Self {
+    pub fn best(csidh: &Csidh, batches: &[Batch]) -> Self {
         let mut strategy = Self {
             splits: Vec::new(),
             pushed: Vec::new(),
             multiplications: batches
                 .iter()
-                .map(|batch| cost::multiplication(batch.first, batch.last))
+                .map(|batch| cost::multiplication(csidh, batch.first, batch.last))
                 .collect(),
             steps: (batches.iter())
-                .map(|batch| std::array::from_fn(|pushed| step(batch, pushed)))
+                .map(|batch| std::array::from_fn(|pushed| step(csidh, batch, pushed)))
                 .collect(),
         };
-        strategy.record(batches, 0..batches.len(), 0, &mut Memo::new());
+        strategy.record(0..batches.len(), 0, &strategy.solve(batches));
         strategy
     }
 
-    fn solve(
-        &self,
-        batches: &[Batch],
-        range: Range<usize>,
-        pushed: usize,
-        memo: &mut Memo,
-    ) -> (f64, usize) {
-        let weight = |k: usize| batches[k].steps as f64;
-        if pushed > cost::MAX_PUSHED {
-            return (f64::INFINITY, 0);
-        }
-        if range.len() == 1 {
-            return (weight(range.start) * self.steps[range.start][pushed].0, 0);
-        }
-        if let Some(&known) = memo.get(&(range.clone(), pushed)) {
-            return known;
-        }
-        let mut best = (f64::INFINITY, 0);
-        for split in range.start + 1..range.end {
-            let cost = (split..range.end).map(|k| weight(k) * self.multiplications[k]).sum::<f64>()
-                + self.solve(batches, range.start..split, pushed + 1, memo).0
-                + self.solve(batches, split..range.end, pushed, memo).0;
-            if cost < best.0 {
-                best = (cost, split);
+    fn solve(&self, batches: &[Batch]) -> Table {
+        let (count, weight) = (batches.len(), |k: usize| batches[k].steps as f64);
+        let mut table = vec![vec![vec![(f64::INFINITY, 0); count]; count]; cost::MAX_PUSHED + 2];
+        for pushed in (0..=cost::MAX_PUSHED).rev() {
+            for last in 0..count {
+                table[pushed][last][last].0 = weight(last) * self.steps[last][pushed].0;
+                for first in (0..last).rev() {
+                    let (mut best, mut multiplying) = ((f64::INFINITY, 0), 0.0);
+                    for split in (first + 1..=last).rev() {
+                        multiplying += weight(split) * self.multiplications[split];
+                        let parts =
+                            table[pushed + 1][first][split - 1].0 + table[pushed][split][last].0;
+                        if multiplying + parts <= best.0 {
+                            best = (multiplying + parts, split);
+                        }
+                    }
+                    table[pushed][first][last] = best;
+                }
             }
         }
-        memo.insert((range, pushed), best);
-        best
+        table
     }
 
-    fn record(&mut self, batches: &[Batch], range: Range<usize>, pushed: usize, memo: &mut Memo) {
+    fn record(&mut self, range: Range<usize>, pushed: usize, table: &Table) {
         if range.len() == 1 {
             return self.pushed.push(pushed);
         }
-        let (_, split) = self.solve(batches, range.clone(), pushed, memo);
+        let (_, split) = table[pushed][range.start][range.end - 1];
         self.splits.push(split);
-        self.record(batches, range.start..split, pushed + 1, memo);
-        self.record(batches, split..range.end, pushed, memo);
+        self.record(range.start..split, pushed + 1, table);
+        self.record(split..range.end, pushed, table);
     }
 
     /// The cost and baby steps of one of a batch's steps.
@@ -94,11 +86,11 @@ impl Strategy {
     }
 
     /// The cost of the multiplications by primes in a round with this bit set of active batches.
-    pub fn round_cost(&self, active: u32) -> f64 {
+    pub fn round_cost(&self, active: u64) -> f64 {
         self.node_cost(0, 0..self.pushed.len(), active)
     }
 
-    fn node_cost(&self, node: usize, range: Range<usize>, active: u32) -> f64 {
+    fn node_cost(&self, node: usize, range: Range<usize>, active: u64) -> f64 {
         if range.len() == 1 {
             return 0.0;
         }

@@ -4,33 +4,40 @@ use std::fmt::Display;
 
 use num_bigint::BigUint;
 
-use crate::csidh512::{self, COUNT, PRIMES};
+use crate::class_group::{self, COUNT};
+use crate::csidh::{Csidh, Limits};
 use crate::files::{File, HEADER};
 use crate::lattice::{BRANCHES, Lattice};
 use crate::plan::Plan;
 use crate::strategy::Strategy;
-use crate::{chains, keys, search};
+use crate::{chains, keys};
 
-pub fn files(keys: &Plan, elements: &Plan, lattice: &Lattice) -> [File; 2] {
-    let action = format!(
-        "// {HEADER}\n\nuse super::prime::Prime;\nuse crate::csidh::plan::{{Batch, Bounds, Plan}};\n\n{}{}{}{}",
-        primes(),
-        plan("KEY_PLAN", "fresh keys", keys),
-        sampler(keys),
-        plan("ELEMENT_PLAN", "reduced class-group elements", elements),
-    );
-    let class_group = format!(
-        "// {HEADER}\n\nuse crypto_bigint::U320;\nuse velu_asm::dots::Octet;\n\n{}{}",
-        class_group(),
-        reduction(lattice)
-    );
+/// CSIDH-512's tables.
+pub fn with_class_group(keys: &Plan, elements: &Plan, lattice: &Lattice) -> [File; 2] {
+    let doc = format!("The plan for reduced class-group elements: {}.", summary(elements));
+    let imports = "use crypto_bigint::U320;\nuse velu_asm::dots::Octet;";
     [
-        File::new("core-nostd/src/csidh/tables/action.rs", action.trim_end().to_owned() + "\n"),
-        File::new(
-            "core-nostd/src/csidh/tables/class_group.rs",
-            class_group.trim_end().to_owned() + "\n",
-        ),
+        action(keys, &plan("ELEMENT_PLAN", &doc, elements)),
+        file("class_group", imports, &(class_group() + &reduction(lattice))),
     ]
+}
+
+/// A larger prime's tables.
+pub fn without_class_group(keys: &Plan) -> File {
+    let doc = "The plan for public exponents, which has every prime.";
+    action(keys, &plan("PUBLIC_PLAN", doc, &Plan::for_every_prime(keys.csidh)))
+}
+
+fn action(keys: &Plan, other_plan: &str) -> File {
+    let imports = "use super::prime::Prime;\nuse crate::csidh::plan::{Batch, Bounds, Plan};";
+    let key_plan = plan("KEY_PLAN", &format!("The plan for fresh keys: {}.", summary(keys)), keys);
+    let items = limits(keys.csidh) + &primes(keys.csidh) + &key_plan + &sampler(keys) + other_plan;
+    file(&format!("csidh{}", keys.csidh.bits), imports, &items)
+}
+
+fn file(name: &str, imports: &str, items: &str) -> File {
+    let text = format!("// {HEADER}\n\n{imports}\n\n{}\n", items.trim_end());
+    File::new(&format!("core-nostd/src/csidh/tables/{name}.rs"), text)
 }
 
 fn inline(items: impl IntoIterator<Item = impl Display>) -> String {
@@ -49,39 +56,48 @@ fn item(doc: &str, declaration: &str, value: impl Display) -> String {
     format!("{doc}pub(in crate::csidh) {declaration} = {value};\n\n")
 }
 
-fn primes() -> String {
+fn limits(csidh: &Csidh) -> String {
+    let Limits { batches, babies, giants } = csidh.limits;
+    item("How many small primes there are.", "const COUNT: usize", csidh.primes.len())
+        + &item("The most batches in a plan.", "const BATCHES: usize", batches)
+        + &item("The most baby steps of √élu.", "const BABIES: usize", babies)
+        + &item("The most giant steps of √élu.", "const GIANTS: usize", giants)
+}
+
+fn primes(csidh: &Csidh) -> String {
     let prime = |(value, chain): (&usize, &chains::Chain)| {
         format!("Prime {{ value: {value}, chain: {:#x}, length: {} }}", chain.bits, chain.length)
     };
     item(
         "The degrees of the isogenies, each with its shortest differential addition chain.",
-        &format!("static PRIMES: [Prime; {COUNT}]"),
-        lines("", PRIMES.iter().zip(&*chains::SHORTEST).map(prime)),
+        "static PRIMES: [Prime; COUNT]",
+        lines("", csidh.primes.iter().zip(&csidh.chains).map(prime)),
     )
 }
 
-fn plan(name: &str, purpose: &str, plan: &Plan) -> String {
-    let strategy = Strategy::best(&plan.0);
-    let batches = plan.0.iter().enumerate().map(|(k, batch)| {
+fn summary(plan: &Plan) -> String {
+    let (isogenies, thousands) = (2 * plan.steps(), plan.cost(2048) / 1000.0);
+    format!("{isogenies} isogenies, and about {thousands:.0},000 multiplications by the model")
+}
+
+fn plan(name: &str, doc: &str, plan: &Plan) -> String {
+    let strategy = Strategy::best(plan.csidh, &plan.batches);
+    let batches = plan.batches.iter().enumerate().map(|(k, batch)| {
         let (first, last, steps, babies) =
             (batch.first, batch.last, batch.steps, strategy.step(k).1);
         format!("Batch {{ first: {first}, last: {last}, steps: {steps}, babies: {babies} }}")
     });
-    let all_bounds = plan.bounds().map(|bounds| {
+    let all_bounds = plan.bounds().into_iter().map(|bounds| {
         format!(
             "Bounds {{ floor: {}, ceiling: {}, most: {} }}",
             bounds.floor, bounds.ceiling, bounds.most
         )
     });
     item(
-        &format!(
-            "The plan for {purpose}: {} isogenies, and about {:.0},000 multiplications by the model.",
-            2 * plan.steps(),
-            plan.cost(2048) / 1000.0
-        ),
+        doc,
         &format!("static {name}: Plan"),
         format!(
-            "Plan {{\n    batches: &{},\n    splits: &{},\n    bounds: {},\n}}",
+            "Plan {{\n    batches: &{},\n    splits: &{},\n    bounds: &{},\n}}",
             lines("    ", batches),
             inline(&strategy.splits),
             lines("    ", all_bounds)
@@ -92,7 +108,7 @@ fn plan(name: &str, purpose: &str, plan: &Plan) -> String {
 fn sampler(plan: &Plan) -> String {
     let sampler = keys::Sampler::new(plan);
     let quality = sampler.quality();
-    assert!(quality.collision_entropy >= search::KEY_BITS);
+    assert!(quality.collision_entropy >= plan.csidh.key_bits);
     item(
         &format!(
             "The key sampler's odds for each position from a prime's floor to its ceiling.\n\
@@ -101,7 +117,7 @@ fn sampler(plan: &Plan) -> String {
             quality.collision_entropy,
             quality.min_entropy
         ),
-        &format!("static KEY_WEIGHTS: [&[u32]; {COUNT}]"),
+        "static KEY_WEIGHTS: [&[u32]; COUNT]",
         lines("", sampler.weights.iter().map(|weights| format!("&{}", inline(weights)))),
     )
 }
@@ -111,7 +127,7 @@ fn wide(value: &BigUint) -> String {
 }
 
 fn class_group() -> String {
-    let (order, logarithms) = csidh512::class_group();
+    let (order, logarithms) = class_group::structure();
     item("The class number (CSI-FiSh).", "const ORDER: U320", wide(&order))
         + &item(
             "The logarithm of each prime's ideal to the base of the first (CSI-FiSh).",

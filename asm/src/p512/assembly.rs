@@ -5,12 +5,18 @@
 
 use core::arch::naked_asm;
 
-use super::element::{Fp, Routines};
 #[cfg(target_arch = "arm")]
-use super::element::{P, subtract_p_once};
-use super::limbs::Limbs;
-#[cfg(target_arch = "arm")]
-use {super::constants, crate::ct::Mask};
+use {
+    super::constants,
+    crate::ct::Mask,
+    crate::montgomery::{element::subtract_p_once, modulus::Modulus},
+};
+
+use super::P512;
+use crate::montgomery::element::{Fp, Routines};
+use crate::montgomery::limbs;
+
+type Limbs = limbs::Limbs<P512>;
 
 /// A function whose body is assembly.
 macro_rules! naked {
@@ -92,15 +98,15 @@ core::cfg_select! {
     }
 }
 
-/// Only [`super::run`] names this type, after it has checked the processor.
+/// Only [`Prime::run`](crate::Prime::run) uses this type, after it has checked the processor.
 #[derive(Clone, Copy)]
-pub(super) struct Assembly;
+pub(crate) struct Assembly;
 
-impl Routines for Assembly {
+impl Routines<P512> for Assembly {
     #[cfg(target_arch = "arm")]
-    const R: Limbs = Limbs::from_words(constants::LONG_R);
+    const R: Limbs = limbs::Limbs(limbs::words(&constants::LONG_R));
     #[cfg(target_arch = "arm")]
-    const R_SQUARED: Limbs = Limbs::from_words(constants::LONG_R_SQUARED);
+    const R_SQUARED: Limbs = limbs::Limbs(limbs::words(&constants::LONG_R_SQUARED));
 
     #[inline(always)]
     fn add(a: &Limbs, b: &Limbs) -> Limbs {
@@ -133,7 +139,7 @@ impl Routines for Assembly {
     }
 
     #[inline(always)]
-    fn dot(a: &[Fp<Self>], b: &[Fp<Self>]) -> Limbs {
+    fn dot(a: &[Fp<P512, Self>], b: &[Fp<P512, Self>]) -> Limbs {
         // SAFETY: `Fp` is transparent over `Limbs`, and `FieldVector::dot`, the one caller, has checked
         // that both slices hold `a.len()` elements and that there is at least one.
         unsafe { dot(a.as_ptr().cast(), b.as_ptr().cast(), a.len()) }
@@ -166,7 +172,7 @@ impl Routines for Assembly {
     #[cfg(target_arch = "arm")]
     #[inline(never)]
     fn is_zero(a: &Limbs) -> Mask {
-        a.is_zero() | a.equals(&P)
+        a.is_zero() | a.equals(&P512::P)
     }
 
     #[cfg(target_arch = "arm")]

@@ -29,6 +29,8 @@ pub(super) const LONG_R_SQUARED: [u64; 8] = [
 
 pub(super) const MINUS_P_INVERSE: u64 = 0x66c1301f632e294d;
 
+pub(super) const MAX_TERMS: usize = 5;
+
 pub(super) const WIDE_P: [u64; 10] = [
     0x1b90533c6c87b, 0xf457aca8351b8, 0xf0b4f25c2721b, 0x5507516730cc1, 0xda7aac6c567f3,
     0xfbfcc69322c9c, 0x83aedc88c425a, 0x5e3e4c4ab42d0, 0xf89bffc8ab0d1, 0x0065b48e8f740,

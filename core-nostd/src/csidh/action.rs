@@ -1,167 +1,133 @@
 //! Actions: one that can be done in slices, and several side by side.
 
-use velu_asm::ct::Mask;
-use velu_asm::p512::{self, BYTES};
-use velu_asm::{Field, FieldVector};
+use velu_asm::{Field, FieldVector, Job, SIMD_LANES, WideJob};
 
+use super::parameters::{Bytes, Parameters, Supersingular};
 use super::plan::{Layout, Plan};
-use super::reduction::Reduction;
 use super::slice::Allowance;
 use super::walk::{Position, VALUES, Values, Walk};
-use super::{Curve, Exponents};
-use crate::{Context, Secret};
+use crate::Context;
+use crate::secret::SecretArray;
 
 /// Applies exponents that `plan` holds to a supersingular curve.
-pub(super) fn act(
+pub(super) fn act<P: Parameters>(
     plan: &'static Plan,
-    exponents: &Exponents<i8>,
-    curve: &Curve,
+    exponents: &[i8],
+    curve: &P::Curve,
     cx: &mut Context,
-) -> Curve {
-    Action::by_exponents(plan, exponents, curve).finish(cx).0
+) -> P::Curve {
+    Walking::<P>::new(plan, exponents, curve).finish(cx)
 }
 
-/// An action in progress.
-pub(crate) struct Action {
+/// An action by exponents, in progress.
+pub(crate) struct Walking<P: Parameters> {
     plan: &'static Plan,
     /// The curve that it starts from, and in the end its result.
-    curve: Curve,
-    /// Whether there are exponents to act with.
-    found: Mask,
-    stage: Stage,
+    curve: P::Curve,
+    paused: Option<Paused<P>>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is no allocator")]
-enum Stage {
-    Reduce(Reduction),
-    Walk(Paused),
-    Done,
-}
-
-/// A walk between two slices, in a form that every back end reads.
-struct Paused {
-    layouts: [Option<Layout>; 1],
-    position: Position<1>,
-    /// Whether the walk has begun, and left its values here.
-    has_values: bool,
-    values: Secret<{ VALUES * BYTES }>,
-}
-
-impl Stage {
-    fn walk(plan: &Plan, exponents: &Exponents<i8>) -> Self {
-        let (layouts, position) = ([Some(plan.lay_out(exponents))], Position::START);
-        Self::Walk(Paused { layouts, position, has_values: false, values: Secret::zero() })
-    }
-}
-
-impl Action {
+impl<P: Parameters> Walking<P> {
     #[inline(never)]
-    pub(super) fn by_exponents(
-        plan: &'static Plan,
-        exponents: &Exponents<i8>,
-        curve: &Curve,
-    ) -> Self {
-        Self { plan, curve: curve.clone(), found: Mask::TRUE, stage: Stage::walk(plan, exponents) }
+    pub fn new(plan: &'static Plan, exponents: &[i8], curve: &P::Curve) -> Self {
+        Self { plan, curve: curve.clone(), paused: Some(Paused::new(plan, exponents)) }
     }
 
-    pub(super) fn after(reduction: Reduction, plan: &'static Plan, curve: &Curve) -> Self {
-        Self { plan, curve: curve.clone(), found: Mask::FALSE, stage: Stage::Reduce(reduction) }
+    /// Leaves out every batch that has nothing but dummies, and so shows which those are.
+    #[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+    pub(super) fn skip_dummies_vartime(&mut self) {
+        if let Some(Paused { layouts: [Some(layout)], position, .. }) = &mut self.paused {
+            position.skip_dummies_vartime(self.plan, layout);
+        }
     }
 
     /// Goes on while the allowance lasts. False if there was nothing left to do.
     pub fn advance(&mut self, allowance: &mut Allowance, cx: &mut Context) -> bool {
-        match &mut self.stage {
-            Stage::Reduce(reduction) => {
-                if reduction.advance(self.plan, allowance, cx) {
-                    self.begin_walk();
-                }
-            }
-            Stage::Walk(paused) => {
-                if p512::run(Resume {
-                    plan: self.plan,
-                    paused,
-                    curve: &mut self.curve,
-                    allowance,
-                    cx,
-                }) {
-                    self.stage = Stage::Done;
-                }
-            }
-            Stage::Done => return false,
+        let Some(paused) = &mut self.paused else { return false };
+        if P::walk(Resume { plan: self.plan, paused, curve: &mut self.curve, allowance, cx }) {
+            self.paused = None;
         }
         true
     }
 
-    #[inline(never)]
-    fn begin_walk(&mut self) {
-        if let Stage::Reduce(reduction) = &self.stage {
-            (self.found, self.stage) = (reduction.found, Stage::walk(self.plan, &reduction.chosen));
-        }
-    }
-
-    /// Does whatever is left, and gives the curve. Unless the mask is set, the reduction found no
-    /// exponents, and the curve has not moved.
-    #[inline(never)]
-    pub fn finish(&mut self, cx: &mut Context) -> (Curve, Mask) {
-        while self.advance(&mut Allowance::unlimited(), cx) {}
-        (self.curve.clone(), self.found)
+    /// Does whatever is left, and gives the curve.
+    pub fn finish(&mut self, cx: &mut Context) -> P::Curve {
+        self.advance(&mut Allowance::unlimited(), cx);
+        self.curve.clone()
     }
 }
 
-struct Resume<'a, 'hook> {
-    plan: &'a Plan,
-    paused: &'a mut Paused,
-    curve: &'a mut Curve,
-    allowance: &'a mut Allowance,
-    cx: &'a mut Context<'hook>,
+/// A walk between two slices, in a form that every back end reads.
+pub(super) struct Paused<P: Parameters> {
+    layouts: [Option<Layout<P>>; 1],
+    position: Position<P, 1>,
+    /// Whether the walk has begun, and left its values here.
+    has_values: bool,
+    values: [SecretArray<u8, Bytes<P>>; VALUES],
 }
 
-impl p512::Job for Resume<'_, '_> {
+impl<P: Parameters> Paused<P> {
+    pub fn new(plan: &Plan, exponents: &[i8]) -> Self {
+        let (layouts, position) = ([Some(plan.lay_out(exponents))], Position::start());
+        Self { layouts, position, has_values: false, values: Default::default() }
+    }
+}
+
+/// One slice of a walk.
+pub(crate) struct Resume<'a, 'hook, P: Parameters> {
+    pub(super) plan: &'a Plan,
+    pub(super) paused: &'a mut Paused<P>,
+    pub(super) curve: &'a mut P::Curve,
+    pub(super) allowance: &'a mut Allowance,
+    pub(super) cx: &'a mut Context<'hook>,
+}
+
+impl<P: Parameters> Job<P::Field> for Resume<'_, '_, P> {
     /// Whether the curve has arrived.
     type Output = bool;
 
     #[inline(never)]
-    fn run<F: Field<Bytes = [u8; BYTES]>>(self) -> bool {
+    fn run<F: Field<Bytes = Bytes<P>>>(self) -> bool {
         let Self { plan, paused, curve, allowance, cx } = self;
         let Paused { layouts, position, has_values, values: stored } = paused;
-        let mut values = Values::new(&F::from_bytes(curve.as_bytes()).0);
-        let stored = stored.expose_mut().as_chunks_mut().0;
+        let mut values = Values::new(&F::from_bytes(curve.coefficient()).0);
         if core::mem::replace(has_values, true) {
             for (value, bytes) in values.each().into_iter().zip(&*stored) {
-                *value = F::from_bytes(bytes).0;
+                *value = F::from_bytes(&bytes.0).0;
             }
         }
         if Walk::advance((plan, layouts), (position, &mut values), allowance, cx) {
-            *curve = Curve::trusted(values.curve.coefficient().to_bytes());
+            *curve = P::Curve::trusted(values.curve.coefficient().to_bytes());
             return true;
         }
-        values.each().into_iter().zip(stored).for_each(|(value, bytes)| *bytes = value.to_bytes());
+        values.each().into_iter().zip(stored).for_each(|(value, bytes)| bytes.0 = value.to_bytes());
         false
     }
 }
 
 /// An action in each SIMD lane, which replaces its curve. Lanes past the last curve have no
 /// layout, and stay idle.
-pub(super) struct Actions<'a, 'hook, const LANES: usize> {
-    pub plan: &'a Plan,
-    pub layouts: [Option<Layout>; LANES],
-    pub curves: &'a mut [Curve],
-    pub cx: &'a mut Context<'hook>,
+pub(crate) struct Actions<'a, 'hook, P: Parameters, const LANES: usize> {
+    pub(super) plan: &'a Plan,
+    pub(super) layouts: [Option<Layout<P>>; LANES],
+    pub(super) curves: &'a mut [P::Curve],
+    pub(super) cx: &'a mut Context<'hook>,
 }
 
-impl p512::WideJob for Actions<'_, '_, { p512::SIMD_LANES }> {
-    fn run<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
+impl<P: Parameters> WideJob<P::Field> for Actions<'_, '_, P, SIMD_LANES> {
+    fn run<F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>>(self) {
         self.walk::<F>();
     }
 }
 
-impl<const LANES: usize> Actions<'_, '_, LANES> {
+impl<P: Parameters, const LANES: usize> Actions<'_, '_, P, LANES> {
     #[inline(never)]
-    pub fn walk<F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>>(self) {
+    pub(super) fn walk<F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>>(self) {
         let Self { plan, layouts, curves, cx } = self;
+        let idle = P::Curve::BASE;
         let start =
-            |lane: usize| Field::from_bytes(curves.get(lane).unwrap_or(&Curve::BASE).as_bytes()).0;
-        let (mut position, mut values) = (Position::START, Values::new(&F::gather(start)));
+            |lane: usize| Field::from_bytes(curves.get(lane).unwrap_or(&idle).coefficient()).0;
+        let (mut position, mut values) = (Position::start(), Values::new(&F::gather(start)));
         Walk::advance(
             (plan, &layouts),
             (&mut position, &mut values),
@@ -169,7 +135,7 @@ impl<const LANES: usize> Actions<'_, '_, LANES> {
             cx,
         );
         for (lane, result) in curves.iter_mut().enumerate() {
-            *result = Curve::trusted(values.curve.extract(lane).coefficient().to_bytes());
+            *result = P::Curve::trusted(values.curve.extract(lane).coefficient().to_bytes());
         }
     }
 }

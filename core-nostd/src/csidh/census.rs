@@ -3,11 +3,10 @@
 use std::cell::Cell;
 
 use velu_asm::ct::Mask;
-use velu_asm::{Arithmetic, Field, FieldVector, p512};
+use velu_asm::{Arithmetic, Field, FieldVector, Job, Prime};
 
 use super::action::Actions;
-use super::tables::KEY_PLAN;
-use super::{Curve, SecretKey};
+use super::{Bytes, Csidh512, Key, Parameters, Supersingular};
 use crate::Context;
 
 thread_local! {
@@ -98,26 +97,38 @@ impl<F: Field> Field for Counted<F> {
     }
 }
 
-struct Census<'a>(Actions<'a, 'static, 1>);
+struct Census<'a, P: Parameters>(Actions<'a, 'static, P, 1>);
 
-impl p512::Job for Census<'_> {
+impl<P: Parameters> Job<P::Field> for Census<'_, P> {
     type Output = ();
 
-    fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) {
+    fn run<F: Field<Bytes = Bytes<P>>>(self) {
         self.0.walk::<Counted<F>>();
     }
+}
+
+/// Prints the mean counts of an action, and gives that of the reductions.
+fn reductions<P: Parameters>(runs: usize) -> usize {
+    let (cx, plan) = (&mut Context::seeded(1), P::KEY_PLAN);
+    for _ in 0..runs {
+        let layouts = [Some(plan.lay_out(Key::<P>::random(cx).exponents().as_ref()))];
+        P::Field::run(Census::<P>(Actions { plan, layouts, curves: &mut [P::Curve::BASE], cx }));
+    }
+    let [products, squares, reductions, sums] = COUNTS.take().map(|count| count / runs);
+    let bits = 512 * usize::from(P::CODE);
+    println!(
+        "{bits} bits: {products} products, {squares} squares, {reductions} reductions, {sums} sums"
+    );
+    reductions
 }
 
 #[test]
 #[ignore = "a measurement"]
 fn an_action_takes_fewer_reductions_than_ctidh_takes_multiplications() {
-    const RUNS: usize = 200;
-    let cx = &mut Context::seeded(1);
-    for _ in 0..RUNS {
-        let layouts = [Some(KEY_PLAN.lay_out(SecretKey::random(cx).exponents()))];
-        p512::run(Census(Actions { plan: &KEY_PLAN, layouts, curves: &mut [Curve::BASE], cx }));
-    }
-    let [products, squares, reductions, sums] = COUNTS.get().map(|count| count / RUNS);
-    println!("{products} products, {squares} squares, {reductions} reductions, {sums} sums");
-    assert!(reductions < 438_000);
+    assert!(reductions::<Csidh512>(200) < 438_000);
+    #[cfg(feature = "csidh-1024")]
+    assert!(reductions::<super::large::Csidh1024>(100) < 375_000);
+    // This count is dCTIDH's.
+    #[cfg(feature = "csidh-2048")]
+    assert!(reductions::<super::large::Csidh2048>(50) < 317_000);
 }

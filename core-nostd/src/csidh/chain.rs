@@ -11,7 +11,7 @@ use core::ops::RangeInclusive;
 use velu_asm::ct::Mask;
 use velu_asm::{Arithmetic, Masks};
 
-use super::tables::PRIMES;
+use super::tables::Prime;
 use crate::montgomery::{Curve, Point};
 
 /// A prime that is secret, and its chain.
@@ -27,9 +27,9 @@ pub(super) struct HiddenPrime {
 
 impl HiddenPrime {
     /// The prime with a secret index, which lies in the public range `among`.
-    pub fn select(index: u32, among: RangeInclusive<usize>) -> Self {
+    pub fn select(primes: &[Prime], index: u32, among: RangeInclusive<usize>) -> Self {
         let mut found = Self { value: 0, bits: 0, length: 0, shortest: u32::MAX, longest: 0 };
-        for (i, prime) in among.clone().zip(&PRIMES[among]) {
+        for (i, prime) in among.clone().zip(&primes[among]) {
             let (this, length) = (Mask::equal(i as u32, index), u32::from(prime.length));
             found = Self {
                 value: this.select(prime.value.into(), found.value),
@@ -105,12 +105,12 @@ impl<F: Arithmetic> Term<F> {
     }
 }
 
-/// Removes the prime with a public index, in the lanes where the secret `wanted` is set.
+/// Removes a public prime, in the lanes where the secret `wanted` is set.
 #[inline(never)]
 pub(super) fn remove_known<F: Arithmetic>(
     curve: &Curve<F>,
     point: &mut Point<F>,
-    index: usize,
+    prime: &Prime,
     wanted: F::Masks,
 ) {
     let mut terms = [Term::INFINITY; 4];
@@ -118,7 +118,6 @@ pub(super) fn remove_known<F: Arithmetic>(
     a.set(point);
     b.set(&curve.double(point));
     sum.become_sum(&b.point, &a.point, a);
-    let prime = &PRIMES[index];
     for i in 0..prime.length {
         let (kept, difference) = if prime.chain >> i & 1 == 1 { (a, b) } else { (b, a) };
         spare.become_sum(&sum.point, &kept.point, difference);

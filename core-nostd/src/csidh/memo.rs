@@ -8,7 +8,7 @@ use core::mem::take;
 use velu_asm::ct::{Mask, Public};
 use zeroize::Zeroize;
 
-use super::{Action, Allowance, Curve, Element, Validation};
+use super::{Action, Allowance, Curve, Element, Supersingular, Validation};
 use crate::secret::field;
 use crate::{Context, CurveFault, Error, Secret};
 

@@ -1,4 +1,5 @@
-//! The CSIDH-512 group action, in constant time. `docs/action.md` explains the method.
+//! The CSIDH-512 group action, in constant time. `docs/action.md` explains the method, and the
+//! module `large` has the larger primes.
 //!
 //! ```
 //! use velu_core::csidh::{Curve, SecretKey};
@@ -14,6 +15,9 @@
 //! # Ok::<(), velu_core::CurveFault>(())
 //! ```
 
+#[macro_use]
+mod parameters;
+
 mod action;
 #[cfg(test)]
 mod census;
@@ -21,28 +25,40 @@ mod chain;
 mod chunk;
 mod curve;
 mod element;
+mod element_action;
 mod exponents;
 mod key;
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+pub(crate) mod large;
 #[cfg(feature = "isogeny")]
 mod memo;
 mod plan;
 mod reduction;
+mod sampler;
 mod schedule;
 mod slice;
 mod tables;
 #[cfg(test)]
 mod tests;
+pub(crate) mod validation;
 mod walk;
 
-pub(crate) use action::Action;
+pub(crate) use action::Walking;
 /// Another name for [`chunk_size`].
 pub use chunk::chunk_size as batch_size;
 pub use chunk::chunk_size;
+#[cfg(feature = "server")]
+pub(crate) use chunk::chunk_size_of;
+pub(crate) use curve::Csidh512;
 pub use curve::Curve;
-pub(crate) use curve::Validation;
 pub use element::Element;
+pub(crate) use element_action::Action;
 pub use exponents::{Exponents, PRIME_COUNT};
 pub use key::SecretKey;
 #[cfg(feature = "isogeny")]
 pub(crate) use memo::{Extent, Halt, Memo, Pace};
+pub(crate) use parameters::{Bytes, Parameters, Supersingular};
+pub(crate) use sampler::Key;
 pub(crate) use slice::Allowance;
+
+pub(crate) type Validation = validation::Validation<Csidh512>;

@@ -7,14 +7,12 @@
 use core::ops::RangeInclusive;
 
 use velu_asm::ct::Mask;
-use zeroize::ZeroizeOnDrop;
 
-use super::{Exponents, PRIME_COUNT};
-
-pub(super) const MAX_BATCHES: usize = 16;
+use super::Parameters;
+use crate::secret::SecretArray;
 
 /// One of CTIDH's batches: a number of isogenies, each by any prime of a range.
-pub(super) struct Batch {
+pub(crate) struct Batch {
     /// The indices of its smallest and largest primes. Both rise from batch to batch.
     pub first: u8,
     pub last: u8,
@@ -30,7 +28,7 @@ impl Batch {
 }
 
 /// The bounds on where one prime's steps may lie in a row, and on how many there are.
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     /// The start of the first batch that has this prime, and the end of the last.
     pub floor: u8,
     pub ceiling: u8,
@@ -46,25 +44,25 @@ impl Bounds {
     }
 }
 
-pub(super) struct Plan {
+/// Primes that no batch has must have the exponent zero.
+pub(crate) struct Plan {
     pub batches: &'static [Batch],
     /// The tree by which a round finds its kernels. It is each node's first batch on the right, in
     /// preorder.
     pub splits: &'static [u8],
-    pub bounds: [Bounds; PRIME_COUNT],
+    pub bounds: &'static [Bounds],
 }
 
 /// For the positive and the negative row, the position where each prime's steps end.
-#[derive(ZeroizeOnDrop)]
-pub(super) struct Layout([[u8; PRIME_COUNT]; 2]);
+pub(super) struct Layout<P: Parameters>([SecretArray<u8, P::PerPrime<u8>>; 2]);
 
 impl Plan {
     /// Calls `place` with each prime's ends in the two rows. Returns whether the exponents fit.
     #[inline(always)]
-    fn walk(&self, exponents: &Exponents<i8>, mut place: impl FnMut(usize, [u32; 2])) -> Mask {
+    fn walk(&self, exponents: &[i8], mut place: impl FnMut(usize, [u32; 2])) -> Mask {
         let mut ends = [0; 2];
         let mut spare = 0;
-        for (i, (&exponent, bounds)) in exponents.iter().zip(&self.bounds).enumerate() {
+        for (i, (&exponent, bounds)) in exponents.iter().zip(self.bounds).enumerate() {
             let exponent = i32::from(exponent) as u32;
             let down = Mask::negative(exponent as i32).select(exponent.wrapping_neg(), 0);
             let up = exponent.wrapping_add(down);
@@ -80,13 +78,13 @@ impl Plan {
     }
 
     /// Whether the exponents fit within every prime's bounds.
-    pub fn holds(&self, exponents: &Exponents<i8>) -> Mask {
+    pub fn holds(&self, exponents: &[i8]) -> Mask {
         self.walk(exponents, |_, _| {})
     }
 
     /// Finds where each prime's steps end. The plan must hold the exponents.
-    pub fn lay_out(&self, exponents: &Exponents<i8>) -> Layout {
-        let mut layout = Layout([[0; PRIME_COUNT]; 2]);
+    pub(super) fn lay_out<P: Parameters>(&self, exponents: &[i8]) -> Layout<P> {
+        let mut layout = Layout(Default::default());
         self.walk(exponents, |i, ends| {
             [layout.0[0][i], layout.0[1][i]] = ends.map(|end| end as u8)
         });
@@ -94,7 +92,7 @@ impl Plan {
     }
 }
 
-impl Layout {
+impl<P: Parameters> Layout<P> {
     /// The index of the prime at a position within `batch`, and whether that step is real. A dummy
     /// uses the batch's largest prime, which no other batch can then be using.
     pub fn step(&self, row: usize, batch: &Batch, position: u32) -> (u32, Mask) {

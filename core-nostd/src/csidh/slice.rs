@@ -1,7 +1,7 @@
 //! How much of a long computation is done at one go.
 
 /// What is left of it, in the time that it takes to remove one prime from a point's order: about 65,000
-/// instructions on a Cortex-M33.
+/// instructions on a Cortex-M33 at 512 bits.
 pub(crate) struct Allowance {
     left: usize,
     is_fresh: bool,

@@ -1,9 +1,10 @@
 use num_bigint::BigUint;
 use velu_asm::ct::Public;
-use velu_asm::p512;
+use velu_asm::{P512, Prime};
 
 use super::plan::Plan;
-use super::tables::{BASIS, BRANCHES, ELEMENT_PLAN, KEY_PLAN, ORDER};
+use super::tables::csidh512::KEY_PLAN;
+use super::tables::{BASIS, BRANCHES, ELEMENT_PLAN, ORDER};
 use super::*;
 use crate::Context;
 
@@ -78,7 +79,7 @@ fn every_basis_row_acts_trivially() {
                 }
                 rest[i] -= piece[i];
             }
-            curve = action::act(&ELEMENT_PLAN, &piece, &curve, &mut cx);
+            curve = action::act::<Csidh512>(&ELEMENT_PLAN, &piece, &curve, &mut cx);
         }
         assert_eq!(curve.as_bytes(), Curve::BASE.as_bytes());
     }
@@ -154,7 +155,7 @@ fn both_plans_agree_at_their_edges() {
         let mut cases = vec![[0; PRIME_COUNT]];
         cases.extend((0..12).map(|_| extreme(plan, &mut cx)));
         for exponents in cases {
-            let direct = action::act(plan, &exponents, &Curve::BASE, &mut cx);
+            let direct = action::act::<Csidh512>(plan, &exponents, &Curve::BASE, &mut cx);
             let reduced = Element::from_exponents(&exponents).act_vartime(&Curve::BASE, &mut cx);
             assert_eq!(direct.as_bytes(), reduced.as_bytes(), "{exponents:?}");
         }
@@ -172,7 +173,9 @@ fn the_schedule_has_the_same_distribution_for_every_key() {
             let mut calls = 0u32;
             let mut count = || calls += 1;
             let mut cx = cx.fork().with_hook(&mut count);
-            (0..40).for_each(|_| drop(action::act(&KEY_PLAN, &exponents, &Curve::BASE, &mut cx)));
+            (0..40).for_each(|_| {
+                drop(action::act::<Csidh512>(&KEY_PLAN, &exponents, &Curve::BASE, &mut cx))
+            });
             drop(cx);
             f64::from(calls)
         });
@@ -188,21 +191,22 @@ fn actions_side_by_side_are_the_single_ones() {
         exponents[1] = [0; PRIME_COUNT];
         let starts: Vec<_> =
             (0..count).map(|_| SecretKey::random(&mut cx).act(&Curve::BASE, &mut cx)).collect();
-        for twin in [true, false].into_iter().filter(|&twin| twin || p512::wide_is_quick()) {
+        for twin in [true, false].into_iter().filter(|&twin| twin || P512::wide_is_quick()) {
             let mut curves = starts.clone();
             let layouts = core::array::from_fn(|lane| {
                 exponents.get(lane).map(|exponents| plan.lay_out(exponents))
             });
-            let job = action::Actions { plan, layouts, curves: &mut curves, cx: &mut cx };
+            let job =
+                action::Actions::<Csidh512, _> { plan, layouts, curves: &mut curves, cx: &mut cx };
             if twin {
-                p512::run_wide_twin(job)
+                P512::run_wide_twin(job)
             } else {
-                p512::run_wide(job)
+                P512::run_wide(job)
             }
             for ((exponents, start), curve) in exponents.iter().zip(&starts).zip(curves) {
                 assert_eq!(
                     curve.as_bytes(),
-                    action::act(plan, exponents, start, &mut cx).as_bytes()
+                    action::act::<Csidh512>(plan, exponents, start, &mut cx).as_bytes()
                 );
             }
         }

@@ -13,27 +13,26 @@ use core::array;
 use core::ops::Range;
 
 use velu_asm::ct::{Mask, Public, declassify};
-use velu_asm::p512::BYTES;
-use velu_asm::{Arithmetic, Field, FieldVector, Masks};
+use velu_asm::{Arithmetic, Array, Field, FieldVector, Masks};
 
-use super::plan::{Layout, MAX_BATCHES, Plan};
-use super::schedule::{Steps, is_unused, next_steps, succeeds};
+use super::chain;
+use super::parameters::{Bytes, Parameters};
+use super::plan::{Layout, Plan};
+use super::schedule::{Step, Steps, is_unused, next_steps, succeeds};
 use super::slice::Allowance;
-use super::tables::PRIMES;
-use super::{PRIME_COUNT, chain};
 use crate::Context;
 use crate::isogeny::{MAX_PUSHED, Shape, isogeny};
 use crate::montgomery::{Curve, Point};
 
 /// How far a walk has come. All of it is public.
-pub(super) struct Position<const LANES: usize> {
+pub(super) struct Position<P: Parameters, const LANES: usize> {
     piece: Piece,
     /// For each lane and row, how many steps each batch took before this round.
-    done: [[[u8; MAX_BATCHES]; 2]; LANES],
+    done: [[P::PerBatch<u8>; 2]; LANES],
     /// The row of each lane that takes part in this round.
     rows: [Option<u8>; LANES],
     /// For each lane and batch, whether its step has succeeded in this round.
-    taken: [[bool; MAX_BATCHES]; LANES],
+    taken: [P::PerBatch<bool>; LANES],
     /// What each saved point is for.
     waiting: heapless::Vec<Subtree, MAX_PUSHED>,
 }
@@ -62,14 +61,32 @@ impl Subtree {
     }
 }
 
-impl<const LANES: usize> Position<LANES> {
-    pub const START: Self = Self {
-        piece: Piece::Sample,
-        done: [[[0; MAX_BATCHES]; 2]; LANES],
-        rows: [None; LANES],
-        taken: [[false; MAX_BATCHES]; LANES],
-        waiting: heapless::Vec::new(),
-    };
+impl<P: Parameters, const LANES: usize> Position<P, LANES> {
+    pub fn start() -> Self {
+        Self {
+            piece: Piece::Sample,
+            done: [[Array::splat(0); 2]; LANES],
+            rows: [None; LANES],
+            taken: [Array::splat(false); LANES],
+            waiting: heapless::Vec::new(),
+        }
+    }
+}
+
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+impl<P: Parameters> Position<P, 1> {
+    /// Counts a batch as done if its first step is a dummy, as its others then are.
+    pub fn skip_dummies_vartime(&mut self, plan: &Plan, layout: &Layout<P>) {
+        for (row, done) in self.done[0].iter_mut().enumerate() {
+            let mut start = 0;
+            for (batch, done) in plan.batches.iter().zip(done.as_mut()) {
+                if !layout.step(row, batch, start).1.reveal(Public::Wire) {
+                    *done = batch.steps;
+                }
+                start += u32::from(batch.steps);
+            }
+        }
+    }
 }
 
 /// The field elements that a walk holds.
@@ -96,11 +113,12 @@ impl<F: Arithmetic> Values<F> {
     }
 }
 
-fn random_element<F: Field<Bytes = [u8; BYTES]>>(cx: &mut Context) -> F {
+fn random_element<F: Field>(cx: &mut Context) -> F {
+    let top = F::Bytes::LEN - 1;
     loop {
-        let mut bytes = cx.coins::<BYTES>();
-        bytes.expose_mut()[BYTES - 1] &= 0x7f;
-        let (element, canonical) = F::from_bytes(bytes.expose());
+        let mut bytes = cx.coins::<F::Bytes>();
+        bytes[top] &= u8::MAX >> F::MODULUS.as_ref()[top].leading_zeros();
+        let (element, canonical) = F::from_bytes(&bytes.0);
         if canonical.reveal(Public::RejectedDraw) {
             return element;
         }
@@ -108,11 +126,7 @@ fn random_element<F: Field<Bytes = [u8; BYTES]>>(cx: &mut Context) -> F {
 }
 
 /// A uniform secret x for one of the wanted rows, and that row: 0 for the curve, 1 for its twist.
-fn sample<F: Field<Bytes = [u8; BYTES]>>(
-    curve: &Curve<F>,
-    wanted: [bool; 2],
-    cx: &mut Context,
-) -> (F, usize) {
+fn sample<F: Field>(curve: &Curve<F>, wanted: [bool; 2], cx: &mut Context) -> (F, usize) {
     loop {
         let x = random_element::<F>(cx);
         let mut blinded = curve.equation(&x).mul(&random_element::<F>(cx).square());
@@ -126,28 +140,28 @@ fn sample<F: Field<Bytes = [u8; BYTES]>>(
 }
 
 /// An action in each SIMD lane that has a layout.
-pub(super) struct Walk<'a, 'hook, F, const LANES: usize> {
+pub(super) struct Walk<'a, 'hook, P: Parameters, F, const LANES: usize> {
     plan: &'a Plan,
-    layouts: &'a [Option<Layout>; LANES],
-    position: &'a mut Position<LANES>,
+    layouts: &'a [Option<Layout<P>>; LANES],
+    position: &'a mut Position<P, LANES>,
     values: &'a mut Values<F>,
-    steps: [Steps; LANES],
+    steps: [Steps<P>; LANES],
     cx: &'a mut Context<'hook>,
 }
 
-impl<'a, 'hook, F, const LANES: usize> Walk<'a, 'hook, F, LANES>
+impl<'a, 'hook, P: Parameters, F, const LANES: usize> Walk<'a, 'hook, P, F, LANES>
 where
-    F: FieldVector<Scalar: Field<Bytes = [u8; BYTES]>>,
+    F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>,
 {
     /// Goes on while the allowance lasts, and says whether the curve has arrived.
     #[inline(never)]
     pub fn advance(
-        (plan, layouts): (&'a Plan, &'a [Option<Layout>; LANES]),
-        (position, values): (&'a mut Position<LANES>, &'a mut Values<F>),
+        (plan, layouts): (&'a Plan, &'a [Option<Layout<P>>; LANES]),
+        (position, values): (&'a mut Position<P, LANES>, &'a mut Values<F>),
         allowance: &mut Allowance,
         cx: &'a mut Context<'hook>,
     ) -> bool {
-        let mut walk = Self { plan, layouts, position, values, steps: [[None; _]; _], cx };
+        let mut walk = Self { plan, layouts, position, values, steps: [Array::splat(None); _], cx };
         walk.find_steps();
         while allowance.spend(walk.weight()) {
             let piece = walk.position.piece;
@@ -168,7 +182,7 @@ where
             Piece::Descend(subtree) if subtree.batches().len() > 1 => subtree.batches().len(),
             Piece::Descend(leaf) => {
                 let batch = &self.plan.batches[usize::from(leaf.start)];
-                2 + usize::from(PRIMES[usize::from(batch.last)].value) / 10
+                2 + usize::from(P::PRIMES[usize::from(batch.last)].value) / 10
             }
             // The last of these is followed by an inversion.
             Piece::Sample => 12,
@@ -180,9 +194,9 @@ where
         for (lane, steps) in self.steps.iter_mut().enumerate() {
             *steps = match (&self.layouts[lane], self.position.rows[lane].map(usize::from)) {
                 (Some(layout), Some(row)) => {
-                    next_steps(self.plan, layout, row, &self.position.done[lane][row])
+                    next_steps(self.plan, layout, row, self.position.done[lane][row].as_ref())
                 }
-                _ => [None; _],
+                _ => Array::splat(None),
             };
         }
     }
@@ -193,11 +207,12 @@ where
         let (Position { done, rows, taken, .. }, curve) = (&mut *self.position, &self.values.curve);
         let x = F::gather(|lane| {
             if let Some(row) = rows[lane].take() {
-                let counts = done[lane][usize::from(row)].iter_mut().zip(&mut taken[lane]);
+                let counts =
+                    done[lane][usize::from(row)].as_mut().iter_mut().zip(taken[lane].as_mut());
                 counts.for_each(|(done, taken)| *done += u8::from(core::mem::take(taken)));
             }
             let unfinished = done[lane].map(|row| {
-                self.plan.batches.iter().zip(row).any(|(batch, done)| done < batch.steps)
+                self.plan.batches.iter().zip(row.as_ref()).any(|(batch, &done)| done < batch.steps)
             });
             if self.layouts[lane].is_none() || !unfinished.contains(&true) {
                 return Arithmetic::ONE;
@@ -212,10 +227,11 @@ where
     }
 
     fn clear(&mut self, j: u8) -> Piece {
-        let unused = Masks::from_fn(|lane| is_unused(&self.steps[lane], j.into()));
-        chain::remove_known(&self.values.curve, &mut self.values.point, j.into(), unused);
+        let unused = Masks::from_fn(|lane| is_unused(self.steps[lane].as_ref(), j.into()));
+        let Values { curve, point, .. } = &mut *self.values;
+        chain::remove_known(curve, point, &P::PRIMES[usize::from(j)], unused);
         self.cx.report_progress();
-        if usize::from(j) + 1 < PRIME_COUNT {
+        if usize::from(j) + 1 < P::PRIMES.len() {
             return Piece::Clear(j + 1);
         }
         Piece::Descend(Subtree { node: 0, start: 0, end: self.plan.batches.len() as u8 })
@@ -234,7 +250,10 @@ where
         let first = Subtree { node: node + 1, start, end: split };
         let second = Subtree { node: node + (split - start), start: split, end };
         let idle = |subtree: Subtree| {
-            self.steps.iter().flat_map(|steps| &steps[subtree.batches()]).all(Option::is_none)
+            self.steps
+                .iter()
+                .flat_map(|steps| &steps.as_ref()[subtree.batches()])
+                .all(Option::is_none)
         };
         if idle(second) {
             return Piece::Descend(first);
@@ -245,7 +264,7 @@ where
         let Values { curve, point, saved } = &mut *self.values;
         saved[self.position.waiting.len()] = *point;
         for k in second.batches() {
-            let degrees = self.steps.each_ref().map(|steps| Some(steps[k]?.degree));
+            let degrees = self.steps.each_ref().map(|steps| Some(steps.as_ref()[k]?.degree));
             chain::remove_hidden(curve, point, &degrees);
         }
         assert!(self.position.waiting.push(second).is_ok(), "the plans' trees are no deeper");
@@ -257,17 +276,17 @@ where
     fn take_step(&mut self, k: usize) {
         let Values { curve, point: kernel, saved } = &mut *self.values;
         let (batch, depth) = (&self.plan.batches[k], self.position.waiting.len());
-        let primes = &PRIMES[batch.primes()];
+        let primes = &P::PRIMES[batch.primes()];
         let (smallest, at_infinity) = (primes[0].value.into(), kernel.z().is_zero());
+        let tried: [Option<Step>; LANES] = self.steps.each_ref().map(|steps| steps.as_ref()[k]);
         let steps: [_; LANES] = array::from_fn(|lane| {
-            let step = self.steps[lane][k]?;
+            let (step, taken) = (tried[lane]?, &mut self.position.taken[lane].as_mut()[k]);
             let found = succeeds(&step, smallest, !at_infinity.get(lane), self.cx);
-            self.position.taken[lane][k] = found.reveal(Public::StepOutcome);
-            self.position.taken[lane][k].then_some(step)
+            *taken = found.reveal(Public::StepOutcome);
+            taken.then_some(step)
         });
-        let failed: [_; LANES] = array::from_fn(|lane| {
-            Some(self.steps[lane][k].filter(|_| steps[lane].is_none())?.degree)
-        });
+        let failed: [_; LANES] =
+            array::from_fn(|lane| Some(tried[lane].filter(|_| steps[lane].is_none())?.degree));
         saved[..depth].iter_mut().for_each(|point| chain::remove_hidden(curve, point, &failed));
         if steps.iter().all(Option::is_none) {
             return;
@@ -277,7 +296,8 @@ where
         let real = Masks::from_fn(|lane| steps[lane].map_or(Mask::FALSE, |step| step.real));
 
         let mut images = *saved;
-        let codomain = isogeny(curve, kernel, degrees, shape, &mut images[..depth]);
+        let codomain =
+            isogeny::<_, P::SqrtVelu, _>(curve, kernel, degrees, shape, &mut images[..depth]);
         curve.a.assign_if(&codomain.a, real);
         curve.d.assign_if(&codomain.d, real);
         for (point, image) in saved.iter_mut().zip(&images[..depth]) {

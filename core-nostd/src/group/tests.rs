@@ -1,5 +1,7 @@
+use super::log::Slot;
 use super::*;
-use crate::CurveFault;
+use crate::wire::Kind;
+use crate::{CurveFault, GroupFault};
 
 const NAMES: [&str; 5] = ["alice", "bob", "carol", "dave", "erin"];
 type Message = Vec<Vec<u8>>;
@@ -34,7 +36,7 @@ fn run(
     let (mut message, mut fingerprints) = (Vec::new(), Vec::new());
     for (number, i) in (0..parties).chain((0..parties - 1).rev()).enumerate() {
         if number < parties {
-            assert_eq!(message.len(), members[i].position.upflow_frames());
+            assert_eq!(message.len(), Position::new(roster, roster[i]).unwrap().upflow_frames());
         }
         let (output, secret) = feed(&mut members[i], message, cx).map_err(|error| (i, error))?;
         assert_eq!(output.is_empty(), number == 2 * parties - 2, "there are 2n - 2 messages");

@@ -14,6 +14,7 @@ mod values;
 use progression::Progression;
 use shape::wanted;
 pub(crate) use shape::{MAX_PUSHED, Shape};
+pub(crate) use sqrt_velu::{Lengths, SqrtVelu};
 use values::{Ratio, Values};
 use velu_asm::ct::Mask;
 use velu_asm::{FieldVector, Masks};
@@ -24,7 +25,7 @@ use crate::montgomery::{Curve, Point};
 /// an image at infinity may be (0 : 0).
 ///
 /// `degrees` has each lane's secret order of `kernel`, from among those that `shape` was made from.
-pub(crate) fn isogeny<F: FieldVector, const LANES: usize>(
+pub(crate) fn isogeny<F: FieldVector, S: SqrtVelu, const LANES: usize>(
     curve: &Curve<F>,
     kernel: &Point<F>,
     degrees: [u32; LANES],
@@ -61,7 +62,7 @@ pub(crate) fn isogeny<F: FieldVector, const LANES: usize>(
             values.codomain.invert_if(past);
             values.images[..points.len()].iter_mut().for_each(|image| image.invert_if(past));
             let babies = Progression::odd_multiples(curve, kernel, &base);
-            sqrt_velu::include(&mut values, babies, multiple, &degrees, shape, points);
+            S::include(&mut values, babies, multiple, &degrees, shape, points);
         }
     }
 

@@ -28,20 +28,27 @@ impl<F: FieldVector, const N: usize> Polynomial<F, N> {
         }
     }
 
-    /// Gives its even coefficients to one empty polynomial, and its odd ones to another.
-    pub fn split<const M: usize>(&self, parts: &mut [Polynomial<F, M>; 2]) {
-        for (parity, part) in parts.iter_mut().enumerate() {
-            part.extend(self.0[parity..].iter().step_by(2));
-        }
+    /// Sorts its coefficients into the even ones and then the odd, of which there are at most `M`.
+    #[inline(never)]
+    pub fn split<const M: usize>(&mut self) {
+        let mut odd = Polynomial::<F, M>::EMPTY;
+        odd.extend(self.0[1..].iter().step_by(2));
+        let even = self.0.len() - odd.0.len();
+        (1..even).for_each(|k| self.0[k] = self.0[2 * k]);
+        self.0[even..].copy_from_slice(&odd.0);
     }
 
-    /// The value at z, given z, z², z³ and so on.
-    #[inline(always)]
-    pub fn evaluate(&self, powers: &[F]) -> F {
-        match &self.0[1..] {
-            [] => self.0[0],
-            higher => F::dot(higher, &powers[..higher.len()]).add(&self.0[0]),
-        }
+    pub fn coefficients(&self) -> &[F] {
+        &self.0
+    }
+}
+
+/// A polynomial's value at z, given z, z², z³ and so on.
+#[inline(always)]
+pub(super) fn evaluate<F: FieldVector>(coefficients: &[F], powers: &[F]) -> F {
+    match &coefficients[1..] {
+        [] => coefficients[0],
+        higher => F::dot(higher, &powers[..higher.len()]).add(&coefficients[0]),
     }
 }
 

@@ -5,7 +5,7 @@ use velu_asm::FieldVector;
 use crate::montgomery::{Curve, Point};
 
 /// Multiples of a point in arithmetic progression, each computed when it is taken.
-pub(super) struct Progression<'a, F> {
+pub(crate) struct Progression<'a, F> {
     pub curve: &'a Curve<F>,
     step: Point<F>,
     /// The two latest terms, each at the parity of its index.

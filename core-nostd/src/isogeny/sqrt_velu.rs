@@ -12,49 +12,92 @@
 //! H(w) and H(−w) share that work. At these sizes, sums of products with one reduction are cheaper
 //! than remainder trees.
 
-use velu_asm::{FieldVector, MAX_TERMS, Masks};
+use velu_asm::{FieldVector, Masks};
 
-use super::polynomial::{Polynomial, append};
+use super::polynomial::{Polynomial, append, evaluate};
 use super::progression::Progression;
-use super::shape::{MAX_PUSHED, Shape, wanted};
+use super::shape::{MAX_PUSHED, Shape, Wanted, wanted};
 use super::values::Values;
-use crate::montgomery::Point;
+use crate::montgomery::{Curve, Point};
 
-const MAX_BABIES: usize = MAX_TERMS;
-const MAX_GIANTS: usize = 30;
+/// √élu, with room for the steps that one size of CSIDH takes.
+pub(crate) trait SqrtVelu {
+    /// Multiplies `values` by H's factors for the odd multiples of the kernel that the giant steps
+    /// 2b, 6b, 10b, … reach.
+    fn include<F: FieldVector>(
+        values: &mut Values<F>,
+        babies: Progression<F>,
+        first_giant: &Point<F>,
+        degrees: &[u32],
+        shape: Shape,
+        points: &[Point<F>],
+    );
+}
 
-/// A polynomial in u².
-type Even<F> = Polynomial<F, { MAX_BABIES + 1 }>;
+/// For at most b baby steps, a polynomial in u² has b + 1 coefficients, and one in u has 2b + 1.
+pub(crate) struct Lengths<const EVEN: usize, const FULL: usize, const GIANTS: usize>;
 
-/// Multiplies `values` by H's factors for the odd multiples of the kernel that the giant steps
-/// 2b, 6b, 10b, … reach.
+impl<const EVEN: usize, const FULL: usize, const GIANTS: usize> SqrtVelu
+    for Lengths<EVEN, FULL, GIANTS>
+{
+    /// Its two halves are never inlined, so that they share their stack.
+    #[inline(never)]
+    fn include<F: FieldVector>(
+        values: &mut Values<F>,
+        mut babies: Progression<F>,
+        first_giant: &Point<F>,
+        degrees: &[u32],
+        shape: Shape,
+        points: &[Point<F>],
+    ) {
+        let wanted = |giant: usize| {
+            wanted::<F>(shape.threshold(giant), shape.least, |lane| degrees[lane] / 2)
+        };
+        let mut giants = heapless::Vec::<_, GIANTS>::new();
+        let denominator = giant_steps(&mut giants, babies.curve, first_giant, shape, wanted);
+        let giants = (&giants[..], &denominator);
+        evaluate_at::<F, EVEN, FULL>(giants, values, (&mut babies, shape.babies), points, wanted);
+    }
+}
+
+/// Lists the giant steps' y-coordinates over one denominator, which is returned.
 #[inline(never)]
-pub(super) fn include<F: FieldVector>(
-    values: &mut Values<F>,
-    mut babies: Progression<F>,
-    first_giant: &Point<F>,
-    degrees: &[u32],
+fn giant_steps<F: FieldVector, const GIANTS: usize>(
+    numerators: &mut heapless::Vec<F, GIANTS>,
+    curve: &Curve<F>,
+    first: &Point<F>,
     shape: Shape,
-    points: &[Point<F>],
-) {
-    let curve = babies.curve;
-    let wanted =
-        |giant: usize| wanted::<F>(shape.threshold(giant), shape.least, |lane| degrees[lane] / 2);
-
-    let mut giants = heapless::Vec::<_, MAX_GIANTS>::new();
-    let mut progression =
-        Progression::odd_multiples(curve, first_giant, &curve.double(first_giant));
+    wanted: impl Fn(usize) -> Wanted<F>,
+) -> F {
+    let mut denominators = heapless::Vec::<F, GIANTS>::new();
+    let mut progression = Progression::odd_multiples(curve, first, &curve.double(first));
     for i in 0..shape.giants() {
-        append(&mut giants, progression.take());
+        let giant = progression.take();
+        append(numerators, &giant.y);
+        append(&mut denominators, &giant.t);
         // Past the degree a term can be (0 : 0), which would ruin the common denominator.
         if let Some(mask) = wanted(i) {
-            giants[i].assign_if(first_giant, Masks::from_fn(|lane| !mask.get(lane)));
+            let past = Masks::from_fn(|lane| !mask.get(lane));
+            numerators[i].assign_if(&first.y, past);
+            denominators[i].assign_if(&first.t, past);
         }
     }
-    let denominator = share_denominator(&mut giants);
+    share_denominator(numerators, &denominators)
+}
+
+/// Multiplies out G over the baby steps, and includes its value at each giant step.
+#[inline(never)]
+fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
+    (giants, denominator): (&[F], &F),
+    values: &mut Values<F>,
+    (babies, count): (&mut Progression<F>, usize),
+    points: &[Point<F>],
+    wanted: impl Fn(usize) -> Wanted<F>,
+) {
+    let curve = babies.curve;
     let a_minus_d = curve.a.sub(&curve.d);
     let (middle_scale, lowest_scale) =
-        (a_minus_d.mul(&denominator.add(&denominator)), denominator.square());
+        (a_minus_d.mul(&denominator.add(denominator)), denominator.square());
     let scaled_a = curve.a.mul(&lowest_scale);
 
     let mut monomials = [[F::ZERO; 3]; MAX_PUSHED];
@@ -63,10 +106,11 @@ pub(super) fn include<F: FieldVector>(
         monomials[1] = point.y.square();
         monomials[2] = point.y.mul(&point.t).mul(&middle_scale);
     }
-    let (mut at_infinity, mut at_zero) = (Even::EMPTY, Even::EMPTY);
-    let mut products = [Polynomial::<F, { 2 * MAX_BABIES + 1 }>::EMPTY; MAX_PUSHED];
+    let (mut at_infinity, mut at_zero) =
+        (Polynomial::<F, EVEN>::EMPTY, Polynomial::<F, EVEN>::EMPTY);
+    let mut products = [Polynomial::<F, FULL>::EMPTY; MAX_PUSHED];
     let products = &mut products[..points.len()];
-    for _ in 0..shape.babies {
+    for _ in 0..count {
         // G(u, v, −w) = (α + βw²) u² + 2(a − d)vw · u + (γ + αw²).
         let baby = babies.take();
         let (yy, tt, yt) = (baby.y.square(), baby.t.square(), baby.y.mul(&baby.t));
@@ -80,14 +124,12 @@ pub(super) fn include<F: FieldVector>(
             product.multiply(&[F::dot(&highest, squares), yt.mul(cross), F::dot(&lowest, squares)]);
         }
     }
-    let mut parts = [const { [Even::EMPTY, Even::EMPTY] }; MAX_PUSHED];
-    let parts = &mut parts[..points.len()];
-    products.iter().zip(&mut *parts).for_each(|(product, parts)| product.split(parts));
+    products.iter_mut().for_each(Polynomial::split::<EVEN>);
 
-    let mut powers = [F::ZERO; MAX_BABIES];
-    for (i, Point { y: u, .. }) in giants.iter().enumerate() {
+    let mut powers = [F::ZERO; EVEN];
+    for (i, u) in giants.iter().enumerate() {
         powers[0] = u.square();
-        for k in 1..shape.babies {
+        for k in 1..count {
             if k % 2 == 1 {
                 powers[k] = powers[k / 2].square();
             } else {
@@ -96,28 +138,31 @@ pub(super) fn include<F: FieldVector>(
             }
         }
         let wanted = wanted(i);
+        let at = |coefficients: &[F]| evaluate(coefficients, &powers);
         values
             .codomain
-            .include([&at_infinity.evaluate(&powers), &at_zero.evaluate(&powers)], wanted);
-        for (image, [even, odd]) in values.images.iter_mut().zip(&*parts) {
-            image.include_parts(&even.evaluate(&powers), &odd.evaluate(&powers).mul(u), wanted);
+            .include([&at(at_infinity.coefficients()), &at(at_zero.coefficients())], wanted);
+        for (image, product) in values.images.iter_mut().zip(&*products) {
+            let (even, odd) = product.coefficients().split_at(count + 1);
+            image.include_parts(&at(even), &at(odd).mul(u), wanted);
         }
     }
 }
 
-/// Scales each point's `y` to one common `t`, which is returned; their own `t` no longer apply.
-fn share_denominator<F: FieldVector>(points: &mut [Point<F>]) -> F {
-    let Some((first, later)) = points.split_first_mut() else { return F::ONE };
-    let mut before = first.t;
-    for point in later {
-        point.y.mul_assign(&before);
-        before.mul_assign(&point.t);
+/// Scales each numerator to the product of the denominators, which is returned.
+fn share_denominator<F: FieldVector>(numerators: &mut [F], denominators: &[F]) -> F {
+    let (Some(&(mut before)), Some(&(mut after))) = (denominators.first(), denominators.last())
+    else {
+        return F::ONE;
+    };
+    for (numerator, denominator) in numerators.iter_mut().zip(denominators).skip(1) {
+        numerator.mul_assign(&before);
+        before.mul_assign(denominator);
     }
-    let mut after = points[points.len() - 1].t;
-    for (i, point) in points.iter_mut().enumerate().rev().skip(1) {
-        point.y.mul_assign(&after);
+    for (i, numerator) in numerators.iter_mut().enumerate().rev().skip(1) {
+        numerator.mul_assign(&after);
         if i > 0 {
-            after.mul_assign(&point.t);
+            after.mul_assign(&denominators[i]);
         }
     }
     before

@@ -40,9 +40,9 @@ impl<F: FieldVector> Ratio<F> {
 }
 
 /// The values of H that an isogeny needs.
-pub(super) struct Values<F> {
+pub(crate) struct Values<F> {
     /// H(∞) and H(0).
-    pub codomain: Ratio<F>,
+    pub(super) codomain: Ratio<F>,
     /// H(−y) and H(y) for each point.
-    pub images: [Ratio<F>; MAX_PUSHED],
+    pub(super) images: [Ratio<F>; MAX_PUSHED],
 }

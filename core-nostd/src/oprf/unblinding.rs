@@ -26,7 +26,6 @@ impl Unblinding {
 /// The end of [`Unblinding::apply`], from its action.
 #[inline(never)]
 pub(super) fn value(input: &Input, action: &mut Action, intact: Mask, cx: &mut Context) -> Value {
-    let ((curve, found), mut input) = (action.finish(cx), input.clone());
-    (!(intact & found)).copy(input.bytes.expose_mut(), cx.secret::<64>().expose());
-    Value { input, curve }
+    let (curve, found) = action.finish(cx);
+    Value { input: input.randomised_unless(intact & found, cx), curve }
 }

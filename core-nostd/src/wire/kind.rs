@@ -76,6 +76,7 @@ kinds! {
     GroupBroadcast = 0x21, "the start of a group's broadcast";
     GroupEntry = 0x22, "an entry of a group's log";
     GroupAbort = 0x23, "a party's report of failure";
+    OpusStart = 0x28, "a request for OPUS on a larger prime";
 
     TicketRequest = 0x30, "a request for a ticket";
     TicketIssued = 0x31, "a ticket";

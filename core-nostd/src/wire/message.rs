@@ -190,6 +190,11 @@ impl<'a> Reader<'a> {
         self.rest.try_into().map_err(|_| Error::length(self.kind))
     }
 
+    /// The same, for a length that depends on the size of CSIDH.
+    pub(crate) fn last_array<A: velu_asm::Array<u8>>(self) -> Result<&'a A, Error> {
+        A::from_slice(self.rest).ok_or_else(|| Error::length(self.kind))
+    }
+
     /// Whatever is left.
     pub fn rest(self) -> &'a [u8] {
         self.rest

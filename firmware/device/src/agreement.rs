@@ -1,7 +1,7 @@
 //! The commands for Diffie-Hellman and groups, which firmware has only with its `dh` feature.
 
 use velu_asm::special::{self, Fields, Residue, words_from_bytes, words_to_bytes};
-use velu_core::dh::{EphemeralSecret, PublicKey, StaticSecret};
+use velu_core::dh::any::{EphemeralSecret, PublicKey, StaticSecret};
 use velu_core::group::Position;
 use velu_core::internal::chs::Chain;
 use velu_core::internal::dh::scheme_from_code;

@@ -10,7 +10,7 @@ use velu_core::wire::Reader;
 use velu_core::{Error, Outbox};
 
 use crate::input::{read_input, write_input};
-use crate::{Agreement, Kind, Query};
+use crate::{Agreement, Kind, Query, Size, Task};
 
 /// The most bytes that [`Command::Send`] carries, and that its reply may have.
 pub const MAX_SEND: usize = 1024;
@@ -101,6 +101,15 @@ pub enum Command<'a> {
         /// Whether to compute with the portable twin, rather than the assembly.
         portable: bool,
     },
+    /// Works at CSIDH-1024 or CSIDH-2048.
+    Large {
+        /// Which of the two.
+        size: Size,
+        /// What to do.
+        task: Task<'a>,
+        /// Whether to compute with the portable twin, rather than the assembly.
+        portable: bool,
+    },
 }
 
 /// Ends a command with whether it has data, and then that data.
@@ -166,6 +175,9 @@ impl<'a> Command<'a> {
             }
             Self::Query { query, portable } => query.write(outbox.put(&[4, u8::from(*portable)])),
             Self::Agreement { agreement, portable } => agreement.write(*portable, outbox),
+            Self::Large { size, task, portable } => {
+                task.write(outbox.put(&[0x30, u8::from(*portable), *size as u8]))
+            }
         }
     }
 
@@ -213,6 +225,7 @@ impl<'a> Command<'a> {
             0x20..0x30 => {
                 Ok(Self::Agreement { agreement: Agreement::read(code, reader)?, portable })
             }
+            0x30 => Task::read(reader).map(|(size, task)| Self::Large { size, task, portable }),
             _ => Err(Error::Unsupported("command")),
         }
     }

@@ -10,14 +10,20 @@
 mod agreement;
 mod command;
 mod cost;
+mod field;
 mod info;
 mod input;
 mod kind;
+mod large;
+#[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
+mod large_answers;
 mod query;
 
 pub use agreement::{Agreement, SpecialField, SpecialOp};
 pub use command::{Account, Command, MAX_SEND};
 pub use cost::{Cost, Unit};
+pub use field::FieldOp;
 pub use info::Info;
 pub use kind::Kind;
-pub use query::{FieldOp, Query};
+pub use large::{Size, Task};
+pub use query::Query;

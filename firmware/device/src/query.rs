@@ -1,16 +1,17 @@
 //! Known-answer queries, which a host and a device answer with the same code.
 
 use velu_asm::ct::{Mask, Public};
-use velu_asm::{Backend, Field, MAX_TERMS, p512};
+use velu_asm::{Backend, P512, Prime};
 use velu_core::csidh::{Curve, Element, PRIME_COUNT, SecretKey};
 use velu_core::internal::x25519::x25519;
-use velu_core::internal::{Compose, prf, wrong_length};
+use velu_core::internal::{Compose, prf};
 use velu_core::prf::{Input, Key, Length};
 use velu_core::wire::Reader;
 use velu_core::{Context, Error, Outbox, Secret};
 
-use crate::Kind;
+use crate::field::Arithmetic;
 use crate::input::{read_input, write_input};
+use crate::{FieldOp, Kind};
 
 type Seed = [u8; 32];
 type CurveBytes = [u8; Curve::BYTES];
@@ -36,29 +37,6 @@ pub enum Query<'a> {
     /// One operation of CSIDH-512's field on pairs of operands, to test a board's assembly.
     /// It is done as many times as the number says, so that it can be measured.
     Field(FieldOp, u16, &'a [u8]),
-}
-
-/// An operation of CSIDH-512's field, on a pair of operands a and b.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FieldOp {
-    /// a + b.
-    Add,
-    /// a − b.
-    Sub,
-    /// a · b.
-    Mul,
-    /// a · b, in place.
-    MulAssign,
-    /// a², ignoring b.
-    Square,
-    /// The sum of a · b over all the pairs.
-    Dot,
-}
-
-impl FieldOp {
-    /// Every operation, in the order of their codes.
-    pub const ALL: [Self; 6] =
-        [Self::Add, Self::Sub, Self::Mul, Self::MulAssign, Self::Square, Self::Dot];
 }
 
 impl<'a> Query<'a> {
@@ -150,49 +128,9 @@ impl<'a> Query<'a> {
                 answer.put(shared.expose())
             }
             Self::Field(op, times, operands) => {
-                answer.put(&p512::run(Arithmetic(op, times, operands))?)
+                answer.put(&P512::run(Arithmetic(op, times, operands))?)
             }
         };
         Ok(())
-    }
-}
-
-struct Arithmetic<'a>(FieldOp, u16, &'a [u8]);
-
-impl p512::Job for Arithmetic<'_> {
-    type Output = Result<[u8; p512::BYTES], Error>;
-
-    // Never inlined, so that its operands take no stack during the other queries.
-    #[inline(never)]
-    fn run<F: Field<Bytes = [u8; p512::BYTES]>>(self) -> Self::Output {
-        let Self(op, times, operands) = self;
-        let (operands, rest) = operands.as_chunks();
-        let terms = operands.len() / 2;
-        if !rest.is_empty() || operands.len() % 2 == 1 || !(1..=MAX_TERMS).contains(&terms) {
-            return Err(wrong_length(Kind::Command));
-        }
-        let side = |side: usize| -> [F; MAX_TERMS] {
-            core::array::from_fn(|i| {
-                operands.get(2 * i + side).map_or(F::ZERO, |bytes| F::from_bytes(bytes).0)
-            })
-        };
-        let (a, b) = (side(0), side(1));
-        let mut result = a[0];
-        for _ in 0..times {
-            let [a, b] = core::hint::black_box([&a, &b]);
-            match op {
-                FieldOp::Add => result = a[0].add(&b[0]),
-                FieldOp::Sub => result = a[0].sub(&b[0]),
-                FieldOp::Mul => result = a[0].mul(&b[0]),
-                FieldOp::MulAssign => result.mul_assign(&b[0]),
-                FieldOp::Square => result = a[0].square(),
-                FieldOp::Dot => result = F::dot(&a[..terms], &b[..terms]),
-            }
-            core::hint::black_box(&result);
-        }
-        // Encoding would reduce a result that the routine left too large; a difference does not.
-        let bytes = result.to_bytes();
-        let reduced = result.sub(&F::from_bytes(&bytes).0).is_zero().reveal(Public::Wire);
-        Ok(if reduced { bytes } else { [0xff; p512::BYTES] })
     }
 }

@@ -223,7 +223,11 @@ impl Device {
             self.greet()?;
         }
         self.in_step = false;
-        let factor = command.account().map_or(1, |account| account.suite.timeout_factor());
+        let factor = match command {
+            // An action at 2048 bits takes a 64 MHz Cortex-M4 about a minute, and its portable twin more.
+            Command::Large { task, .. } => 5 * task.longest_silence() as u32,
+            _ => command.account().map_or(1, |account| account.suite.timeout_factor()),
+        };
         self.timeout = TIMEOUT * factor.max(velu_net::internal::COMPUTING);
         let mut outbox = Outbox::new();
         command.write(&mut outbox);

@@ -1,10 +1,11 @@
 //! Where queries are computed: in this process, or on a device.
 
 use velu_core::internal::aborted;
-use velu_core::oprf::{Client, Evaluator, Server};
+use velu_core::large::{self, Csidh1024, Csidh2048, opus};
+use velu_core::oprf::{Client, Evaluator, Server, Window};
 use velu_core::prf::{Input, Key};
-use velu_core::{Context, Outbox, Secret};
-use velu_device::{Agreement, Command, Cost, Query, Unit};
+use velu_core::{Context, KeyFault, Outbox, Secret};
+use velu_device::{Agreement, Command, Cost, Query, Size, Task, Unit};
 use velu_mpc::local;
 use velu_mpc::oprf::{self, Method};
 use velu_net::Loopback;
@@ -15,7 +16,7 @@ use crate::{Answer, Device, Error, Result};
 /// Computes queries on a device if it has one, and adds up what they cost there.
 pub struct Engine {
     pub(crate) device: Option<Device>,
-    portable: bool,
+    pub(crate) portable: bool,
     cx: Context<'static>,
     spent: Option<Cost>,
 }
@@ -46,6 +47,61 @@ impl Engine {
         let mut outbox = Outbox::new();
         agreement.answer(&mut outbox, &mut self.cx)?;
         Ok(outbox.message()[1..].to_vec())
+    }
+
+    /// The same for a task at a larger size.
+    pub fn ask_at(&mut self, size: Size, task: Task) -> Result<Vec<u8>> {
+        if let Some(device) = &mut self.device {
+            let answer = device.run(&Command::Large { size, task, portable: self.portable })?;
+            return Ok(self.count(answer));
+        }
+        let mut outbox = Outbox::new();
+        task.answer(size, &mut outbox, &mut self.cx)?;
+        Ok(outbox.message()[1..].to_vec())
+    }
+
+    /// Validates a curve and acts on it with a seed's key, at the size that its length says.
+    pub fn act(&mut self, seed: &[u8; 32], curve: &[u8]) -> Result<Vec<u8>> {
+        match Size::from_bits(8 * curve.len()) {
+            Some(size) => self.ask_at(size, Task::Dh(seed, curve)),
+            None => {
+                let curve = curve.try_into().or(Err(velu_core::Error::from(KeyFault::Length)))?;
+                self.ask(Query::Dh(seed, curve))
+            }
+        }
+    }
+
+    /// Runs both halves of OPUS at a larger size. The server's is always in this process.
+    pub(crate) fn opus_at(
+        &mut self,
+        size: Size,
+        seed: Secret<32>,
+        input: Input,
+        window: Window,
+    ) -> Result<Vec<u8>> {
+        match size {
+            Size::Bits1024 => self.opus::<Csidh1024>(size, seed, input, window),
+            Size::Bits2048 => self.opus::<Csidh2048>(size, seed, input, window),
+        }
+    }
+
+    fn opus<S: large::Size>(
+        &mut self,
+        size: Size,
+        seed: Secret<32>,
+        input: Input,
+        window: Window,
+    ) -> Result<Vec<u8>> {
+        let server = opus::Server::<S>::new(large::prf::Key::new(seed, input.length()));
+        let mut server = Loopback::new(server, self.cx.fork());
+        if let Some(device) = &mut self.device {
+            let command =
+                Command::Large { size, task: Task::Opus(window, input), portable: self.portable };
+            let answer = device.relay(&command, &mut Relay(&mut server))?;
+            return Ok(self.count(answer));
+        }
+        let mut client = opus::Client::<S>::new(input, window, &mut self.cx);
+        Ok(velu_net::run(&mut client, &mut server, &mut self.cx)?.curve().as_bytes().to_vec())
     }
 
     /// Runs both halves of an OPRF. The server's is always in this process.

@@ -1,48 +1,66 @@
-//! Curves as highctidh and CIRCL hold them: the coefficient times 2^512, which is its Montgomery form.
+//! Curves as highctidh and CIRCL hold them: the coefficient times 2^bits, which is its Montgomery form.
+//!
+//! A curve's length says its size.
 
-use velu_asm::{Field, p512};
-use velu_core::csidh::Curve;
+use velu_asm::ct::Public;
+use velu_asm::{Array, Field, Job, P512, P1024, P2048, Prime};
+use velu_core::large::{self, Csidh1024, Csidh2048};
+use velu_core::{Error, KeyFault, csidh};
+use zeroize::Zeroizing;
 
-/// A curve in either form.
-pub type Bytes = [u8; Curve::BYTES];
-
-/// Multiplies by the 512th power of a number.
-struct Scale<'a>(&'a Bytes, Bytes);
-
-impl p512::Job for Scale<'_> {
-    type Output = Option<Bytes>;
-
-    fn run<F: Field<Bytes = Bytes>>(self) -> Option<Bytes> {
-        let factor = (0..9).fold(F::from_bytes(&self.1).0, |power, _| power.square());
-        let (value, is_canonical) = F::from_bytes(self.0);
-        let scaled = value.mul(&factor).to_bytes();
-        is_canonical.reveal(velu_asm::ct::Public::Wire).then_some(scaled)
-    }
+/// Multiplies by 2^bits, or divides by it.
+#[derive(Clone, Copy)]
+struct Scale<'a> {
+    curve: &'a [u8],
+    up: bool,
 }
 
-/// (p − 1) / 2, which is −1/2. Its even powers are those of 1/2.
-struct Half;
+impl<P: Prime> Job<P> for Scale<'_> {
+    type Output = Option<Zeroizing<Vec<u8>>>;
 
-impl p512::Job for Half {
-    type Output = Bytes;
-
-    fn run<F: Field<Bytes = Bytes>>(self) -> Bytes {
+    fn run<F: Field<Bytes = P::Bytes>>(self) -> Self::Output {
+        // (p − 1) / 2 is −1/2, whose even powers are those of 1/2.
         let even = F::ZERO.sub(&F::ONE).to_bytes();
-        std::array::from_fn(|i| even[i] >> 1 | even.get(i + 1).map_or(0, |next| next << 7))
+        let byte = |i: usize| even.as_ref().get(i).copied().unwrap_or(0);
+        let half = F::from_bytes(&Array::from_fn(|i| byte(i) >> 1 | byte(i + 1) << 7)).0;
+        let base = if self.up { F::ONE.add(&F::ONE) } else { half };
+        let factor = (0..(8 * P::Bytes::LEN).ilog2()).fold(base, |power, _| power.square());
+        let (value, is_canonical) = F::from_bytes(Array::from_slice(self.curve)?);
+        let scaled = Zeroizing::new(value.mul(&factor).to_bytes().as_ref().to_vec());
+        is_canonical.reveal(Public::Wire).then_some(scaled)
     }
 }
 
-/// Their form of a curve, in constant time. `None` if its coefficient is not below p.
-pub fn encode(curve: &Bytes) -> Option<Bytes> {
-    p512::run(Scale(curve, std::array::from_fn(|i| if i == 0 { 2 } else { 0 })))
+impl Scale<'_> {
+    fn apply(self) -> Option<Zeroizing<Vec<u8>>> {
+        match 8 * self.curve.len() {
+            1024 => P1024::run(self),
+            2048 => P2048::run(self),
+            _ => P512::run(self),
+        }
+    }
+}
+
+/// Their form of a curve, in constant time. `None` if it has no size's length, or is not below p.
+pub fn encode(curve: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+    Scale { curve, up: true }.apply()
 }
 
 /// The reverse.
-pub fn decode(theirs: &Bytes) -> Option<Bytes> {
-    p512::run(Scale(theirs, p512::run(Half)))
+pub fn decode(theirs: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+    Scale { curve: theirs, up: false }.apply()
+}
+
+/// Checks a curve in Velu's form.
+pub fn validate(curve: &[u8]) -> Result<(), Error> {
+    match 8 * curve.len() {
+        1024 => large::Curve::<Csidh1024>::validate(curve).map(drop),
+        2048 => large::Curve::<Csidh2048>::validate(curve).map(drop),
+        _ => Ok(csidh::Curve::validate(curve.try_into().or(Err(KeyFault::Length))?).map(drop)?),
+    }
 }
 
 /// Whether what should be one of Velu's curves is one of theirs instead.
-pub fn is_theirs(bytes: &Bytes) -> bool {
-    Curve::validate(bytes).is_err() && decode(bytes).is_some_and(|a| Curve::validate(&a).is_ok())
+pub fn is_theirs(bytes: &[u8]) -> bool {
+    decode(bytes).is_some_and(|curve| validate(&curve).is_ok()) && validate(bytes).is_err()
 }

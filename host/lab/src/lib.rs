@@ -57,7 +57,7 @@ pub mod internal {
 
     /// Curves in the form of highctidh and CIRCL.
     pub mod highctidh {
-        pub use crate::highctidh::{Bytes, decode, encode, is_theirs};
+        pub use crate::highctidh::{decode, encode, is_theirs, validate};
     }
 
     /// A board's self-test.

@@ -29,6 +29,7 @@ use line::Line;
 use neighbour::{Deadline, Neighbour};
 use velu_core::dh::SharedSecret;
 use velu_core::group::{Member, Position};
+use velu_core::large;
 
 use crate::link::{self, Transport};
 use crate::{Error, Result};
@@ -83,6 +84,14 @@ impl Place {
     pub fn agree(self) -> Result<SharedSecret> {
         let mut cx = crate::context()?;
         self.relay(|position, line| link::run(&mut Member::new(position, &mut cx), line, &mut cx))
+    }
+
+    /// The same over CSIDH-1024 or CSIDH-2048, which every party must then use.
+    pub fn agree_at<S: large::Size>(self) -> Result<SharedSecret> {
+        let mut cx = crate::context()?;
+        self.relay(|position, line| {
+            link::run(&mut large::Member::<S>::new(position, &mut cx), line, &mut cx)
+        })
     }
 
     /// The same for a member that runs elsewhere, such as on a device.

@@ -79,7 +79,7 @@ fn leave(s: &mut Listing, t: &[&str]) {
 }
 
 /// `high:rax = rdx * operand`. With a load inside each MULX, a Zen 3 takes a third longer over a row.
-fn mulx(s: &mut Listing, high: &str, operand: &str) {
+pub(super) fn mulx(s: &mut Listing, high: &str, operand: &str) {
     let in_memory = operand.contains('[');
     if in_memory {
         emit!(s, "mov rax, {operand}");

@@ -5,43 +5,41 @@ use rand_core::{Rng, SeedableRng};
 use rayon::prelude::*;
 
 use crate::batch::Batch;
-use crate::csidh512::COUNT;
+use crate::csidh::Csidh;
 use crate::plan::Plan;
 
 /// How far a plan is above what is asked of it, in bits of key space or the equivalent.
 type Margin<'a> = &'a (dyn Fn(&Plan) -> f64 + Sync);
 
-/// A bit of key space costs about 0.7% of an action. Missing bits are charged more than that, and
-/// spare ones credited less, so the search crosses the boundary freely and settles on it.
+/// A bit of key space costs 0.4% to 0.7% of an action. Missing bits are charged more than that, and
+/// a few spare ones credited less, so the search crosses the boundary freely and settles on it.
 fn energy(cost: f64, margin: f64) -> f64 {
-    cost.ln() - margin * if margin < 0.0 { 0.011 } else { 0.004 }
+    cost.ln() - if margin < 0.0 { 0.011 * margin } else { 0.003 * margin.min(3.0) }
 }
 
 fn neighbour(plan: &Plan, rng: &mut ChaCha8Rng) -> Plan {
     let mut below = |n: usize| rng.next_u32() as usize % n;
     loop {
-        let mut batches = plan.0.clone();
+        let mut batches = plan.batches.clone();
         for _ in 0..=below(2) {
             let start = below(batches.len());
             let count = if below(3) == 0 { 1 + below(batches.len()) } else { 1 };
             let (field, change) = (below(4), [-1, 1][below(2)]);
-            let nudge = |value: &mut usize, most: usize| {
-                *value = value.saturating_add_signed(change).min(most)
-            };
+            let nudge = |value: &mut usize| *value = value.saturating_add_signed(change);
             for batch in batches.iter_mut().skip(start).take(count) {
                 if field == 0 {
-                    nudge(&mut batch.steps, 40);
+                    nudge(&mut batch.steps);
                 }
-                if field & 1 == 1 && batch.first > 0 {
-                    nudge(&mut batch.first, COUNT - 1);
+                if field & 1 == 1 {
+                    nudge(&mut batch.first);
                 }
-                if field & 2 == 2 && batch.last < COUNT - 1 {
-                    nudge(&mut batch.last, COUNT - 1);
+                if field & 2 == 2 {
+                    nudge(&mut batch.last);
                 }
             }
         }
-        let next = Plan(batches);
-        if next.is_valid() && next != *plan {
+        let next = Plan { batches, ..*plan };
+        if next.is_valid() && next.batches != plan.batches {
             return next;
         }
     }
@@ -65,43 +63,37 @@ fn anneal(
         if margin >= 0.0 && cost < best.0 {
             best = (cost, next.clone());
         }
-        let temperature = heat * 0.05f64.powf(f64::from(step) / f64::from(moves));
+        let temperature = heat * 0.03f64.powf(f64::from(step) / f64::from(moves));
         let luck = -temperature * (f64::from(rng.next_u32()) / f64::from(u32::MAX)).ln();
         if energy(cost, margin) < current + luck {
             (current, plan) = (energy(cost, margin), next);
         }
     }
-    eprintln!(
-        "{} batches, {} steps a side: {:.0} multiplications",
-        best.1.0.len(),
-        best.1.steps(),
-        best.0
-    );
-    best
+    // The walk has fitted itself to its own runs, so plans are compared on all of them.
+    let cost = if best.0.is_finite() { best.1.cost(4096) } else { best.0 };
+    let (batches, steps) = (best.1.batches.len(), best.1.steps());
+    eprintln!("{batches} batches, {steps} steps a side: {cost:.0} multiplications");
+    (cost, best.1)
 }
 
 fn cheapest(plans: impl ParallelIterator<Item = (f64, Plan)>) -> Plan {
     plans.min_by(|a, b| a.0.total_cmp(&b.0)).expect("at least one search").1
 }
 
-/// Searches once for each number of batches. Each search starts from evenly spread batches, with
-/// about `steps` isogenies for each sign, and a last batch for the prime 587.
-pub fn from_scratch(steps: usize, margin: Margin) -> Plan {
-    cheapest((12..=15).into_par_iter().map(|count: usize| {
-        let edge = |k: usize| (COUNT - 1) * k * (k + count) / (2 * count * count);
-        let batch = |k: usize| Batch {
-            first: edge(k).saturating_sub(3).max(k),
-            last: (edge(k + 1) + 3).min(COUNT - 1 - (count - k)),
-            steps: steps.div_ceil(count),
-        };
-        let last = Batch { first: COUNT - 1, last: COUNT - 1, steps: 2 };
-        anneal(Plan((0..count).map(batch).chain([last]).collect()), margin, 0.004, 30_000, 64, 0)
+/// Searches once from each start, which is a number of batches and of steps in each. They begin
+/// spread over all the primes but the last, and overlap by half.
+pub fn from_scratch(csidh: &'static Csidh, starts: &[(usize, usize)], margin: Margin) -> Plan {
+    cheapest(starts.par_iter().with_max_len(1).map(|&(count, steps)| {
+        let (primes, edges) = (csidh.primes.len() - 1, count + 1);
+        let edge = |k: usize| primes * k * (k + 2 * edges) / (3 * edges * edges);
+        let batch = |k: usize| Batch { first: edge(k), last: edge(k + 2) - 1, steps };
+        let plan = Plan { csidh, batches: (0..count).map(batch).collect() };
+        anneal(plan, margin, 0.001, 50_000, 512, 0)
     }))
 }
 
 /// Polishes a plan with a more exact margin and cost.
 pub fn refine(plan: Plan, margin: Margin) -> Plan {
-    cheapest(
-        (0..2).into_par_iter().map(|seed| anneal(plan.clone(), margin, 0.001, 8_000, 512, seed)),
-    )
+    let walk = |seed| anneal(plan.clone(), margin, 0.0002, 30_000, 4096, seed);
+    cheapest((0..2).into_par_iter().map(walk))
 }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use num_bigint::BigUint;
 
-use crate::csidh512::{self, COUNT};
+use crate::class_group::{self, COUNT};
 use crate::lattice::{self, Lattice, SCALE};
 
 fn fplll(arguments: &str, matrix: &str) -> io::Result<String> {
@@ -33,7 +33,7 @@ const TOURS: usize = 24;
 /// The reduced basis with the highest `score`.
 pub fn reduce(weights: &[i64], score: impl Fn(&Lattice) -> f64) -> io::Result<Lattice> {
     // The relations are spanned by (order, 0, …) and by each ideal less its power of the first.
-    let ((order, logarithms), forms) = (csidh512::class_group(), lattice::forms(weights));
+    let ((order, logarithms), forms) = (class_group::structure(), lattice::forms(weights));
     let row = |k: usize| {
         let first = if k == 0 { order.clone() } else { &order - &logarithms[k] };
         let entry = |form: &Vec<i64>| -> BigUint {

@@ -3,7 +3,7 @@
 use chacha20::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 
-use crate::csidh512::COUNT;
+use crate::class_group::COUNT;
 use crate::lattice::{BRANCHES, Lattice};
 use crate::plan::Plan;
 

@@ -4,24 +4,29 @@ mod anneal;
 mod basis;
 mod candidates;
 
+use crate::csidh::{CSIDH_512, Csidh};
 use crate::files::File;
 use crate::keys;
 use crate::lattice::Lattice;
 use crate::plan::Plan;
 
-/// Two sampled keys may be equal with chance 2^-256 at most, so there are more keys than 2^256.
-pub const KEY_BITS: f64 = 256.0;
 /// The share of a reduction's candidates that must fit. With 1,024 of them, that leaves a miss
 /// a little rarer than 2^-30; `velu-core` tests the result on the real reduction.
 const FIT: f64 = 0.021;
 
-/// The cheapest plan whose sampler reaches [`KEY_BITS`] of collision entropy.
-pub fn key_batches() -> File {
+/// The cheapest plan whose sampler has the collision entropy that is asked of it.
+pub fn key_batches(csidh: &'static Csidh) -> File {
+    let starts: &[_] = match csidh.bits {
+        512 => &[(12, 8), (13, 8), (14, 7), (15, 7)],
+        1024 => &[(13, 4), (15, 4), (16, 3), (18, 3), (20, 3), (22, 2), (25, 2), (28, 2)],
+        _ => &[(17, 2), (29, 1), (30, 1), (31, 1), (32, 1), (33, 1), (34, 1), (36, 1)],
+    };
     let entropy = |plan: &Plan| keys::Sampler::new(plan).quality().collision_entropy;
     // Counting is much quicker than following the sampler, so it does the rough search.
-    let rough = anneal::from_scratch(100, &|plan| keys::bits(plan) - KEY_BITS - 0.5);
-    let plan = anneal::refine(rough, &|plan| entropy(plan) - KEY_BITS);
-    File::new("asm/generator/parameters/key-batches.txt", plan.to_text())
+    let rough =
+        anneal::from_scratch(csidh, starts, &|plan| keys::bits(plan) - csidh.key_bits - 0.5);
+    let plan = anneal::refine(rough, &|plan| entropy(plan) - csidh.key_bits);
+    File::new(&format!("asm/generator/parameters/{}", csidh.key_batches()), plan.to_text())
 }
 
 /// A basis that suits `plan` better than `old`. An exponent gains weight if it tends to be smaller
@@ -42,8 +47,9 @@ pub fn element_batches(lattice: &Lattice) -> File {
     let margin = |sample: &candidates::Sample, plan: &Plan| {
         4.0 * (sample.share_that_fits(plan) / FIT).log2()
     };
+    let starts = [(13, 12), (14, 12), (15, 11), (16, 10)];
     let small = candidates::Sample::new(lattice, 1 << 16);
-    let rough = anneal::from_scratch(160, &|plan| margin(&small, plan));
+    let rough = anneal::from_scratch(&CSIDH_512, &starts, &|plan| margin(&small, plan));
     let large = candidates::Sample::new(lattice, 1 << 19);
     let plan = anneal::refine(rough, &|plan| margin(&large, plan));
     File::new("asm/generator/parameters/element-batches.txt", plan.to_text())

@@ -1,7 +1,7 @@
 //! An entry of the table of small primes.
 
 /// A small prime, and the differential addition chain that multiplies a point by it.
-pub(in crate::csidh) struct Prime {
+pub(crate) struct Prime {
     pub value: u16,
     /// A bit for each of the chain's `length` additions.
     pub chain: u16,

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::csidh::{Curve, Element, SecretKey, chunk_size};
+use crate::csidh::{self, Curve, Element, Parameters, SecretKey, chunk_size_of};
 use crate::oprf::Window;
 use crate::prf::Key;
 use crate::wire::{Compose, Kind, Reader};
@@ -48,7 +48,8 @@ impl Rounds {
         let blind = SecretKey::random(cx);
         self.unblinding -= &Element::from(&blind);
         outbox.start(Kind::OpusTable).put_u16(self.round);
-        for entry in subset_actions(blind.act(&curve, cx), keys, cx) {
+        for entry in subset_actions(blind.act(&curve, cx), keys.iter().map(|key| key.0.clone()), cx)
+        {
             outbox.put(entry.as_bytes());
         }
         self.round += 1;
@@ -58,11 +59,16 @@ impl Rounds {
 
 /// The curve under every subset of the keys, with one action for each new entry, on every core.
 /// Entry j has the keys that j's bits select.
-fn subset_actions(curve: Curve, keys: &[SecretKey], cx: &mut Context) -> Vec<Curve> {
+pub(crate) fn subset_actions<P: Parameters>(
+    curve: P::Curve,
+    keys: impl Iterator<Item = csidh::Key<P>>,
+    cx: &mut Context,
+) -> Vec<P::Curve> {
     let mut table = vec![curve];
     for key in keys {
         let mut moved = table.clone();
-        let chunks = moved.chunks_mut(chunk_size(table.len())).map(|chunk| (chunk, cx.fork()));
+        let chunks =
+            moved.chunks_mut(chunk_size_of::<P>(table.len())).map(|chunk| (chunk, cx.fork()));
         chunks
             .collect::<Vec<_>>()
             .into_par_iter()

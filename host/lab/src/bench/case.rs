@@ -16,6 +16,8 @@ pub struct Case {
     pub(super) host_only: bool,
     /// Whether it needs the feature `dh`. Firmware may lack that, so a device runs it only by name.
     pub(super) needs_dh: bool,
+    /// The size of CSIDH that it uses, and the peer beside it. Above 512 it runs only when it is asked for.
+    pub(super) bits: usize,
     pub(super) run: fn(&mut Bench) -> Result<Sample>,
 }
 
@@ -24,5 +26,5 @@ pub const fn case(
     what: &'static str,
     run: fn(&mut Bench) -> Result<Sample>,
 ) -> Case {
-    Case { name, what, slow: false, host_only: false, needs_dh: false, run }
+    Case { name, what, slow: false, host_only: false, needs_dh: false, bits: 512, run }
 }

@@ -2,9 +2,11 @@
 
 use velu_core::csidh::Element;
 use velu_core::internal::chs::Chain;
+use velu_core::large::{Csidh1024, Csidh2048};
 use velu_core::opaque::Suite;
 use velu_core::oprf::{Evaluator, Window};
-use velu_device::{FieldOp, Query};
+use velu_device::Size::{Bits1024, Bits2048};
+use velu_device::{FieldOp, Query, Size};
 
 use super::case::{Case, case};
 use super::runner::Bench;
@@ -15,6 +17,15 @@ const fn slow(case: Case) -> Case {
 
 const fn with_dh(case: Case) -> Case {
     Case { needs_dh: true, ..case }
+}
+
+/// Like `dh`, it is a feature that firmware may lack.
+const fn at(size: Size, case: Case) -> Case {
+    Case { bits: size.bits(), ..with_dh(case) }
+}
+
+const fn on_host(case: Case) -> Case {
+    Case { host_only: true, ..case }
 }
 
 pub static CASES: &[Case] = &[
@@ -49,10 +60,49 @@ pub static CASES: &[Case] = &[
         let (element, curve) = (Element::random(&mut bench.cx).to_bytes(), bench.curve);
         bench.ask(Query::ActByElement(&curve, element.expose()))
     }),
-    Case {
-        host_only: true,
-        ..case("batch", "Each of eight actions by a key, on one core", Bench::batch)
-    },
+    on_host(case("batch", "Each of eight actions by a key, on one core", Bench::batch)),
+    at(
+        Bits1024,
+        case("field-mul-1024", "As field-mul, at 1024 bits", |bench| {
+            bench.field_at(Bits1024, FieldOp::Mul)
+        }),
+    ),
+    at(
+        Bits1024,
+        case("field-square-1024", "As field-square, at 1024 bits", |bench| {
+            bench.field_at(Bits1024, FieldOp::Square)
+        }),
+    ),
+    at(
+        Bits1024,
+        case("validate-1024", "As validate, at 1024 bits", |bench| bench.validate_at(Bits1024)),
+    ),
+    at(Bits1024, case("dh-1024", "As dh, at 1024 bits", |bench| bench.dh_at(Bits1024))),
+    at(
+        Bits1024,
+        on_host(case("batch-1024", "As batch, at 1024 bits", Bench::batch_at::<Csidh1024>)),
+    ),
+    at(
+        Bits2048,
+        case("field-mul-2048", "As field-mul, at 2048 bits", |bench| {
+            bench.field_at(Bits2048, FieldOp::Mul)
+        }),
+    ),
+    at(
+        Bits2048,
+        case("field-square-2048", "As field-square, at 2048 bits", |bench| {
+            bench.field_at(Bits2048, FieldOp::Square)
+        }),
+    ),
+    at(
+        Bits2048,
+        case("validate-2048", "As validate, at 2048 bits", |bench| bench.validate_at(Bits2048)),
+    ),
+    at(Bits2048, case("dh-2048", "As dh, at 2048 bits", |bench| bench.dh_at(Bits2048))),
+    at(
+        Bits2048,
+        on_host(case("batch-2048", "As batch, at 2048 bits", Bench::batch_at::<Csidh2048>)),
+    ),
     case("prf", "The PRF at n = 128, from its seed", |bench| {
         let (seed, input) = (bench.cx.nonce(), bench.input());
         bench.ask(Query::Prf(&seed, input))

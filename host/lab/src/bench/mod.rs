@@ -2,6 +2,7 @@
 
 mod case;
 mod cases;
+mod large;
 mod runner;
 mod two_party;
 
@@ -10,6 +11,7 @@ use std::{env, fs};
 
 pub use case::Case;
 use runner::Bench;
+use velu_asm::Prime;
 use velu_bench::{Measurement, Peer, Report, Sizes, Unit};
 use velu_core::oprf::Window;
 
@@ -19,7 +21,7 @@ use crate::{Device, Error, Result, find_image};
 
 /// What to measure, and where.
 pub struct Plan<'a> {
-    /// The benchmarks, or `all`. Without any, all but the slow ones run.
+    /// The benchmarks, or `all`. Without any, all run but the slow ones and those of larger primes.
     pub names: &'a [String],
     /// The runs of each: by default 21 on a host, 5 on a device, and 1 if it is slow.
     pub runs: Option<u32>,
@@ -48,7 +50,7 @@ pub fn measure(plan: Plan, mut announce: impl FnMut(&str)) -> Result<Report> {
 
     let named = |name: &str| names.iter().any(|given| given == name);
     let wanted = |case: &&Case| {
-        let by_default = named("all") || names.is_empty() && !case.slow;
+        let by_default = named("all") || names.is_empty() && !case.slow && case.bits == 512;
         named(case.name) || by_default && (on_host || !case.host_only && !case.needs_dh)
     };
     let failed = classify(Error::Measurement);
@@ -66,7 +68,7 @@ pub fn measure(plan: Plan, mut announce: impl FnMut(&str)) -> Result<Report> {
             let exchanges = if case.slow { 20 } else { 1 };
             if let Some(peer) = &mut peer {
                 sample.peer = Some(
-                    (0..exchanges).map(|_| peer.time()).sum::<Result<f64, _>>()?
+                    (0..exchanges).map(|_| peer.time_at(case.bits)).sum::<Result<f64, _>>()?
                         / f64::from(exchanges),
                 );
             }
@@ -113,7 +115,7 @@ pub(crate) fn processor() -> String {
         .zip(field("model"))
         .map(|(family, model)| format!(" (family {family}, model {model})"));
     let name = field("model name").unwrap_or(env::consts::ARCH);
-    let vectors = if velu_asm::p512::wide_is_quick() { "with" } else { "without" };
+    let vectors = if velu_asm::P512::wide_is_quick() { "with" } else { "without" };
     format!(
         "{name}{}, {} cores, {vectors} AVX-512 IFMA",
         family.unwrap_or_default(),

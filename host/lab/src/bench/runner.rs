@@ -23,7 +23,7 @@ use crate::relay::Relay;
 
 /// What the benchmarks share.
 pub struct Bench {
-    engine: Engine,
+    pub(super) engine: Engine,
     pub cx: Context<'static>,
     /// A random valid curve.
     pub curve: [u8; Curve::BYTES],
@@ -34,7 +34,7 @@ pub struct Bench {
     server: Option<LocalServer>,
 }
 
-fn sample(start: Instant, cost: Option<Cost>) -> Sample {
+pub(super) fn sample(start: Instant, cost: Option<Cost>) -> Sample {
     let elapsed = start.elapsed().as_nanos() as f64;
     let stack_bytes = cost.map(|cost| cost.stack_bytes.into());
     Sample {
@@ -61,7 +61,7 @@ impl Bench {
         Input::hash(Length::BITS_128, &self.cx.nonce::<32>())
     }
 
-    fn timed(
+    pub(super) fn timed(
         &mut self,
         work: impl FnOnce(&mut Engine) -> crate::Result<Vec<u8>>,
     ) -> Result<Sample> {

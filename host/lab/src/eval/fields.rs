@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use num_bigint::BigUint;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use velu_core::csidh::{Element, PRIME_COUNT};
-use velu_core::prf::Input;
+use velu_core::prf::{Input, Length};
 use velu_net::internal::text;
 
 /// A query's fields. Values stay as text until they are asked for, so that large integers keep their digits.
@@ -41,6 +41,26 @@ impl Fields {
         hex::decode_to_slice(self.get::<String>(name)?, &mut bytes)
             .with_context(|| format!("`{name}` must be {N} bytes in hex"))?;
         Ok(bytes)
+    }
+
+    /// The field `curve`, for the prime with this many bits.
+    pub fn curve(&self, bits: usize) -> Result<Vec<u8>> {
+        let wrong = format!("`curve` must be {} bytes in hex", bits / 8);
+        let curve = hex::decode(self.get::<String>("curve")?).context(wrong.clone())?;
+        match 8 * curve.len() {
+            found if found == bits => Ok(curve),
+            found @ (512 | 1024 | 2048) => {
+                bail!(
+                    "{wrong} for CSIDH-{bits}, and has the length of CSIDH-{found}'s, which needs \"prime\": {found}"
+                )
+            }
+            _ => bail!(wrong),
+        }
+    }
+
+    /// The field `n`.
+    pub fn length(&self) -> Result<Length> {
+        Length::new(self.get("n")?).ok().context("`n` must be a multiple of 4, from 4 to 512")
     }
 
     /// The field `exponents`, as little-endian 32-bit integers.

@@ -2,13 +2,13 @@
 
 mod chs;
 mod fields;
+mod large;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use fields::Fields;
 use serde_json::Value;
 use velu_core::CurveFault;
-use velu_core::prf::Length;
-use velu_device::Query;
+use velu_device::{Query, Size};
 
 use crate::engine::Engine;
 use crate::error::classify;
@@ -25,9 +25,15 @@ pub fn answer(line: &[u8], engine: &mut Engine) -> crate::Result<Value> {
 fn dispatch(line: &[u8], engine: &mut Engine) -> Result<Value> {
     ensure!(line.len() <= MAX_LINE, "the line is longer than {MAX_LINE} bytes");
     let fields = Fields::parse(line)?;
-    compute(&fields, engine).map_err(|error| match fields.hex("curve") {
+    let bits = if fields.has("prime") { fields.get("prime").unwrap_or(0) } else { 512 };
+    let result = match Size::from_bits(bits) {
+        Some(size) => large::answer(size, &fields, engine),
+        None if bits == 512 => compute(&fields, engine),
+        None => bail!("`prime` must be the number 512, 1024 or 2048"),
+    };
+    result.map_err(|error| match fields.curve(bits) {
         Ok(curve) if is_about_curve(&error) && highctidh::is_theirs(&curve) => anyhow!(
-            "the curve looks like a key of highctidh or CIRCL, which is its coefficient times 2^512"
+            "the curve looks like a key of highctidh or CIRCL, which is its coefficient times 2^{bits}"
         ),
         _ => error,
     })
@@ -38,29 +44,27 @@ fn is_about_curve(error: &anyhow::Error) -> bool {
     error.to_string().contains(&CurveFault::Ordinary.to_string())
 }
 
+fn exponents(bytes: Vec<u8>) -> Value {
+    bytes.into_iter().map(|byte| byte as i8).collect()
+}
+
 fn compute(fields: &Fields, engine: &mut Engine) -> Result<Value> {
-    let exponents = |bytes: Vec<u8>| bytes.into_iter().map(|byte| byte as i8).collect::<Value>();
+    let curve = || fields.curve(512).and_then(|_| fields.hex("curve"));
     let bytes = match &*fields.get::<String>("op")? {
         "csidh-validate" => {
-            return Ok((engine.ask(Query::Validate(&fields.hex("curve")?))? == [1]).into());
+            return Ok((engine.ask(Query::Validate(&curve()?))? == [1]).into());
         }
         "csidh-key" => return Ok(exponents(engine.ask(Query::Key(&fields.hex("seed")?))?)),
-        "csidh-dh" => engine.ask(Query::Dh(&fields.hex("seed")?, &fields.hex("curve")?))?,
+        "csidh-dh" => engine.ask(Query::Dh(&fields.hex("seed")?, &curve()?))?,
         "csidh-act" => match (fields.has("exponents"), fields.has("element")) {
-            (true, false) => {
-                engine.ask(Query::ActByExponents(&fields.hex("curve")?, &fields.exponents()?))?
+            (true, false) => engine.ask(Query::ActByExponents(&curve()?, &fields.exponents()?))?,
+            (false, true) => {
+                engine.ask(Query::ActByElement(&curve()?, fields.element()?.to_bytes().expose()))?
             }
-            (false, true) => engine.ask(Query::ActByElement(
-                &fields.hex("curve")?,
-                fields.element()?.to_bytes().expose(),
-            ))?,
             _ => bail!("csidh-act takes either `exponents` or `element`"),
         },
         "prf-key" => {
-            let length = Length::new(fields.get("n")?)
-                .ok()
-                .context("`n` must be a multiple of 4, from 4 to 512")?;
-            let seed = fields.hex("seed")?;
+            let (length, seed) = (fields.length()?, fields.hex("seed")?);
             let part = |index: usize| {
                 Ok(exponents(engine.ask(Query::PrfKey(&seed, length, index as u16))?))
             };

@@ -8,10 +8,20 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
 use velu::group::Place;
-use velu_device::{Agreement, Command};
+use velu_core::large::{Csidh1024, Csidh2048};
+use velu_device::{Agreement, Command, Size, Task};
 
 use crate::secret_file::SecretFile;
 use crate::{listen, output};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Scheme {
+    Csidh,
+    #[value(name = "csidh-1024")]
+    Csidh1024,
+    #[value(name = "csidh-2048")]
+    Csidh2048,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,6 +36,9 @@ pub struct Arguments {
     /// Where the party after this one listens; not for the last
     #[arg(long, value_name = "ADDR")]
     next: Option<String>,
+    /// The size of CSIDH, the same for every party; csidh has 512 bits
+    #[arg(long, default_value = "csidh")]
+    scheme: Scheme,
     /// The time for the whole agreement, waiting for the others to start included
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=604_800))]
@@ -61,14 +74,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let (fingerprint, cost) = if let Some(mut device) = device {
         let answer = velu::internal::relay(place, |position, line| {
-            device.relay(
-                &Command::Agreement { agreement: Agreement::Group(position), portable: false },
-                line,
-            )
+            let (task, portable) = (Task::Group(position), false);
+            let command = match arguments.scheme {
+                Scheme::Csidh => {
+                    Command::Agreement { agreement: Agreement::Group(position), portable }
+                }
+                Scheme::Csidh1024 => Command::Large { size: Size::Bits1024, task, portable },
+                Scheme::Csidh2048 => Command::Large { size: Size::Bits2048, task, portable },
+            };
+            device.relay(&command, line)
         })?;
         (hex::encode(answer.result), Some((device.unit(), answer.cost)))
     } else {
-        let secret = place.agree()?;
+        let secret = match arguments.scheme {
+            Scheme::Csidh => place.agree(),
+            Scheme::Csidh1024 => place.agree_at::<Csidh1024>(),
+            Scheme::Csidh2048 => place.agree_at::<Csidh2048>(),
+        }?;
         file.map(|file| file.write(secret.expose())).transpose()?;
         (hex::encode(secret.fingerprint()), None)
     };

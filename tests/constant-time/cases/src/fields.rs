@@ -4,7 +4,7 @@ use core::array;
 
 use velu_asm::ct::Mask;
 use velu_asm::special::{self, Field127, Field25519, Fields, Residue};
-use velu_asm::{Field, MAX_TERMS, p512};
+use velu_asm::{Array, Field, Job, MAX_TERMS, P512, P1024, P2048, Prime};
 use velu_core::Secret;
 use velu_core::internal::hash::Xof;
 
@@ -12,7 +12,13 @@ use crate::{Digest, Secrets};
 
 /// The traces' check compares this result between processors, so it also tests their answers.
 pub(crate) fn operations(secrets: &mut Secrets) -> Digest {
-    let (first, second) = (p512::run(Operations(secrets)), special::run(Operations(secrets)));
+    let (first, second) = (P512::run(Operations(secrets)), special::run(Operations(secrets)));
+    Xof::new("").and(first.expose()).and(second.expose()).finish()
+}
+
+/// The same for CSIDH-1024 and CSIDH-2048.
+pub(crate) fn large_operations(secrets: &mut Secrets) -> Digest {
+    let (first, second) = (P1024::run(Operations(secrets)), P2048::run(Operations(secrets)));
     Xof::new("").and(first.expose()).and(second.expose()).finish()
 }
 
@@ -71,30 +77,35 @@ impl special::Job for Operations<'_> {
     }
 }
 
-impl p512::Job for Operations<'_> {
+impl<P: Prime> Job<P> for Operations<'_> {
     type Output = Digest;
 
-    fn run<F: Field<Bytes = [u8; p512::BYTES]>>(mut self) -> Digest {
-        // The routines see x · 2^512, so a product by 2^-512 gives them the words of x. And p ≡ 3
+    fn run<F: Field<Bytes = P::Bytes>>(mut self) -> Digest {
+        // The routines see x · 2^bits, so a product by 2^-bits gives them the words of x. And p ≡ 3
         // modulo 4, so shifting it gives (p − 1) / 2, which is −1/2.
-        let above = |i: usize| F::MODULUS.get(i + 1).map_or(0, |byte| byte << 7);
-        let (minus_half, _) = F::from_bytes(&array::from_fn(|i| F::MODULUS[i] >> 1 | above(i)));
-        let unscale = (0..9).fold(minus_half, |power, _| power.square());
+        let (length, modulus) = (P::Bytes::LEN, P::MODULUS);
+        let byte = |i: usize| modulus.as_ref().get(i).copied().unwrap_or(0);
+        let (minus_half, _) = F::from_bytes(&Array::from_fn(|i| byte(i) >> 1 | byte(i + 1) << 7));
+        let unscale = (0..(8 * length).ilog2()).fold(minus_half, |power, _| power.square());
+        let below_top = (1 << byte(length - 1).ilog2()) - 1;
         let mut hash = Xof::new("");
-        for round in 0..100 {
+        for round in 0..6400 / length {
             let operands: [_; 2 * MAX_TERMS] = array::from_fn(|_| {
-                let mut bytes = self.operand::<{ p512::BYTES }>(round);
+                let mut bytes = P::ZEROS;
+                for part in bytes.as_mut().chunks_mut(64) {
+                    part.copy_from_slice(self.operand::<64>(round).expose());
+                }
                 // Negated, the smaller ones give sums that need every final subtraction.
-                bytes.expose_mut()[p512::BYTES - 1] &= if round % 3 == 0 { 0 } else { 0x3f };
-                let element = F::from_bytes(bytes.expose()).0.mul(&unscale);
+                bytes.as_mut()[length - 1] &= if round % 3 == 0 { 0 } else { below_top };
+                let element = F::from_bytes(&bytes).0.mul(&unscale);
                 if round % 3 == 0 { F::ZERO.sub(&element) } else { element }
             });
             let (a, b) = operands.split_at(MAX_TERMS);
-            let (terms, mut product) = (..=round % MAX_TERMS, a[0]);
+            let (terms, mut product) = (..=round % P::MAX_TERMS, a[0]);
             product.mul_assign(&b[0]);
             let dot = F::dot(&a[terms], &b[terms]);
             for result in [a[0].add(&b[0]), a[0].sub(&b[0]), a[0].square(), product, dot] {
-                hash = hash.and(&result.to_bytes());
+                hash = hash.and(result.to_bytes().as_ref());
             }
         }
         hash.finish()

@@ -8,6 +8,7 @@ mod choices;
 mod fields;
 mod handshakes;
 mod kernels;
+pub mod large;
 pub mod pake;
 pub mod planted;
 mod secrets;
@@ -29,8 +30,10 @@ use velu_core::{Context, Error, Outbox, Step};
 pub type Case = fn(&mut Secrets) -> Digest;
 
 /// The cases that every build runs, by name. Only the last has a group action.
-pub const CASES: [(&str, Case); 12] = [
+pub const CASES: [(&str, Case); 14] = [
     ("field operations", fields::operations),
+    ("field operations at 1024 and 2048 bits", fields::large_operations),
+    ("key sampling at 1024 and 2048 bits", large::key_sampling),
     ("the ring and the rounds of BLAKE2b", kernels::kernels),
     ("key sampling", key_sampling),
     ("OT receiver", ot_receiver),

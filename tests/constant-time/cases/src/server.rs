@@ -13,8 +13,8 @@ use velu_core::wire::Kind;
 use velu_core::{Context, Error, Outbox, Party, Secret, Step};
 
 /// Coefficients of a supersingular curve other than E0, and of an ordinary one.
-const SUPERSINGULAR: u8 = 6;
-const ORDINARY: u8 = 1;
+pub const SUPERSINGULAR: u8 = 6;
+pub const ORDINARY: u8 = 1;
 
 /// The generator of ristretto255.
 pub const ELEMENT: [u8; 32] = *b"\xe2\xf2\xae\x0a\x6a\xbc\x4e\x71\xa8\x84\xa9\x61\xc5\x00\x51\x5f\

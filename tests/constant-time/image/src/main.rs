@@ -28,7 +28,8 @@ extern "C" fn _start() -> ! {
     // The first use of SHA-2 looks for the processor's features, which no later one does.
     cases::pake::refused_compact_login(&mut Secrets::new(Mask::FALSE));
     let long: &[_] = if cfg!(feature = "long") { &LONG_CASES } else { &[] };
-    for &(name, case) in CASES.iter().chain(long) {
+    let large: &[_] = if cfg!(feature = "large") { &cases::large::ACTIONS } else { &[] };
+    for &(name, case) in CASES.iter().chain(long).chain(large) {
         print(format_args!("{name}: "));
         let mut answer = 0;
         for second in [false, true] {

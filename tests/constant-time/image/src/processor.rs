@@ -3,12 +3,12 @@
 use core::arch::naked_asm;
 
 use velu_asm::special::{self, Fields, Residue};
-use velu_asm::{Arithmetic, Field, p512};
+use velu_asm::{Arithmetic, Field, Job, P512, P1024, P2048, Prime};
 
 /// A product of each kind, after which `look` is called.
 struct Product(fn() -> u64);
 
-impl p512::Job for Product {
+impl<P: Prime> Job<P> for Product {
     type Output = u64;
 
     fn run<F: Field>(self) -> u64 {
@@ -27,7 +27,7 @@ impl special::Job for Product {
     }
 }
 
-const RUNS: [fn(Product) -> u64; 2] = [p512::run, special::run];
+const RUNS: [fn(Product) -> u64; 4] = [P512::run, P1024::run, P2048::run, special::run];
 
 /// DIT is on inside a job, and afterwards as it was.
 #[cfg(target_arch = "aarch64")]

@@ -13,7 +13,7 @@ use std::arch::asm;
 use std::env;
 
 use cases::planted::LEAKS;
-use cases::{CASES, Digest, LONG_CASES, Secrets};
+use cases::{CASES, Digest, LONG_CASES, Secrets, large};
 use velu_asm::Backend;
 use velu_asm::ct::Mask;
 use velu_core::opaque::Suite;
@@ -23,7 +23,7 @@ fn main() {
     let server = env::args().nth(1).expect("the server's address is the first argument");
     let code = env::args().nth(2).and_then(|code| code.parse().ok()).expect("a code is the second");
     assert_eq!(velu_asm::backend(), Backend::Assembly);
-    for (name, case) in CASES.into_iter().chain(LONG_CASES) {
+    for (name, case) in CASES.into_iter().chain(LONG_CASES).chain(large::ACTIONS).chain(large::PROTOCOLS) {
         check(name, case);
     }
     check("hybrid key agreement, and a group", cases::agreement::isogenies);
@@ -51,6 +51,7 @@ fn main() {
     assert!(velu_asm::select(Backend::Portable));
     check("action of a key, on the portable twin", LONG_CASES[0].1);
     check("field operations, on the portable twins", CASES[0].1);
+    check("field operations at 1024 and 2048 bits, on the portable twin", CASES[1].1);
     check("X25519 and the Costello-Hisil-Smith curve, on their twins", cases::agreement::curves);
 }
 

@@ -9,7 +9,7 @@ use pkcs8::der::asn1::{BitStringRef, OctetStringRef};
 use pkcs8::der::{Encode, pem};
 use pkcs8::{PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 use velu_core::Secret;
-use velu_core::dh::{PublicKey, Scheme, StaticSecret};
+use velu_core::dh::any::{PublicKey, Scheme, StaticSecret};
 use velu_core::internal::dh::{scheme_code, scheme_from_code};
 use velu_lab::internal::highctidh;
 use velu_net::internal::text;
@@ -19,6 +19,7 @@ use super::bare;
 use super::der::{self, Half, X25519};
 
 const VERSION: u8 = 1;
+const X25519_SCHEME: velu_core::dh::Scheme = velu_core::dh::Scheme::X25519;
 
 /// The labels of one half of a key pair.
 struct Labels {
@@ -63,7 +64,7 @@ fn encode(
     key: &[u8],
     standard: impl FnOnce() -> pkcs8::der::Result<Vec<u8>>,
 ) -> Result<String> {
-    let (label, body) = if scheme == Scheme::X25519 {
+    let (label, body) = if scheme == X25519_SCHEME {
         (labels.standard, standard()?)
     } else {
         (labels.ours, [&[VERSION, scheme_code(scheme)], key].concat())
@@ -89,20 +90,20 @@ fn read<T>(
     let parse = || {
         let bytes = bare::read_file(path)?;
         if let Some(key) = der::key(&bytes, labels.half) {
-            return build(Scheme::X25519, &key?);
+            return build(X25519_SCHEME.into(), &key?);
         }
         let text = text::decode(&bytes)?;
         match (find_block(&text, labels.standard)?, find_block(&text, labels.ours)?.as_deref()) {
             (Some(der), None) => {
                 let key = der::key(&der, labels.half).context("it is damaged")??;
-                build(Scheme::X25519, &key)
+                build(X25519_SCHEME.into(), &key)
             }
             (None, Some(body)) => match body[..] {
                 [VERSION, code, ref key @ ..] => build(scheme_from_code(code)?, key),
                 _ => bail!("it is damaged, or from a later version of Velu"),
             },
             (Some(_), Some(_)) => bail!("it holds more than one"),
-            (None, None) => build(Scheme::X25519, &without_pem(&bytes, &text, labels.half)?),
+            (None, None) => build(X25519_SCHEME.into(), &without_pem(&bytes, &text, labels.half)?),
         }
     };
     parse().with_context(|| format!("cannot read a {} from {}", labels.what, path.display()))
@@ -116,7 +117,7 @@ fn without_pem(bytes: &[u8], text: &str, half: Half) -> Result<Zeroizing<Vec<u8>
         return key;
     }
     ensure!(
-        !content.try_into().is_ok_and(highctidh::is_theirs),
+        !highctidh::is_theirs(content),
         "it looks like a public key of highctidh or CIRCL; `derive --format highctidh` takes one as its --peer"
     );
     match decoded {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Map, Value, json};
 use velu_core::Secret;
-use velu_core::dh::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
+use velu_core::dh::any::{EphemeralSecret, PublicKey, Scheme, StaticSecret};
 use velu_core::internal::dh::scheme_code;
 use velu_device::{Agreement, Command, Cost, Unit};
 use velu_lab::Device;
@@ -25,7 +25,7 @@ use crate::{logs, output};
 pub enum Action {
     /// Make a secret key, and print its public key
     Keygen {
-        /// x25519 and chs are not post-quantum; hybrid is csidh and x25519 together
+        /// x25519 and chs are not post-quantum; csidh has 512 bits; each hybrid is its csidh and x25519 together
         #[arg(long, default_value = "hybrid", value_parser = schemes())]
         scheme: Scheme,
         /// The file for the secret key, which must not exist
@@ -37,7 +37,7 @@ pub enum Action {
         /// The secret key
         #[arg(value_name = "FILE")]
         key: PathBuf,
-        /// Print a csidh key in hex, as highctidh and CIRCL hold it
+        /// Print a key of csidh, csidh-1024 or csidh-2048 in hex, as highctidh and CIRCL hold it
         #[arg(long)]
         format: Option<Format>,
     },
@@ -84,7 +84,7 @@ pub struct Exchange {
     device: String,
     #[command(flatten)]
     logs: logs::Options,
-    /// x25519 and chs are not post-quantum; hybrid is csidh and x25519 together
+    /// x25519 and chs are not post-quantum; csidh has 512 bits; each hybrid is its csidh and x25519 together
     #[arg(long, default_value = "hybrid", value_parser = schemes())]
     scheme: Scheme,
     /// Write the secret's 32 bytes to this new file
@@ -96,7 +96,17 @@ pub struct Exchange {
 }
 
 fn schemes() -> impl TypedValueParser<Value = Scheme> {
-    PossibleValuesParser::new(["x25519", "chs", "csidh", "hybrid"]).try_map(|name| name.parse())
+    let names = [
+        "x25519",
+        "chs",
+        "csidh",
+        "hybrid",
+        "csidh-1024",
+        "hybrid-1024",
+        "csidh-2048",
+        "hybrid-2048",
+    ];
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
 impl Action {
@@ -173,8 +183,9 @@ fn agree(arguments: &Derive, scheme: Scheme, seed: Secret<32>) -> Result<Derived
             secret.map(|secret| (secret.expose().to_vec(), None)).map_err(Into::into)
         }
     };
-    let outcome = outcome.map_err(|error| match peer.as_bytes().first_chunk() {
-        Some(curve) if highctidh::is_theirs(curve) => anyhow!(
+    // A curve's length is a multiple of 64, and a hybrid's key has 32 bytes after its curve.
+    let outcome = outcome.map_err(|error| match &peer.as_bytes()[..peer.as_bytes().len() / 64 * 64] {
+        curve if highctidh::is_theirs(curve) => anyhow!(
             "its curve looks like a key of highctidh or CIRCL; give that without PEM, and --format highctidh"
         ),
         _ => error.into(),
@@ -193,7 +204,7 @@ fn derive(arguments: &Derive) -> Result<()> {
         None => agree(arguments, scheme, seed)?,
         Some(Format::Highctidh) => {
             foreign::check_scheme(scheme)?;
-            let peer = foreign::read_public(&arguments.peer)?;
+            let peer = foreign::read_public(&arguments.peer, scheme)?;
             let mut engine = Engine::new(arguments.logs.open(arguments.device.as_deref())?, false)?;
             (foreign::agree(&seed, &peer, &mut engine)?, engine.take_cost())
         }

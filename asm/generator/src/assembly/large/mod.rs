@@ -1,0 +1,74 @@
+//! The fields of CSIDH-1024 and CSIDH-2048, written once for three architectures.
+//!
+//! Unrolled, one multiplication would outgrow a Cortex-M's cache and an x86-64's cache of decoded
+//! instructions. So these routines loop, and a multiplication is three of them: `product`, `divide`
+//! and `add`. Every argument is a pointer, and the first is the result.
+
+mod aarch64;
+mod armv8m;
+mod karatsuba;
+mod linear;
+mod machine;
+mod passes;
+mod x86_64;
+
+use machine::{MODULUS, Machine};
+use num_bigint::BigUint;
+
+use super::listing::Listing;
+use crate::csidh::Csidh;
+use crate::files::File;
+
+/// How many levels of Karatsuba's method a product and a square take.
+#[derive(Clone, Copy)]
+struct Levels {
+    product: usize,
+    square: usize,
+}
+
+pub(super) fn files(csidh: &Csidh) -> Vec<File> {
+    let levels = |name: &str| {
+        let text = std::env::var(format!("K_{name}_{}", csidh.bits)).unwrap_or("00".into());
+        Levels { product: text[..1].parse().unwrap(), square: text[1..].parse().unwrap() }
+    };
+    [
+        routines::<x86_64::X86_64>(csidh, levels("X")),
+        routines::<aarch64::Aarch64>(csidh, levels("A")),
+        routines::<armv8m::Armv8m>(csidh, levels("M")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn routines<M: Machine>(csidh: &Csidh, levels: Levels) -> [File; 6] {
+    let (p, words) = (csidh.modulus(), csidh.bits / M::WORD_BITS);
+    // A sum of two elements has no carry, and the high half of a sum of products is below 2p.
+    let radix = BigUint::from(1u8) << csidh.bits;
+    assert!(&p * 2u8 < radix && &p * csidh.limits.babies < &radix * 2u8);
+    let with_modulus = |s| append_modulus::<M>(s, &p);
+    [
+        ("add", with_modulus(linear::add::<M>(words))),
+        ("sub", with_modulus(linear::sub::<M>(words))),
+        ("accumulate", linear::accumulate::<M>(words)),
+        ("product", karatsuba::product::<M>(words, levels.product)),
+        ("square", karatsuba::square::<M>(words, levels.square)),
+        ("divide", with_modulus(passes::divide::<M>(words))),
+    ]
+    .map(|(name, s)| File::new(&format!("asm/src/p{}/{}/{name}.s", csidh.bits, M::NAME), s.0))
+}
+
+fn append_modulus<M: Machine>(mut s: Listing, p: &BigUint) -> Listing {
+    let word = BigUint::from(1u8) << M::WORD_BITS;
+    let minus_inverse = &word - p.modinv(&word).expect("p is odd");
+    s.comment(&format!("p, then -1/p modulo 2^{}", M::WORD_BITS));
+    emit!(s, ".p2align 3");
+    s.label(MODULUS);
+    for value in [p, &minus_inverse] {
+        match M::WORD_BITS {
+            32 => value.iter_u32_digits().for_each(|word| emit!(s, ".word {word:#010x}")),
+            _ => value.iter_u64_digits().for_each(|word| emit!(s, ".quad {word:#018x}")),
+        }
+    }
+    s
+}
