@@ -20,9 +20,9 @@ pub struct Ratios {
 pub const RATIOS_512: Ratios =
     Ratios { square: 0.82, add: 0.13, assign: 0.09, swap: 0.12, term: 0.51, reduction: 0.5 };
 pub const RATIOS_1024: Ratios =
-    Ratios { square: 0.83, add: 0.08, assign: 0.05, swap: 0.07, term: 0.49, reduction: 0.52 };
+    Ratios { square: 0.88, add: 0.09, assign: 0.05, swap: 0.06, term: 0.52, reduction: 0.48 };
 pub const RATIOS_2048: Ratios =
-    Ratios { square: 0.82, add: 0.045, assign: 0.03, swap: 0.04, term: 0.47, reduction: 0.53 };
+    Ratios { square: 0.83, add: 0.05, assign: 0.03, swap: 0.04, term: 0.51, reduction: 0.49 };
 
 /// The cost of drawing a point, and finding whether it is on the curve or on the twist.
 const SAMPLE: f64 = 90.0;

@@ -92,6 +92,37 @@ pub fn from_scratch(csidh: &'static Csidh, starts: &[(usize, usize)], margin: Ma
     }))
 }
 
+/// A walk seldom changes how many batches and steps there are, since the rest must shift to suit. So
+/// this adds or drops one at a time, lets the plan settle, and keeps whatever is cheaper.
+pub fn reshape(plan: Plan, rounds: u64, margin: Margin) -> Plan {
+    let attempt = |plan: &Plan, seed: u64| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let changed = loop {
+            let (mut batches, draw) = (plan.batches.clone(), rng.next_u32() as usize);
+            let at = draw / 4 % batches.len();
+            match draw % 4 {
+                0 => batches[at].steps += 1,
+                1 => batches[at].steps -= 1,
+                2 => _ = batches.remove(at),
+                _ => {
+                    let Batch { first, last, steps } = batches[at];
+                    batches[at].steps = steps.div_ceil(2);
+                    batches.insert(at + 1, Batch { first: first + 1, last: last + 1, steps: 1 });
+                }
+            }
+            let changed = Plan { batches, ..*plan };
+            if changed.is_valid() {
+                break changed;
+            }
+        };
+        anneal(changed, margin, 0.0005, 15_000, 512, seed)
+    };
+    (0..rounds).fold(plan, |plan, round| {
+        let attempts = (0..2).into_par_iter().map(|i| attempt(&plan, 2 * round + i));
+        cheapest(attempts.chain([(plan.cost(4096), plan.clone())]))
+    })
+}
+
 /// Polishes a plan with a more exact margin and cost.
 pub fn refine(plan: Plan, margin: Margin) -> Plan {
     let walk = |seed| anneal(plan.clone(), margin, 0.0002, 30_000, 4096, seed);

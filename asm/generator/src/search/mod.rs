@@ -16,15 +16,16 @@ const FIT: f64 = 0.021;
 
 /// The cheapest plan whose sampler has the collision entropy that is asked of it.
 pub fn key_batches(csidh: &'static Csidh) -> File {
-    let starts: &[_] = match csidh.bits {
-        512 => &[(12, 8), (13, 8), (14, 7), (15, 7)],
-        1024 => &[(13, 4), (15, 4), (16, 3), (18, 3), (20, 3), (22, 2), (25, 2), (28, 2)],
-        _ => &[(17, 2), (29, 1), (30, 1), (31, 1), (32, 1), (33, 1), (34, 1), (36, 1)],
+    let (starts, rounds): (&[_], _) = match csidh.bits {
+        512 => (&[(12, 8), (13, 8), (14, 7), (15, 7)], 0),
+        1024 => (&[(16, 3), (18, 3), (20, 3), (22, 2), (25, 2), (28, 2)], 24),
+        _ => (&[(17, 2), (29, 1), (30, 1), (31, 1), (32, 1), (34, 1)], 12),
     };
     let entropy = |plan: &Plan| keys::Sampler::new(plan).quality().collision_entropy;
     // Counting is much quicker than following the sampler, so it does the rough search.
+    let spare_bits = |plan: &Plan| keys::bits(plan) - csidh.key_bits - 0.5;
     let rough =
-        anneal::from_scratch(csidh, starts, &|plan| keys::bits(plan) - csidh.key_bits - 0.5);
+        anneal::reshape(anneal::from_scratch(csidh, starts, &spare_bits), rounds, &spare_bits);
     let plan = anneal::refine(rough, &|plan| entropy(plan) - csidh.key_bits);
     File::new(&format!("asm/generator/parameters/{}", csidh.key_batches()), plan.to_text())
 }

@@ -1,7 +1,8 @@
 //! AArch64. x18 is left to the platform.
 
+use super::karatsuba::{Flag, Karatsuba};
 use super::machine::{
-    Address, Base, Chain, Flag, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
+    Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
 };
 use crate::assembly::aarch64::{ACCUMULATOR, OPERAND as HELD, transfer};
 use crate::assembly::listing::Listing;
@@ -85,11 +86,6 @@ impl Machine for Aarch64 {
         transfer(s, "ldp", &[WINDOW, &["x29", "x30"]].concat(), "sp", frame);
         emit!(s, "add sp, sp, #{}", 8 * (frame + SAVED));
         emit!(s, "ret");
-    }
-
-    fn call(s: &mut Listing, label: u32, arguments: &[Address]) {
-        arguments.iter().enumerate().for_each(|(i, &at)| address(s, &format!("x{i}"), at));
-        emit!(s, "bl {label}f");
     }
 
     fn repeat(s: &mut Listing, counter: usize, times: usize, body: impl FnOnce(&mut Listing)) {
@@ -193,17 +189,29 @@ impl Machine for Aarch64 {
         }
     }
 
+    fn mask_from_borrow(s: &mut Listing) {
+        emit!(s, "sbc {MASK}, xzr, xzr");
+    }
+}
+
+impl Karatsuba for Aarch64 {
+    fn call(s: &mut Listing, label: u32, arguments: [Address; 3]) {
+        arguments.iter().enumerate().for_each(|(i, &at)| address(s, &format!("x{i}"), at));
+        emit!(s, "bl {label}f");
+    }
+
     fn flag(s: &mut Listing, flag: Flag) {
         match flag {
-            Flag::MaskFromBorrow => emit!(s, "sbc {MASK}, xzr, xzr"),
             Flag::SaveSign => emit!(s, "str {MASK}, {}", at("sp", SIGN)),
             Flag::FlipSign => {
                 emit!(s, "ldr {SPARE}, {}", at("sp", SIGN));
                 emit!(s, "eor {SPARE}, {SPARE}, {MASK}");
                 emit!(s, "str {SPARE}, {}", at("sp", SIGN));
             }
-            Flag::MaskFromSign => emit!(s, "ldr {MASK}, {}", at("sp", SIGN)),
-            Flag::TopFromMask => emit!(s, "mov {TOP}, {MASK}"),
+            Flag::LoadSign => {
+                emit!(s, "ldr {MASK}, {}", at("sp", SIGN));
+                emit!(s, "mov {TOP}, {MASK}");
+            }
             Flag::AddCarryToTop => emit!(s, "adc {TOP}, {TOP}, xzr"),
         }
     }

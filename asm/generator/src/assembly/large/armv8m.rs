@@ -1,7 +1,7 @@
 //! Armv8-M Mainline with the DSP extension; a Cortex-M4 runs it too. A pass takes every register.
 
 use super::machine::{
-    Address, Base, Chain, Flag, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
+    Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, loop_label,
 };
 use crate::assembly::listing::Listing;
 use crate::assembly::thumb::{at, list};
@@ -20,7 +20,6 @@ const FINISHED: &str = "r0";
 const X: [&str; 4] = ["r4", "r5", "r6", "r7"];
 const Y: [&str; 4] = ["r8", "r9", "r10", "r11"];
 const MASK: &str = "r3";
-const TOP: &str = "r12";
 /// The words in each turn of a chain's loop.
 const TURN: usize = 16;
 
@@ -88,11 +87,6 @@ impl Machine for Armv8m {
     fn leave(s: &mut Listing, frame: usize) {
         emit!(s, "add.w sp, sp, #{}", 4 * frame);
         emit!(s, "pop.w {{r4-r11, pc}}");
-    }
-
-    fn call(s: &mut Listing, label: u32, arguments: &[Address]) {
-        arguments.iter().enumerate().for_each(|(i, &at)| address(s, &format!("r{i}"), at));
-        emit!(s, "bl {label}f");
     }
 
     fn repeat(s: &mut Listing, counter: usize, times: usize, body: impl FnOnce(&mut Listing)) {
@@ -175,51 +169,34 @@ impl Machine for Armv8m {
     }
 
     fn chain(s: &mut Listing, Chain { result, first, link, words }: Chain) {
-        address(s, "r0", result);
-        first.into_iter().for_each(|first| address(s, "r1", first));
-        link.operand().into_iter().for_each(|second| address(s, "r2", second));
-        match link {
-            Link::Subtract(_) => emit!(s, "cmp.w r0, #0"),
-            Link::AddSigned(_) => emit!(s, "cmn.w {MASK}, {MASK}"),
-            _ => emit!(s, "cmn.w r0, #0"),
+        let (Some(first), Link::Add(second) | Link::Subtract(second) | Link::AddIf(second)) =
+            (first, link)
+        else {
+            unreachable!("only Karatsuba's method has the other chains");
+        };
+        for (register, at) in [("r0", result), ("r1", first), ("r2", second)] {
+            address(s, register, at);
         }
-        let op = if matches!(link, Link::Subtract(_)) { "sbcs.w" } else { "adcs.w" };
+        let (clear, op) = if matches!(link, Link::Subtract(_)) {
+            ("cmp.w", "sbcs.w")
+        } else {
+            ("cmn.w", "adcs.w")
+        };
+        emit!(s, "{clear} r0, #0");
         turns(s, words / TURN, |s| {
-            for start in (0..TURN).step_by(X.len()) {
-                link.operand().into_iter().for_each(|_| emit!(s, "ldm.w r2!, {}", list(&Y)));
-                first.into_iter().for_each(|_| emit!(s, "ldm.w r1!, {}", list(&X)));
-                match link {
-                    Link::AddIf(_) => s.chain3(["and.w"; 2], &Y, &[MASK; 4]),
-                    Link::AddSigned(_) => s.chain3(["eor.w"; 2], &Y, &[MASK; 4]),
-                    _ => {}
+            for _ in 0..TURN / X.len() {
+                emit!(s, "ldm.w r2!, {}", list(&Y));
+                emit!(s, "ldm.w r1!, {}", list(&X));
+                if matches!(link, Link::AddIf(_)) {
+                    s.chain3(["and.w"; 2], &Y, &[MASK; 4]);
                 }
-                for (i, (x, y)) in (start..).zip(X.iter().zip(Y)) {
-                    match (first, link) {
-                        (_, Link::AddTop) => emit!(s, "adcs {x}, {x}, {}", [TOP, "#0"][i.min(1)]),
-                        (None, _) => emit!(s, "adcs {x}, {y}, #0"),
-                        _ => emit!(s, "{op} {x}, {x}, {y}"),
-                    }
-                }
+                s.chain3([op; 2], &X, &Y);
                 emit!(s, "stm.w r0!, {}", list(&X));
-            }
-            if matches!(link, Link::AddTop) {
-                emit!(s, "mov.w {TOP}, #0");
             }
         });
     }
 
-    fn flag(s: &mut Listing, flag: Flag) {
-        match flag {
-            Flag::MaskFromBorrow => emit!(s, "sbc.w {MASK}, r0, r0"),
-            Flag::SaveSign => emit!(s, "str.w {MASK}, {}", at("sp", SIGN)),
-            Flag::FlipSign => {
-                emit!(s, "ldr.w r0, {}", at("sp", SIGN));
-                emit!(s, "eor.w r0, r0, {MASK}");
-                emit!(s, "str.w r0, {}", at("sp", SIGN));
-            }
-            Flag::MaskFromSign => emit!(s, "ldr.w {MASK}, {}", at("sp", SIGN)),
-            Flag::TopFromMask => emit!(s, "mov.w {TOP}, {MASK}"),
-            Flag::AddCarryToTop => emit!(s, "adc {TOP}, {TOP}, #0"),
-        }
+    fn mask_from_borrow(s: &mut Listing) {
+        emit!(s, "sbc.w {MASK}, r0, r0");
     }
 }

@@ -1,6 +1,6 @@
 //! Sums and differences.
 
-use super::machine::{Address, Base, Chain, Flag, Link, Machine, SCRATCH};
+use super::machine::{Address, Base, Chain, Link, Machine, SCRATCH};
 use crate::assembly::listing::Listing;
 
 pub const RESULT: Address = Address(Base::Argument(0), 0);
@@ -23,7 +23,7 @@ fn routine<M: Machine>(summary: &str, body: impl FnOnce(&mut Listing)) -> Listin
 
 fn add_p_if_borrowed<M: Machine>(s: &mut Listing, words: usize) {
     s.comment("add p if that borrowed");
-    M::flag(s, Flag::MaskFromBorrow);
+    M::mask_from_borrow(s);
     update::<M>(s, RESULT, Link::AddIf(P), words);
 }
 

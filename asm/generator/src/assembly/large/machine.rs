@@ -82,20 +82,6 @@ pub struct Chain {
     pub words: usize,
 }
 
-/// A step on the mask or the top. Those that read a carry come straight after their chain.
-#[derive(Clone, Copy)]
-pub enum Flag {
-    MaskFromBorrow,
-    /// The frame's sign becomes the mask.
-    SaveSign,
-    /// The frame's sign is negated if the mask is set.
-    FlipSign,
-    MaskFromSign,
-    /// The top becomes −1 if the mask is set, and otherwise 0.
-    TopFromMask,
-    AddCarryToTop,
-}
-
 pub trait Machine {
     /// The folder of its listings.
     const NAME: &str;
@@ -108,8 +94,6 @@ pub trait Machine {
     /// Makes a frame of this many words, and saves the arguments in it.
     fn enter(s: &mut Listing, frame: usize);
     fn leave(s: &mut Listing, frame: usize);
-    /// Calls the routine at a later label.
-    fn call(s: &mut Listing, label: u32, arguments: &[Address]);
     /// Runs `body` several times, and counts in a word of the frame. It may lose the flags.
     fn repeat(s: &mut Listing, counter: usize, times: usize, body: impl FnOnce(&mut Listing));
 
@@ -131,7 +115,8 @@ pub trait Machine {
 
     /// It loses the pass's registers. The result may be an operand.
     fn chain(s: &mut Listing, chain: Chain);
-    fn flag(s: &mut Listing, flag: Flag);
+    /// Sets the mask if the chain before it borrowed, and otherwise clears it.
+    fn mask_from_borrow(s: &mut Listing);
 }
 
 /// The label of the loop that counts in this word of the frame.

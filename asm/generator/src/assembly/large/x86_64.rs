@@ -1,7 +1,8 @@
 //! x86-64 with MULX, ADCX and ADOX, under the System V convention. Held words stay in memory.
 
+use super::karatsuba::{Flag, Karatsuba};
 use super::machine::{
-    ARGUMENTS, Address, Base, Chain, Flag, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN,
+    ARGUMENTS, Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN,
     loop_label,
 };
 use crate::assembly::listing::Listing;
@@ -109,11 +110,6 @@ impl Machine for X86_64 {
         emit!(s, "ret");
     }
 
-    fn call(s: &mut Listing, label: u32, arguments: &[Address]) {
-        PASSED.iter().zip(arguments).for_each(|(register, &at)| address(s, register, at));
-        emit!(s, "call {label}f");
-    }
-
     fn repeat(s: &mut Listing, counter: usize, times: usize, body: impl FnOnce(&mut Listing)) {
         emit!(s, "mov {}, {times}", at("rsp", counter));
         s.label(loop_label(counter));
@@ -194,13 +190,25 @@ impl Machine for X86_64 {
         }
     }
 
+    fn mask_from_borrow(s: &mut Listing) {
+        emit!(s, "sbb {MASK}, {MASK}");
+    }
+}
+
+impl Karatsuba for X86_64 {
+    fn call(s: &mut Listing, label: u32, arguments: [Address; 3]) {
+        PASSED.iter().zip(arguments).for_each(|(register, at)| address(s, register, at));
+        emit!(s, "call {label}f");
+    }
+
     fn flag(s: &mut Listing, flag: Flag) {
         match flag {
-            Flag::MaskFromBorrow => emit!(s, "sbb {MASK}, {MASK}"),
             Flag::SaveSign => emit!(s, "mov {}, {MASK}", at("rsp", SIGN)),
             Flag::FlipSign => emit!(s, "xor {}, {MASK}", at("rsp", SIGN)),
-            Flag::MaskFromSign => emit!(s, "mov {MASK}, {}", at("rsp", SIGN)),
-            Flag::TopFromMask => emit!(s, "mov {TOP}, {MASK}"),
+            Flag::LoadSign => {
+                emit!(s, "mov {MASK}, {}", at("rsp", SIGN));
+                emit!(s, "mov {TOP}, {MASK}");
+            }
             Flag::AddCarryToTop => emit!(s, "adc {TOP}, 0"),
         }
     }
