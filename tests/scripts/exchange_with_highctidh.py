@@ -1,6 +1,6 @@
 """A live key exchange between `velu dh` and PyPI's highctidh, which each side computes.
 
-Usage: exchange_with_highctidh.py VELU [DERIVE-OPTION...]
+Usage: exchange_with_highctidh.py BITS VELU [DERIVE-OPTION...]
 """
 
 import subprocess
@@ -9,12 +9,14 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-ctidh = import_module("highctidh").ctidh(512)
+BITS, VELU, *OPTIONS = sys.argv[1:]
+SCHEME = "csidh" if BITS == "512" else f"csidh-{BITS}"
+ctidh = import_module("highctidh").ctidh(int(BITS))
 FORMAT = ["--format", "highctidh"]
 
 
 def dh(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([sys.argv[1], "dh", *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run([VELU, "dh", *arguments], capture_output=True, text=True, check=False)
 
 
 def output(*arguments: str | Path) -> bytes:
@@ -25,7 +27,7 @@ def output(*arguments: str | Path) -> bytes:
 
 def exchange(folder: Path) -> None:
     key, peer, secret = folder / "key", folder / "peer", folder / "secret"
-    dh("keygen", "--scheme", "csidh", "--out", key).check_returncode()
+    dh("keygen", "--scheme", SCHEME, "--out", key).check_returncode()
     # This validates our key.
     ours = ctidh.public_key.frombytes(output("public", key, *FORMAT))
     their_secret = ctidh.generate_secret_key()
@@ -33,7 +35,7 @@ def exchange(folder: Path) -> None:
     shared = ctidh.public_key()
     ctidh.csidh(shared, ours, their_secret)
 
-    derive: list[str | Path] = ["derive", "--key", key, "--peer", peer, *sys.argv[2:]]
+    derive: list[str | Path] = ["derive", "--key", key, "--peer", peer, *OPTIONS]
     for written in [theirs, f"{theirs.hex().upper()}\r\n".encode()]:
         peer.write_bytes(written)
         assert output(*derive, *FORMAT) == bytes(shared), "the two sides have different secrets"
@@ -46,7 +48,7 @@ def exchange(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         exchange(Path(folder))
-    print("velu dh and highctidh share a secret", *sys.argv[2:])
+    print(f"velu dh and highctidh share a secret at {BITS} bits", *OPTIONS)
 
 
 if __name__ == "__main__":

@@ -22,8 +22,12 @@ fn element<F: Field>(value: &BigUint) -> F {
     F::from_bytes(Array::from_slice(&encode_at(8 * F::Bytes::LEN, value)).unwrap()).0
 }
 
-/// Runs every operation on values that make carries run, stop and coincide.
-fn check<P: Prime>(radix_bits: u32, mut compute: impl FnMut(FieldOp, &[u8]) -> Vec<u8>) {
+/// Runs every operation on values that make carries run, stop and coincide: one case in `every`.
+fn check<P: Prime>(
+    radix_bits: u32,
+    every: usize,
+    mut compute: impl FnMut(FieldOp, &[u8]) -> Vec<u8>,
+) {
     let bits = 8 * P::Bytes::LEN;
     let (p, one, mut cx) = (prime(bits), BigUint::from(1u8), seeded(1));
     let (top, encode) = (p.bits() - 1, |value: &BigUint| encode_at(bits, value));
@@ -46,7 +50,11 @@ fn check<P: Prime>(radix_bits: u32, mut compute: impl FnMut(FieldOp, &[u8]) -> V
     let unscale = (&one << radix_bits).modinv(&p).unwrap();
     let values: Vec<_> = values.iter().map(|value| value * &unscale % &p).collect();
 
+    let mut turns = (0..every).cycle();
     let mut test = |op: FieldOp, pairs: &[(&BigUint, &BigUint)]| {
+        if turns.next() != Some(0) {
+            return;
+        }
         let (a, b) = pairs[0];
         let expected = match op {
             FieldOp::Add => a + b,
@@ -82,23 +90,29 @@ fn check<P: Prime>(radix_bits: u32, mut compute: impl FnMut(FieldOp, &[u8]) -> V
     }
 }
 
-/// Checks each field. CSIDH-512's radix differs between back ends.
-fn check_each(radix_bits_512: u32, portable: bool, mut run: impl FnMut(Command) -> Vec<u8>) {
-    check::<P512>(radix_bits_512, |op, operands| {
+/// Checks each field. CSIDH-512's radix differs between back ends. The larger fields get one case
+/// in `every`, since their operands are slow to cross a link.
+fn check_each(
+    radix_bits_512: u32,
+    every: usize,
+    portable: bool,
+    mut run: impl FnMut(Command) -> Vec<u8>,
+) {
+    check::<P512>(radix_bits_512, 1, |op, operands| {
         run(Command::Query { query: Query::Field(op, 1, operands), portable })
     });
     let mut at = |size, op, operands: &[u8]| {
         run(Command::Large { size, task: Task::Field(op, 1, operands), portable })
     };
-    check::<P1024>(1024, |op, operands| at(Size::Bits1024, op, operands));
-    check::<P2048>(2048, |op, operands| at(Size::Bits2048, op, operands));
+    check::<P1024>(1024, every, |op, operands| at(Size::Bits1024, op, operands));
+    check::<P2048>(2048, every, |op, operands| at(Size::Bits2048, op, operands));
 }
 
 #[test]
 fn on_this_processor() {
     let (mut outbox, mut cx) = (Outbox::new(), seeded(2));
     on_each_backend(|| {
-        check_each(512, false, |command| {
+        check_each(512, 1, false, |command| {
             match command {
                 Command::Query { query, .. } => query.answer(&mut outbox, &mut cx).unwrap(),
                 Command::Large { size, task, .. } => {
@@ -118,7 +132,7 @@ fn on_each_board() {
         let [assembly, portable] = [false, true].map(|portable| {
             let mut instructions = 0;
             let is_long = !portable && board.name.starts_with("qemu-m");
-            check_each(if is_long { 544 } else { 512 }, portable, |command| {
+            check_each(if is_long { 544 } else { 512 }, 13, portable, |command| {
                 let answer = device.run(&command).unwrap();
                 instructions += answer.cost.count;
                 answer.result

@@ -1,12 +1,12 @@
 //! CSIDH-1024 and CSIDH-2048.
 
+use velu_core::Context;
 use velu_core::dh::any::{PublicKey, Scheme, StaticSecret};
 use velu_core::internal::Compose;
 use velu_core::internal::hash::Xof;
 use velu_core::large::{Csidh1024, Csidh2048, Curve, SecretKey, Size, opus, prf};
 use velu_core::oprf::Window;
 use velu_core::wire::Kind;
-use velu_core::Context;
 
 use crate::server::{ORDINARY, SUPERSINGULAR, converse};
 use crate::{Case, Digest, Secrets, digest, short_input};
@@ -56,7 +56,10 @@ fn opus<S: Size>(secrets: &mut Secrets) -> Digest {
     let mut client = opus::Client::<S>::new(short_input(secrets), Window::Four, cx);
     let value = converse(&mut client, cx, |turn, reply| {
         let (reply, coefficients): (_, &[u8]) = match turn {
-            0 => (reply.start(Kind::OpusTable).put_u16(0), [[ORDINARY, SUPERSINGULAR]; 8].as_flattened()),
+            0 => (
+                reply.start(Kind::OpusTable).put_u16(0),
+                [[ORDINARY, SUPERSINGULAR]; 8].as_flattened(),
+            ),
             _ => (reply.start(Kind::FinalCurve), &[SUPERSINGULAR]),
         };
         for &coefficient in coefficients {

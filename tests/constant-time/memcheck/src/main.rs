@@ -23,7 +23,9 @@ fn main() {
     let server = env::args().nth(1).expect("the server's address is the first argument");
     let code = env::args().nth(2).and_then(|code| code.parse().ok()).expect("a code is the second");
     assert_eq!(velu_asm::backend(), Backend::Assembly);
-    for (name, case) in CASES.into_iter().chain(LONG_CASES).chain(large::ACTIONS).chain(large::PROTOCOLS) {
+    for (name, case) in
+        CASES.into_iter().chain(LONG_CASES).chain(large::ACTIONS).chain(large::PROTOCOLS)
+    {
         check(name, case);
     }
     check("hybrid key agreement, and a group", cases::agreement::isogenies);
