@@ -125,6 +125,18 @@ install_unicorn() {
         lacking "unicorn cannot be installed from PyPI"
 }
 
+# Installs the solver that scripts/prove uses, and sets PROVER_PYTHON.
+need_z3() {
+    PROVER_PYTHON=$(realpath -m "$TARGET_DIR/prover")/bin/python
+    "$PROVER_PYTHON" -c 'import z3' 2>/dev/null || alone install_z3
+}
+
+install_z3() {
+    make_venv "$TARGET_DIR/prover"
+    "$PROVER_PYTHON" -m pip install -q --disable-pip-version-check z3-solver==5.5.0.0 >&2 ||
+        lacking "z3-solver cannot be installed from PyPI"
+}
+
 # need_npm_project FOLDER: installs its packages, lints it and checks its types, and sets NPM_PROJECT.
 # That is a copy, so that the packages stay out of the source tree.
 need_npm_project() {
