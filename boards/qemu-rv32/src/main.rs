@@ -55,13 +55,25 @@ struct Board;
 
 impl Machine for Board {
     const NAME: &'static str = "qemu-rv32";
-    const PER_TICK: u32 = 1;
+    /// An action at 2048 bits takes more than 2^32 instructions.
+    const PER_TICK: u32 = 16;
 
     fn ticks() -> u32 {
-        let count;
-        // SAFETY: reads a counter that machine mode may always read.
-        unsafe { asm!("csrr {}, minstret", out(reg) count, options(nostack, preserves_flags)) };
-        count
+        loop {
+            let (high, low, again): (u32, u32, u32);
+            // SAFETY: reads a counter that machine mode may always read.
+            unsafe {
+                asm!(
+                    "csrr {}, minstreth", "csrr {}, minstret", "csrr {}, minstreth",
+                    out(reg) high, out(reg) low, out(reg) again,
+                    options(nostack, preserves_flags),
+                );
+            }
+            if high == again {
+                return ((u64::from(high) << 32 | u64::from(low)) / u64::from(Self::PER_TICK))
+                    as u32;
+            }
+        }
     }
 
     /// It works from reset.

@@ -71,6 +71,26 @@ impl<P: Parameters> Paused<P> {
         let (layouts, position) = ([Some(plan.lay_out(exponents))], Position::start());
         Self { layouts, position, has_values: false, values: Default::default() }
     }
+
+    /// This and `store` are never inlined, so that their stack is free during the walk.
+    #[inline(never)]
+    fn load<F: Field<Bytes = Bytes<P>>>(&self, values: &mut Values<F>, start: &P::Curve) {
+        if self.has_values {
+            for (value, bytes) in values.each().into_iter().zip(&self.values) {
+                *value = F::from_bytes(&bytes.0).0;
+            }
+        } else {
+            values.start_at(&F::from_bytes(start.coefficient()).0);
+        }
+    }
+
+    #[inline(never)]
+    fn store<F: Field<Bytes = Bytes<P>>>(&mut self, values: &mut Values<F>) {
+        for (value, bytes) in values.each().into_iter().zip(&mut self.values) {
+            bytes.0 = value.to_bytes();
+        }
+        self.has_values = true;
+    }
 }
 
 /// One slice of a walk.
@@ -89,20 +109,22 @@ impl<P: Parameters> Job<P::Field> for Resume<'_, '_, P> {
     #[inline(never)]
     fn run<F: Field<Bytes = Bytes<P>>>(self) -> bool {
         let Self { plan, paused, curve, allowance, cx } = self;
-        let Paused { layouts, position, has_values, values: stored } = paused;
-        let mut values = Values::new(&F::from_bytes(curve.coefficient()).0);
-        if core::mem::replace(has_values, true) {
-            for (value, bytes) in values.each().into_iter().zip(&*stored) {
-                *value = F::from_bytes(&bytes.0).0;
-            }
+        let mut values = Values::EMPTY;
+        paused.load::<F>(&mut values, curve);
+        let Paused { layouts, position, .. } = paused;
+        let has_arrived = Walk::advance((plan, layouts), (position, &mut values), allowance, cx);
+        if has_arrived {
+            arrive::<P, F>(&values, curve);
+        } else {
+            paused.store(&mut values);
         }
-        if Walk::advance((plan, layouts), (position, &mut values), allowance, cx) {
-            *curve = P::Curve::trusted(values.curve.coefficient().to_bytes());
-            return true;
-        }
-        values.each().into_iter().zip(stored).for_each(|(value, bytes)| bytes.0 = value.to_bytes());
-        false
+        has_arrived
     }
+}
+
+#[inline(never)]
+fn arrive<P: Parameters, F: Field<Bytes = Bytes<P>>>(values: &Values<F>, curve: &mut P::Curve) {
+    *curve = P::Curve::trusted(values.curve.coefficient().to_bytes());
 }
 
 /// An action in each SIMD lane, which replaces its curve. Lanes past the last curve have no
@@ -127,7 +149,8 @@ impl<P: Parameters, const LANES: usize> Actions<'_, '_, P, LANES> {
         let idle = P::Curve::BASE;
         let start =
             |lane: usize| Field::from_bytes(curves.get(lane).unwrap_or(&idle).coefficient()).0;
-        let (mut position, mut values) = (Position::start(), Values::new(&F::gather(start)));
+        let (mut position, mut values) = (Position::start(), Values::EMPTY);
+        values.start_at(&F::gather(start));
         Walk::advance(
             (plan, &layouts),
             (&mut position, &mut values),

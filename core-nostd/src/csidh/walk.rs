@@ -102,9 +102,14 @@ pub(super) struct Values<F> {
 pub(super) const VALUES: usize = 4 + 2 * MAX_PUSHED;
 
 impl<F: Arithmetic> Values<F> {
-    pub fn new(coefficient: &F) -> Self {
-        let (point, saved) = (Point::INFINITY, [Point::INFINITY; MAX_PUSHED]);
-        Self { curve: Curve::from_coefficient(coefficient), point, saved }
+    /// The walk writes each point before it reads it.
+    pub const EMPTY: Self = {
+        let point = Point { y: F::ZERO, t: F::ZERO };
+        Self { curve: Curve { a: F::ZERO, d: F::ZERO }, point, saved: [point; MAX_PUSHED] }
+    };
+
+    pub fn start_at(&mut self, coefficient: &F) {
+        self.curve = Curve::from_coefficient(coefficient);
     }
 
     pub fn each(&mut self) -> [&mut F; VALUES] {

@@ -66,6 +66,18 @@ pub(crate) fn isogeny<F: FieldVector, S: SqrtVelu, const LANES: usize>(
         }
     }
 
+    conclude(curve, &values, (&degrees, past), shape, points)
+}
+
+/// Makes the images and the codomain from H's values. It is never inlined, so that √élu has its stack.
+#[inline(never)]
+fn conclude<F: FieldVector>(
+    curve: &Curve<F>,
+    values: &Values<F>,
+    (degrees, past): (&[u32], F::Masks),
+    shape: Shape,
+    points: &mut [Point<F>],
+) -> Curve<F> {
     for (point, Ratio { products: [numerator, denominator], .. }) in
         points.iter_mut().zip(&values.images)
     {
@@ -76,8 +88,8 @@ pub(crate) fn isogeny<F: FieldVector, S: SqrtVelu, const LANES: usize>(
     }
     let [at_infinity, at_zero] = &values.codomain.products;
     Curve {
-        a: scale(&curve.a, &degrees, shape, at_infinity),
-        d: scale(&curve.d, &degrees, shape, at_zero),
+        a: scale(&curve.a, degrees, shape, at_infinity),
+        d: scale(&curve.d, degrees, shape, at_zero),
     }
 }
 

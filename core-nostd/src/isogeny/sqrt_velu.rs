@@ -85,7 +85,8 @@ fn giant_steps<F: FieldVector, const GIANTS: usize>(
     share_denominator(numerators, &denominators)
 }
 
-/// Multiplies out G over the baby steps, and includes its value at each giant step.
+/// Multiplies out G over the baby steps, and includes its value at each giant step. Those two share
+/// their stack too.
 #[inline(never)]
 fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
     (giants, denominator): (&[F], &F),
@@ -93,6 +94,22 @@ fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
     (babies, count): (&mut Progression<F>, usize),
     points: &[Point<F>],
     wanted: impl Fn(usize) -> Wanted<F>,
+) {
+    let mut codomain = [Polynomial::<F, EVEN>::EMPTY; 2];
+    let mut products = [Polynomial::<F, FULL>::EMPTY; MAX_PUSHED];
+    let products = &mut products[..points.len()];
+    multiply_out((&mut codomain, products), denominator, (babies, count), points);
+    products.iter_mut().for_each(Polynomial::split::<EVEN>);
+    include_each(giants, values, (&codomain, products), count, wanted);
+}
+
+/// The products of G over `count` baby steps: at w = ∞ and 0 for the codomain, and at each point.
+#[inline(never)]
+fn multiply_out<F: FieldVector, const EVEN: usize, const FULL: usize>(
+    ([at_infinity, at_zero], products): (&mut [Polynomial<F, EVEN>; 2], &mut [Polynomial<F, FULL>]),
+    denominator: &F,
+    (babies, count): (&mut Progression<F>, usize),
+    points: &[Point<F>],
 ) {
     let curve = babies.curve;
     let a_minus_d = curve.a.sub(&curve.d);
@@ -106,10 +123,6 @@ fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
         monomials[1] = point.y.square();
         monomials[2] = point.y.mul(&point.t).mul(&middle_scale);
     }
-    let (mut at_infinity, mut at_zero) =
-        (Polynomial::<F, EVEN>::EMPTY, Polynomial::<F, EVEN>::EMPTY);
-    let mut products = [Polynomial::<F, FULL>::EMPTY; MAX_PUSHED];
-    let products = &mut products[..points.len()];
     for _ in 0..count {
         // G(u, v, −w) = (α + βw²) u² + 2(a − d)vw · u + (γ + αw²).
         let baby = babies.take();
@@ -124,8 +137,16 @@ fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
             product.multiply(&[F::dot(&highest, squares), yt.mul(cross), F::dot(&lowest, squares)]);
         }
     }
-    products.iter_mut().for_each(Polynomial::split::<EVEN>);
+}
 
+#[inline(never)]
+fn include_each<F: FieldVector, const EVEN: usize, const FULL: usize>(
+    giants: &[F],
+    values: &mut Values<F>,
+    ([at_infinity, at_zero], products): (&[Polynomial<F, EVEN>; 2], &[Polynomial<F, FULL>]),
+    count: usize,
+    wanted: impl Fn(usize) -> Wanted<F>,
+) {
     let mut powers = [F::ZERO; EVEN];
     for (i, u) in giants.iter().enumerate() {
         powers[0] = u.square();
@@ -142,7 +163,7 @@ fn evaluate_at<F: FieldVector, const EVEN: usize, const FULL: usize>(
         values
             .codomain
             .include([&at(at_infinity.coefficients()), &at(at_zero.coefficients())], wanted);
-        for (image, product) in values.images.iter_mut().zip(&*products) {
+        for (image, product) in values.images.iter_mut().zip(products) {
             let (even, odd) = product.coefficients().split_at(count + 1);
             image.include_parts(&at(even), &at(odd).mul(u), wanted);
         }

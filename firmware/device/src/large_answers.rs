@@ -30,33 +30,37 @@ impl Task<'_> {
     ) -> Result<(), Error> {
         let answer = outbox.start(Kind::Answer);
         let key = |seed: &[u8; 32]| SecretKey::<S>::from_seed(&(*seed).into());
-        let mut put_exponents = |key: SecretKey<S>| {
+        let put_exponents = |key: SecretKey<S>, answer: &mut Outbox| {
             key.exponents().iter().for_each(|&exponent| _ = answer.put(&[exponent as u8]));
         };
         match *self {
-            Self::Validate(curve) => match Curve::<S>::validate(curve) {
-                Ok(_) => _ = answer.put(&[1]),
+            Self::Validate(curve) => match apart(|| Curve::<S>::validate(curve).map(drop)) {
+                Ok(()) => _ = answer.put(&[1]),
                 Err(Error::Curve(_)) => _ = answer.put(&[0]),
                 Err(error) => return Err(error),
             },
-            Self::Key(seed) => put_exponents(key(seed)),
-            Self::Dh(seed, curve) => {
-                answer.put(key(seed).act(&Curve::validate(curve)?, cx).as_bytes());
+            Self::Key(seed) => put_exponents(key(seed), answer),
+            Self::Dh(seed, curve) => apart(|| {
+                let curve = apart(|| Curve::validate(curve));
+                curve.map(|curve| _ = answer.put(key(seed).act(&curve, cx).as_bytes()))
+            })?,
+            Self::ActByExponents(_, exponents) if exponents.len() != S::PRIME_COUNT => {
+                return Err(wrong_length(Kind::Command));
             }
-            Self::ActByExponents(curve, exponents) => {
-                if exponents.len() != S::PRIME_COUNT {
-                    return Err(wrong_length(Kind::Command));
-                }
-                let (curve, exponent) = (Curve::<S>::validate(curve)?, |i| exponents[i] as i8);
-                answer.put(large::act_vartime(&curve, exponent, cx).as_bytes());
-            }
+            Self::ActByExponents(curve, exponents) => apart(|| {
+                let exponent = |i| exponents[i] as i8;
+                let curve = Curve::<S>::validate(curve);
+                curve.map(|curve| {
+                    _ = answer.put(large::act_vartime(&curve, exponent, cx).as_bytes())
+                })
+            })?,
             Self::PrfKey(seed, length, index) => {
-                put_exponents(large::part(&prf::Key::new((*seed).into(), length), index));
+                put_exponents(large::part(&prf::Key::new((*seed).into(), length), index), answer);
             }
-            Self::Prf(seed, ref input) => {
+            Self::Prf(seed, ref input) => apart(|| {
                 let key = prf::Key::<S>::new((*seed).into(), input.length());
-                answer.put(key.evaluate(input, cx)?.curve().as_bytes());
-            }
+                key.evaluate(input, cx).map(|value| _ = answer.put(value.curve().as_bytes()))
+            })?,
             Self::Field(op, times, operands) => {
                 answer.put(P::run(Arithmetic(op, times, operands))?.as_ref());
             }
@@ -64,4 +68,10 @@ impl Task<'_> {
         }
         Ok(())
     }
+}
+
+/// Runs in a frame of its own, so that one task's curves take no stack from another's action.
+#[inline(never)]
+fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
