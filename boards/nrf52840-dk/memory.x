@@ -3,10 +3,10 @@
 MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 512K
-  STACK : ORIGIN = 0x20000000, LENGTH = 64K
-  RAM   : ORIGIN = 0x20010000, LENGTH = 36K
-  /* The RAM at 0x20019000, as the bus for code sees it. On the other bus, fetches would delay loads. */
-  CODE  : ORIGIN = 0x00819000, LENGTH = 28K
+  STACK : ORIGIN = 0x20000000, LENGTH = DEFINED(_velu_csidh_2048) ? 96K : 64K
+  RAM   : ORIGIN = 0x20000000 + LENGTH(STACK), LENGTH = 36K
+  /* The RAM after that, as the bus for code sees it. On the other bus, fetches would delay loads. */
+  CODE  : ORIGIN = 0x00800000 + LENGTH(STACK) + LENGTH(RAM), LENGTH = 28K
 }
 
 /* The stack is below the statics, so it grows away from them. */

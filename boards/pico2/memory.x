@@ -3,7 +3,7 @@
 MEMORY
 {
   FLASH : ORIGIN = 0x10000000, LENGTH = 512K
-  STACK : ORIGIN = 0x20000000, LENGTH = 64K
+  STACK : ORIGIN = 0x20000000, LENGTH = DEFINED(_velu_csidh_2048) ? 96K : 64K
   /* The hot code is here too. These banks are not the stack's, so a fetch does not wait for a load. */
   RAM   : ORIGIN = 0x20040000, LENGTH = 64K
 }

@@ -86,7 +86,11 @@ pub mod dh {
     }
 
     pub fn scheme_from_code(code: u8) -> Result<Scheme, Error> {
-        Scheme::find(|table| table.code == code)
+        Scheme::find(|table| table.code == code).map_err(|unknown| match code {
+            5 | 6 => Error::Unsupported("`csidh-1024` feature"),
+            7 | 8 => Error::Unsupported("`csidh-2048` feature"),
+            _ => unknown,
+        })
     }
 }
 

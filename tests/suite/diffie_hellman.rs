@@ -128,6 +128,9 @@ fn keys_of_another_size_and_bad_curves_are_named() {
             .fails(2, &format!("needs a secret key for {theirs}"));
     }
     for (bits, code) in [(1024, 5), (2048, 7)] {
+        let derive = format!("derive --key csidh-{bits}.key --peer peer");
+        folder.write("peer", vec![0; bits / 8]);
+        folder.dh(&format!("{derive} --format highctidh")).fails(2, "has small order");
         let others = [(vec![0; bits / 8], "has small order"), (vec![0; 65], "wrong length")];
         for (curve, cause) in bad_curves_at(bits).into_iter().chain(others) {
             let body = Base64::encode_string(&[&[1, code], &curve[..]].concat());
@@ -137,7 +140,7 @@ fn keys_of_another_size_and_bad_curves_are_named() {
                     "-----BEGIN VELU DH PUBLIC KEY-----\n{body}\n-----END VELU DH PUBLIC KEY-----"
                 ),
             );
-            folder.dh(&format!("derive --key csidh-{bits}.key --peer peer")).fails(2, cause);
+            folder.dh(&derive).fails(2, cause);
         }
     }
 }

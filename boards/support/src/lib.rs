@@ -18,6 +18,10 @@ pub mod stack;
 use static_cell::ConstStaticCell;
 use velu_firmware::Buffers;
 
+// A real board's memory map looks for this symbol, and then has a larger stack.
+#[cfg(all(feature = "real", feature = "csidh-2048"))]
+core::arch::global_asm!(".globl _velu_csidh_2048", ".set _velu_csidh_2048, 1");
+
 /// The link's buffers, in static memory.
 ///
 /// # Panics

@@ -65,6 +65,7 @@ impl<S: Size> Curve<S> {
     pub const BASE: Self = Self(SecretArray::new(S::Field::ZEROS));
 
     /// Checks a public curve from the wire: its length, and that it is canonical and supersingular.
+    /// It takes about an eighth of an action, without a call of the progress hook.
     pub fn validate(bytes: &[u8]) -> Result<Self, Error> {
         let is_another_size = matches!(bytes.len(), 64 | 128 | 256);
         let fault = if is_another_size { KeyFault::OtherPrime } else { KeyFault::Length };
@@ -139,12 +140,6 @@ impl<S: Size> SecretKey<S> {
     /// How often the key steps along each prime's ideal, from the smallest prime up.
     pub fn exponents(&self) -> &[i8] {
         self.0.exponents().as_ref()
-    }
-
-    /// The key that undoes this one.
-    #[must_use]
-    pub fn inverse(&self) -> Self {
-        Self(self.0.map(i8::wrapping_neg))
     }
 
     /// The curve that this key takes `curve` to.

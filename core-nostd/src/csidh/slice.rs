@@ -13,6 +13,11 @@ impl Allowance {
         Self { left: 30, is_fresh: true }
     }
 
+    /// A slice of about as many instructions at the size with this code, where a product costs its square.
+    pub const fn slice_at(code: u8) -> Self {
+        Self { left: Self::slice().left / (code * code) as usize, is_fresh: true }
+    }
+
     /// More than any computation takes.
     pub const fn unlimited() -> Self {
         Self { left: usize::MAX, is_fresh: true }

@@ -6,10 +6,10 @@ use velu_asm::{Array, Field, Job};
 use super::chain;
 use super::parameters::{Bytes, Parameters, Supersingular};
 use super::slice::Allowance;
-use crate::CurveFault;
 use crate::hash::Xof;
 use crate::montgomery::{Curve, Point};
 use crate::secret::SecretArray;
+use crate::{Context, CurveFault};
 
 /// Finds whether an encoding is not canonical, singular or ordinary, in constant time.
 ///
@@ -50,6 +50,14 @@ impl<P: Parameters> Validation<P> {
             Some((fault, _)) => Err(fault),
             None => Ok(P::Curve::trusted(self.coefficient.0)),
         }
+    }
+
+    /// The same, with calls of the progress hook at the larger sizes, where it takes a device seconds.
+    pub fn finish_with_progress(&mut self, cx: &mut Context) -> Result<P::Curve, CurveFault> {
+        while P::CODE > 1 && self.advance(&mut Allowance::slice_at(P::CODE)) {
+            cx.report_progress();
+        }
+        self.finish()
     }
 
     /// The same for a secret curve, without showing the verdict. E0 stands in for an invalid one.

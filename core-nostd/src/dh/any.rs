@@ -12,6 +12,9 @@
 //! let to_bob = PublicKey::new(Scheme::HYBRID_1024, alice.public_key().as_bytes())?;
 //! let at_alice = alice.agree(bob.public_key(), cx)?;
 //! assert_eq!(at_alice.fingerprint(), bob.agree(&to_bob, cx)?.fingerprint());
+//!
+//! let smaller = PublicKey::new(Scheme::HYBRID_1024, &[9; 96]);
+//! assert_eq!(smaller, Err(velu_core::KeyFault::OtherPrime.into()));
 //! # }
 //! # Ok::<(), velu_core::Error>(())
 //! ```
@@ -68,6 +71,16 @@ impl Scheme {
         self.0.public_key_bytes()
     }
 
+    /// What is wrong with a key of another length.
+    fn length_fault(self, length: usize) -> KeyFault {
+        let lengths = match self.table().code {
+            3 | 5 | 7 => [64, 128, 256],
+            4 | 6 | 8 => [96, 160, 288],
+            _ => return KeyFault::Length,
+        };
+        if lengths.contains(&length) { KeyFault::OtherPrime } else { KeyFault::Length }
+    }
+
     pub(crate) fn table(self) -> &'static Table {
         self.0.0
     }
@@ -117,4 +130,4 @@ const LONGEST: usize = match (cfg!(feature = "csidh-2048"), cfg!(feature = "csid
     _ => super::PublicKey::MAX_BYTES,
 };
 
-keys!(LONGEST);
+keys!(LONGEST, Scheme::length_fault);

@@ -1,8 +1,9 @@
 //! The types of keys, which exist once for the four first schemes and once for [all](super::any).
 
-/// Defines them for the caller's `Scheme`, with room for the longest of its public keys.
+/// Defines them for the caller's `Scheme`, with room for the longest of its public keys, and
+/// with what says why a key of some length does not suit a scheme.
 macro_rules! keys {
-    ($longest:expr) => {
+    ($longest:expr, $length_fault:expr) => {
         /// A public key of the right length. The rest is checked each time that it is used.
         #[derive(Clone, PartialEq, Eq)]
         pub struct PublicKey {
@@ -14,7 +15,7 @@ macro_rules! keys {
             /// Takes a peer's key.
             pub fn new(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
                 if bytes.len() != scheme.public_key_bytes() {
-                    return Err(KeyFault::Length.into());
+                    return Err($length_fault(scheme, bytes.len()).into());
                 }
                 let mut key = Self { scheme, bytes: [0; _] };
                 key.bytes[..bytes.len()].copy_from_slice(bytes);

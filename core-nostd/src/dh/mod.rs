@@ -32,7 +32,7 @@ use table::Inputs;
 use crate::hash::kmac;
 use crate::{Context, Error, KeyFault, Secret};
 
-keys!(PublicKey::MAX_BYTES);
+keys!(PublicKey::MAX_BYTES, |_, _| KeyFault::Length);
 
 impl PublicKey {
     /// The length of the longest [`Scheme`]'s keys.

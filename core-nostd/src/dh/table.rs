@@ -126,7 +126,8 @@ fn shared_curve<P: Parameters>(
     if peer.iter().all(|&byte| byte == 0) {
         return Err(KeyFault::SmallOrder.into());
     }
-    let curve = Validation::<P>::new(Array::from_slice(peer).ok_or(KeyFault::Length)?).finish()?;
+    let peer = Array::from_slice(peer).ok_or(KeyFault::Length)?;
+    let curve = Validation::<P>::new(peer).finish_with_progress(cx)?;
     Ok(Key::<P>::from_seed(seed).act(&curve, cx))
 }
 

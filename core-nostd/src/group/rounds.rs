@@ -129,7 +129,7 @@ impl<P: Parameters> Rounds<P> {
         }
     }
 
-    fn read_entry(&mut self, slot: Slot, message: &[u8]) -> Result<(), Error> {
+    fn read_entry(&mut self, slot: Slot, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         let mut reader = Reader::open(message, Kind::GroupEntry)?;
         if *reader.array()? != slot.to_bytes() {
             return Err(GroupFault::OutOfOrder.into());
@@ -140,7 +140,7 @@ impl<P: Parameters> Rounds<P> {
         let authors =
             if self.flow == Flow::Up { self.position.index } else { self.position.parties };
         if slot.ends_strand(authors) {
-            self.strand_end = Validation::<P>::new(&self.latest).finish()?;
+            self.strand_end = Validation::<P>::new(&self.latest).finish_with_progress(cx)?;
             if self.is_broadcasting() && slot.strand == self.position.index {
                 self.own = Some(self.strand_end.clone());
             }
@@ -150,7 +150,7 @@ impl<P: Parameters> Rounds<P> {
 
     /// Ends the action on this curve, whether or not it has been begun.
     fn act(&mut self, curve: &P::Curve, cx: &mut Context) -> P::Curve {
-        let result = self.action.get_or_insert_with(|| self.key.begin_action(curve)).finish(cx);
+        let result = begun(&mut self.action, &self.key, curve).finish(cx);
         self.action = None;
         result
     }
@@ -201,10 +201,13 @@ impl<P: Parameters> Rounds<P> {
         }
     }
 
-    pub fn receive(&mut self, message: &[u8]) -> Result<(), Error> {
+    #[inline(never)]
+    pub fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
         self.turn = match core::mem::replace(&mut self.turn, Turn::Over) {
             Turn::AwaitHeader => self.read_header(message).map(|()| Turn::SendHeader)?,
-            Turn::Await(slot) => self.read_entry(slot, message).map(|()| Turn::Forward(slot))?,
+            Turn::Await(slot) => {
+                self.read_entry(slot, message, cx).map(|()| Turn::Forward(slot))?
+            }
             _ => return Err(Error::OutOfTurn),
         };
         Ok(())
@@ -218,7 +221,16 @@ impl<P: Parameters> Rounds<P> {
             (Turn::Forward(_), Some(own)) if self.position.is_first() => own,
             _ => return false,
         };
-        let action = self.action.get_or_insert_with(|| self.key.begin_action(curve));
-        action.advance(&mut Allowance::slice(), cx)
+        begun(&mut self.action, &self.key, curve).advance(&mut Allowance::slice_at(P::CODE), cx)
     }
+}
+
+/// It is never inlined, so that the copy which it makes takes no stack from the action.
+#[inline(never)]
+fn begun<'a, P: Parameters>(
+    action: &'a mut Option<Walking<P>>,
+    key: &Key<P>,
+    curve: &P::Curve,
+) -> &'a mut Walking<P> {
+    action.get_or_insert_with(|| key.begin_action(curve))
 }

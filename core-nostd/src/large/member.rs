@@ -22,8 +22,8 @@ impl<S: Size> Party for Member<S> {
         self.0.next(outbox, cx)
     }
 
-    fn receive(&mut self, message: &[u8], _: &mut Context) -> Result<(), Error> {
-        self.0.receive(message)
+    fn receive(&mut self, message: &[u8], cx: &mut Context) -> Result<(), Error> {
+        self.0.receive(message, cx)
     }
 
     fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {

@@ -41,7 +41,10 @@ fn keys_act_as_their_exponents_do() {
             let next = key.act(&curve, &mut cx);
             let public = curve.act_by_exponents_vartime(|i| key.exponents()[i], &mut cx);
             assert_eq!(next.as_bytes(), public.as_bytes());
-            assert_eq!(key.inverse().act(&next, &mut cx).as_bytes(), curve.as_bytes());
+            assert_eq!(
+                key.0.map(i8::wrapping_neg).act(&next, &mut cx).as_bytes(),
+                curve.as_bytes()
+            );
             curve = Curve::validate(next.as_bytes()).unwrap();
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use velu_core::Outbox;
 use velu_core::internal::Compose;
 use velu_core::wire::{self, FrameError, Reader};
-use velu_device::{Command, Cost, Info, Kind, Unit};
+use velu_device::{Agreement, Command, Cost, Info, Kind, Unit};
 use velu_net::Transport;
 use velu_net::internal::{Fault, Framed, Stream, printable};
 use zeroize::Zeroizing;
@@ -226,6 +226,11 @@ impl Device {
         let factor = match command {
             // An action at 2048 bits takes a 64 MHz Cortex-M4 about a minute, and its portable twin more.
             Command::Large { task, .. } => 5 * task.longest_silence() as u32,
+            // Two actions and a validation. RV32 has only the twin, which is ten times as slow.
+            Command::Agreement {
+                agreement: Agreement::Exchange((_, key)) | Agreement::Derive(_, (_, key)),
+                ..
+            } if key.len() > velu_core::dh::PublicKey::MAX_BYTES => 15,
             _ => command.account().map_or(1, |account| account.suite.timeout_factor()),
         };
         self.timeout = TIMEOUT * factor.max(velu_net::internal::COMPUTING);

@@ -165,6 +165,6 @@ impl<S: Size> Party for Client<S> {
     }
 
     fn work(&mut self, cx: &mut Context) -> Result<bool, Error> {
-        self.advance(&mut Allowance::slice(), cx).inspect_err(|_| self.end())
+        self.advance(&mut Allowance::slice_at(S::CODE), cx).inspect_err(|_| self.end())
     }
 }

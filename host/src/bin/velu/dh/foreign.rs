@@ -38,7 +38,9 @@ pub fn read_public(path: &Path, scheme: Scheme) -> Result<Vec<u8>> {
         let bytes = bare::read_file(path)?;
         let text = text::decode(&bytes)?;
         ensure!(!text.contains("-----BEGIN VELU"), "it is a key of Velu's; leave out --format");
-        let is_text = bytes.len() > 64 && !text.contains(char::REPLACEMENT_CHARACTER);
+        let is_text = bytes.len() > 64
+            && bytes.len() != length
+            && !text.contains(char::REPLACEMENT_CHARACTER);
         let theirs = bare::decode(&text).or((!is_text).then_some(bytes));
         let theirs = theirs
             .with_context(|| format!("it is neither {length} bytes nor whole hex or base64"))?;
