@@ -12,14 +12,16 @@ from .failure import Unproved
 
 def prove(path: Path) -> str:
     """Gives the name to report it under."""
-    key, name = catalogue.identify(path), catalogue.shown(path)
-    try:
-        catalogue.prove(key, path)
-    except Unproved as failure:
-        if failure.notes:
-            failure.notes += changes.notes(path, name, catalogue.committed()[key])
-        raise
-    return name if key == catalogue.key_of(path) else f"{name}, as {'/'.join(key)}.s"
+    keys, name = catalogue.identify(path), catalogue.shown(path)
+    for key in keys:
+        try:
+            catalogue.prove(key, path)
+        except Unproved as failure:
+            if failure.notes:
+                failure.notes += changes.notes(path, name, catalogue.committed()[key])
+            raise
+    originals = " and ".join(f"{'/'.join(key)}.s" for key in keys)
+    return name if keys == [catalogue.key_of(path)] else f"{name}, as {originals}"
 
 
 def report(path: Path) -> tuple[bool, str]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from .arm import Arm, immediate
 from .failure import Unproved
 from .forms import Form
-from .memory import Value
+from .memory import Pointer, Value
 from .words import Word
 
 CORE = [*(f"r{i}" for i in range(13)), "sp", "lr", "pc"]
@@ -25,6 +25,13 @@ def register_list(text: str, bank: list[str]) -> list[str]:
     if not numbers or numbers != sorted(set(numbers)):
         raise Unproved(f"the registers `{text}` are not in order")
     return [bank[number] for number in numbers]
+
+
+def aligned(pointer: Pointer) -> Pointer:
+    """Moving several words at once faults otherwise."""
+    if pointer.region.alignment % 4:
+        raise Unproved("the address may not be a multiple of 4")
+    return pointer
 
 
 class Armv8m(Arm):
@@ -111,14 +118,14 @@ class Armv8m(Arm):
                 self.set(a, self.load(self.pointer("sp")))
                 self.set("sp", self.pointer("sp") + immediate(step))
             case ("ldr", [_, address]) | ("ldrd", [_, _, address]):
-                self.load_each(operands[:-1], self.address(address))
+                self.load_each(operands[:-1], aligned(self.address(address)))
             case ("str", [_, address]) | ("strd", [_, _, address]):
-                self.store_each(operands[:-1], self.address(address))
+                self.store_each(operands[:-1], aligned(self.address(address)))
             case "ldm" | "stm" | "vldm", [base, registers]:
                 names = register_list(registers, FPU_REGISTERS if mnemonic == "vldm" else CORE)
-                pointer = self.pointer(base.removesuffix("!"))
-                if pointer.region.alignment % 4 or base[:-1] in names and base.endswith("!"):
-                    raise Unproved("the address may be misaligned, or its register is among those moved")
+                pointer = aligned(self.pointer(base.removesuffix("!")))
+                if base.endswith("!") and base[:-1] in names:
+                    raise Unproved("the register with the address is among those moved")
                 (self.store_each if mnemonic == "stm" else self.load_each)(names, pointer)
                 if base.endswith("!"):
                     self.set(base[:-1], pointer + 4 * len(names))

@@ -70,7 +70,7 @@ def prove(routine: Routine, contract: Contract, case: Case, theory: Theory, reac
         result = run_template(machine, routine, flat)
     else:
         result = run_function(machine, contract, case, flat, length * len(expected))
-    reached |= machine.reached
+    reached.update(machine.reached)
 
     claims = Claims(machine)
     numbers = [result[length * i : length * (i + 1)] for i in range(len(expected))]
@@ -140,7 +140,7 @@ def conditional_proofs(routine: Routine) -> Iterator[tuple[str, Proof]]:
         saved = machine.enter(dict(zip(machine.ARGUMENTS, [*map(Pointer, regions), mask], strict=False)))
         machine.run(CALLER)
         machine.expect(saved)
-        reached |= machine.reached
+        reached.update(machine.reached)
         for memory, expected in zip(regions, (b if is_set else a, a if is_set and swaps else b), strict=True):
             offsets = memory.extent[:: machine.bytes]
             for offset, word, wanted in zip(offsets, contents(machine, memory, offsets), expected, strict=True):

@@ -1,5 +1,6 @@
 """Which listings there are, and the proofs that each one needs."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from . import calls, division_steps, ladder
 from .claims import Proof, on_every_path
 from .contracts import FIELDS
 from .failure import Line, Unproved
-from .listing import Listing
+from .listing import DIRECTIVES, Listing
 from .routine import PROCESSORS, Routine
 
 SOURCE = Path(__file__).resolve().parents[1] / "asm" / "src"
@@ -24,34 +25,42 @@ Key = tuple[str, str, str]
 
 
 def key_of(path: Path) -> Key:
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
     return path.parent.parent.name, path.parent.name, path.stem
 
 
 @cache
 def committed() -> dict[Key, Path]:
-    return {key_of(path): path for path in sorted(SOURCE.rglob("*.s"))}
+    paths = sorted(SOURCE.rglob("*.s"))
+    found = {key_of(path): path for path in paths}
+    assert len(found) == len(paths), "two listings have the same last three names"
+    return found
 
 
 def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def identify(path: Path) -> Key:
-    """A file elsewhere stands for the listing whose last three names it has, or else for the one most like it."""
+def identify(path: Path) -> list[Key]:
+    """The listings that a file stands for: the one whose last three names it has, or else those most like
+    it that have its name or its heading. A fault may make it resemble another, which must not excuse it."""
     if key_of(path) in committed():
-        return key_of(path)
+        return [key_of(path)]
 
-    def lines(path: Path) -> set[str]:
-        listing = Listing.read(path, shown(path))
-        return {statement.line.text for statement in listing.statements} | {text for text, _ in listing.comments}
+    def lines(listing: Listing) -> set[str]:
+        return {statement.line.text for statement in listing.statements}
 
-    ours = lines(path)
-    likeness = {key: len(ours & (theirs := lines(other))) / len(ours | theirs) for key, other in committed().items()}
-    best = max(likeness, key=lambda key: (likeness[key], key[2] == path.stem, key[1] == path.parent.name))
-    if likeness[best] < 0.5 or path.resolve().is_relative_to(SOURCE):
-        raise Unproved("there is no contract for this listing")
-    return best
+    ours = Listing.read(path, shown(path))
+    ranks = {}
+    for key, other in committed().items():
+        theirs = Listing.read(other, shown(other))
+        likeness = len(lines(ours) & lines(theirs)) / len(lines(ours) | lines(theirs))
+        clues = key[2] == path.stem, theirs.comments[1][0] in (text for text, _ in ours.comments)
+        if likeness >= 0.3 and any(clues):
+            ranks[key] = (*clues, likeness)
+    if not ranks or path.resolve().is_relative_to(SOURCE):
+        raise Unproved("there is no contract for this listing; a copy needs its original's name or heading")
+    return [key for key, rank in ranks.items() if rank == max(ranks.values())]
 
 
 def load(key: Key, path: Path) -> list[Routine]:
@@ -102,5 +111,5 @@ def prove(key: Key, path: Path) -> None:
                 raise Unproved(", ".join(filter(None, [context, failure.reason])), failure.notes) from None
     # An instruction that never runs has not been looked at, so it might be unknown.
     for statement in routines[0].linked(key[2]).statements:
-        if statement.line not in reached and statement.mnemonic not in (".p2align", ".quad", ".long", ".word"):
+        if statement.line not in reached and statement.mnemonic not in DIRECTIVES:
             raise Unproved("an instruction is never reached", [(statement.line, "is the first such")])

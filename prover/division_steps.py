@@ -43,7 +43,7 @@ def prove(
         machine.step()
         if machine.place.index != index + 1:
             raise Unproved("a step has a jump", [(machine.alu.line, "is that jump")])
-    reached |= machine.reached
+    reached.update(machine.reached)
 
     holder, excess = state(step + 1)
     words = [machine.word(name) for name in ("{zeta}", "{f}", holder)]

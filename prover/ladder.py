@@ -61,6 +61,8 @@ class Outline(Avx2):
         size = 4 if mnemonic == "vpbroadcastd" else 32
         pointers = [self.address(operand.removeprefix("dword ptr ")) for operand in operands if "[" in operand]
         for pointer in pointers:
+            if pointer.region is self.stack:
+                raise Unproved("a vector is on the stack, where scalar instructions could change it from step to step")
             pointer.region.check(pointer.offset, size, "touches")
         self.trace.append((self.current.index, pointers))
         return True
@@ -90,7 +92,7 @@ def prove_outline(routine: Routine, theory: Theory, reached: set[Line]) -> None:
             reason = f"step {step + 1} is not like the first, or there are not {STEPS} steps"
             raise Unproved(reason, [(machine.alu.line, "ends that step")])
     machine.expect(saved)
-    reached |= machine.reached
+    reached.update(machine.reached)
 
 
 def prove_step(routine: Routine, swap: bool, theory: Theory, _: set[Line]) -> None:

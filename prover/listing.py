@@ -7,9 +7,15 @@ from pathlib import Path
 from .failure import Line, Unproved
 
 DATA_BYTES = {".quad": 8, ".long": 4, ".word": 4}
+DIRECTIVES = {".p2align", *DATA_BYTES}
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,19}|0x[0-9a-f]{1,16})")
 MOST_BYTES = 1 << 22
 # A comma outside brackets and braces.
 COMMA = re.compile(r",\s*(?![^\[{]*[\]}])")
+# An assembler reads a leading zero as octal, and `10b` as binary.
+LABEL = re.compile(r"[2-9][0-9]?:")
+# Control characters. To an assembler, a carriage return ends a comment.
+UNCLEAR = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class Constants:
 
 def integer(text: str) -> int:
     """To an assembler a leading zero means octal, so that is refused."""
-    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,19}|0x[0-9a-f]{1,16})", text):
+    if not NUMBER.fullmatch(text):
         raise Unproved(f"`{text}` is not a number or a register that is known here")
     return int(text, 0)
 
@@ -47,15 +53,21 @@ class Listing:
         self.comments: list[tuple[str, int]] = []
         for number, whole in enumerate(text.split("\n"), 1):
             code, _, comment = (part.strip() for part in whole.partition("//"))
+            if UNCLEAR.search(whole.removesuffix("\r")) or any(mark in code for mark in (";", "/*", "@", '"')):
+                reason = "the assembler might read a line in another way"
+                raise Unproved(reason, [(Line(path, number, ascii(whole)), "is that line")])
             if comment:
                 self.comments.append((comment, len(self.statements)))
-            if re.fullmatch(r"[0-9]+:", code):
+            if LABEL.fullmatch(code):
                 self.labels.append((code[:-1], len(self.statements)))
             elif code:
                 # In a template of Rust's, a brace is written twice.
                 mnemonic, *rest = code.replace("{{", "{").replace("}}", "}").split(maxsplit=1)
                 operands = COMMA.split(rest[0]) if rest else []
                 self.statements.append(Statement(Line(path, number, code), mnemonic, operands))
+        for statement in self.statements:
+            if statement.mnemonic in DIRECTIVES and not all(map(NUMBER.fullmatch, statement.operands or [""])):
+                raise Unproved("a directive is not known", [(statement.line, "is that directive")])
         if not self.statements:
             raise Unproved("the file has no instructions")
 

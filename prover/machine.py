@@ -1,6 +1,7 @@
 """What every processor has: registers, flags, a stack, and a place in a listing."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
@@ -13,7 +14,8 @@ from .theory import Theory
 from .words import Origin, Word
 
 CALLER = Place(None)
-MOST_STEPS = 300_000
+# The most times that one instruction may run, and the most that all of them may.
+MOST_REPEATS, MOST_STEPS = 1000, 300_000
 MOST_STACK_BYTES = 2048
 
 
@@ -40,7 +42,7 @@ class Machine(ABC):
         self.read_only: set[str] = set()
         # A flag that is missing here has a value that the model does not know, so it cannot be read.
         self.flags: dict[str, Value] = {}
-        self.reached: set[Line] = set()
+        self.reached = Counter[Line]()
         self.overwritten: list[tuple[Word, Line]] = []
         self._constants: dict[Place, Region] = {}
         self._spoilers: dict[str, Line] = {}
@@ -166,11 +168,11 @@ class Machine(ABC):
             raise Unproved("the routine ends in the wrong place", [(self.alu.line, "is its last instruction")])
         statement = listing.statements[index]
         self.current, self.place, self.alu.line = self.place, Place(listing, index + 1), statement.line
-        self.reached.add(statement.line)
+        self.reached[statement.line] += 1
         self._steps += 1
         try:
-            if self._steps > MOST_STEPS:
-                raise Unproved(f"the routine has not ended after {MOST_STEPS} instructions")
+            if self._steps > MOST_STEPS or self.reached[statement.line] > MOST_REPEATS:
+                raise Unproved(f"the routine has not ended after {self._steps} instructions")
             if not self.execute(statement.mnemonic, statement.operands):
                 raise Unproved("an instruction is not known")
         except Unproved as failure:

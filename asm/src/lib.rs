@@ -33,7 +33,7 @@ mod word;
 pub use array::Array;
 pub use backend::{Backend, backend, select};
 pub use field::{Arithmetic, Field, FieldVector, MAX_TERMS, Masks};
-pub use montgomery::{Job, Prime, SIMD_LANES, WideJob};
+pub use montgomery::{Characteristic, Job, Prime, SIMD_LANES, WideJob};
 pub use p512::P512;
 #[cfg(feature = "csidh-1024")]
 pub use p1024::P1024;

@@ -37,7 +37,7 @@ SWAPPED_REGISTERS = [
     ("p25519/rv32/mul", r"add t3, t3, t4", 20, "add t3, t3, t3", WRONG),
     ("p25519/x86_64/ladder", r"vpmuludq ymm11, ymm3", 1, "vpmuludq ymm11, ymm5", WRONG),
     ("p512/armv8m/swap_if", r"sel r4, r9, r5", 1, "sel r4, r5, r9", "wrong word"),
-    ("special/x86_64/division_steps", r"sar \{sum\}", 3, "sar {addend}", WRONG),
+    ("special/x86_64/division_steps", r"xor \{zeta\}, \{swap\}", 3, "xor {zeta}, {zero}", WRONG),
 ]
 WRONG_CONSTANTS = [
     ("p512/x86_64/mul", r"0x123b5604ab815f40", 0, "0x123b5604ab815f41", WRONG),
@@ -74,6 +74,10 @@ OTHERS = [
     ("p512/aarch64/add", r"adr x17, 9f", 0, "mov x19, #0\nadr x17, 9f", "x19 does not have"),
     ("p512/armv8m/sub", r"mov.w lr, #0", 0, "vmov s0, lr", "not a register that the routine may use"),
     ("p25519/x86_64/add", r"add \{r0\}, \{b0\}", 0, "add {b0}, {r0}", "may only read"),
+    ("p512/x86_64/add", r"// subtract", 0, r"// \rxor ebx, ebx //", "in another way"),
+    ("p512/x86_64/add", r"\.p2align 3", 0, ".quad 0; 9: .fill 9, 8, 0", "in another way"),
+    ("p512/x86_64/add", r"\.p2align 3", 0, "011:\n.quad 0", "never reached"),
+    ("p512/x86_64/add", r"\.p2align 3", 0, ".quad 9f", "a directive is not known"),
     ("p25519/x86_64/ladder", r"jnz 2b", 0, "jmp 2b", "255 steps"),
 ]
 # The last carry of a product comes once in about 2^190 random inputs.
@@ -178,12 +182,43 @@ class Faults(unittest.TestCase):
         self.assertEqual(run.returncode, 0, run.stdout)
         self.assertEqual(run.stdout.count(", as p512/aarch64/sub.s"), 2)
 
+    def test_faults_of_several_lines(self):
+        through_the_stack = "push rdx\n" * 4 + "vpand ymm7, ymm7, [rsp]\nadd rsp, 32\nmov rdx, 0\n"
+        faults = [
+            ("p512/x86_64/add", r"ret", 0, "2:\njmp 2b", "has not ended"),
+            (
+                "p25519/armv8m/add",
+                r"(?s)mov r2, #38(.*)",
+                0,
+                r"adr r2, 9f\nldrd r1, r2, [r2]\1 9:\n.word 0, 38",
+                "multiple of 4",
+            ),
+            (
+                "p25519/x86_64/ladder",
+                r"(?s)2:(.*)(?=vmovdqa \[rdi \+ 224)",
+                0,
+                rf"mov rdx, -1\n2:\1{through_the_stack}",
+                "on the stack",
+            ),
+            # Without their folders, these are most like a routine whose contract they would meet.
+            ("p25519/x86_64/add", r"(?s)adc \{r1\}, 0.*", 0, "", WRONG),
+            ("p25519/armv8m_no_fpu/add", r"mov r2, #38", 0, "vmov s0, r1\nmov r2, #38", "not a register that"),
+        ]
+        for i, fault in enumerate(faults):
+            for name in Path(fault[0]).name, "copy":
+                with self.subTest(fault):
+                    run = prove(self.write(f"{i}/{name}.s", planted(*fault)[0]))
+                    self.assertEqual(run.returncode, 1)
+                    self.assertIn(fault[-1], run.stdout)
+
     def test_a_change_is_named(self):
         text, line = planted("p512/aarch64/add", r"stp x2, x3", 0, "stp x2, x4", WRONG)
         self.assertIn(f"copy.s:{line}: `stp x2, x4, [x8, #0]` differs from", prove(self.write("copy.s", text)).stdout)
 
     def test_other_files_are_not_proved(self):
+        (self.folder / "loop.s").symlink_to("loop.s")
         causes = {
+            self.folder / "loop.s": "symbolic links",
             self.folder / "missing.s": "No such file",
             self.folder: "Is a directory",
             self.write("empty.s", "// nothing\n"): "no instructions",

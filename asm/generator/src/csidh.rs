@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use num_bigint::BigUint;
 
 use crate::chains::Chain;
-use crate::cost::{self, Ratios};
+use crate::ratios::{self, Ratios};
 
 /// One size. The modulus is four times the product of the primes, less one.
 pub struct Csidh {
@@ -31,20 +31,20 @@ pub struct Limits {
 /// The odd primes up to 373, and 587.
 pub static CSIDH_512: LazyLock<Csidh> = LazyLock::new(|| {
     let limits = Limits { batches: 16, babies: 5, giants: 30 };
-    Csidh::new(512, odd_primes(373).chain([587]), 256.0, cost::RATIOS_512, limits)
+    Csidh::new(512, odd_primes(373).chain([587]), 256.0, ratios::RATIOS_512, limits)
 });
 
 /// highctidh's: the odd primes up to 733, and 983.
 pub static CSIDH_1024: LazyLock<Csidh> = LazyLock::new(|| {
     let limits = Limits { batches: 32, babies: 7, giants: 40 };
-    Csidh::new(1024, odd_primes(733).chain([983]), 256.0, cost::RATIOS_1024, limits)
+    Csidh::new(1024, odd_primes(733).chain([983]), 256.0, ratios::RATIOS_1024, limits)
 });
 
 /// highctidh's: the odd primes up to 1459 without 5, and 3413.
 pub static CSIDH_2048: LazyLock<Csidh> = LazyLock::new(|| {
     let limits = Limits { batches: 40, babies: 7, giants: 48 };
     let primes = odd_primes(1459).filter(|&prime| prime != 5).chain([3413]);
-    Csidh::new(2048, primes, 220.0, cost::RATIOS_2048, limits)
+    Csidh::new(2048, primes, 220.0, ratios::RATIOS_2048, limits)
 });
 
 /// The sizes whose class groups nobody knows.

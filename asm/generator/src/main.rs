@@ -10,6 +10,7 @@ mod files;
 mod keys;
 mod lattice;
 mod plan;
+mod ratios;
 mod search;
 mod sidh;
 mod strategy;

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::limbs::Limbs;
 use super::modulus::Modulus;
 use crate::ct::Mask;
-use crate::{Arithmetic, Field, FieldVector, Prime};
+use crate::{Arithmetic, Characteristic, Field, FieldVector};
 
 /// What a back end supplies. Products are divided by its radix R, an even power of two.
 pub(crate) trait Routines<P: Modulus>: Copy {
@@ -17,7 +17,7 @@ pub(crate) trait Routines<P: Modulus>: Copy {
     fn mul(a: &Limbs<P>, b: &Limbs<P>) -> Limbs<P>;
     fn mul_assign(a: &mut Limbs<P>, b: &Limbs<P>);
     fn square(a: &Limbs<P>) -> Limbs<P>;
-    /// The slices have the same length, from 1 to [`Prime::MAX_TERMS`].
+    /// The slices have the same length, from 1 to [`Characteristic::MAX_TERMS`].
     fn dot(a: &[Fp<P, Self>], b: &[Fp<P, Self>]) -> Limbs<P>;
 
     #[inline(always)]
@@ -76,7 +76,7 @@ pub(crate) fn subtract_p_once<P: Modulus>(value: &Limbs<P>) -> Limbs<P> {
     reduced
 }
 
-impl<P: Prime, A: Routines<P>> Field for Fp<P, A> {
+impl<P: Characteristic, A: Routines<P>> Field for Fp<P, A> {
     type Bytes = P::Bytes;
 
     const MODULUS: P::Bytes = P::MODULUS;
@@ -98,7 +98,7 @@ impl<P: Prime, A: Routines<P>> Field for Fp<P, A> {
     }
 }
 
-impl<P: Prime, A: Routines<P>> Arithmetic for Fp<P, A> {
+impl<P: Characteristic, A: Routines<P>> Arithmetic for Fp<P, A> {
     type Masks = Mask;
 
     const ZERO: Self = Self::new(P::ZERO);
@@ -155,7 +155,7 @@ impl<P: Prime, A: Routines<P>> Arithmetic for Fp<P, A> {
     }
 }
 
-impl<P: Prime, A: Routines<P>> FieldVector for Fp<P, A> {
+impl<P: Characteristic, A: Routines<P>> FieldVector for Fp<P, A> {
     type Scalar = Self;
 
     #[inline(always)]

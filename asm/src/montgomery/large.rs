@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use super::element::{Fp, Routines};
 use super::limbs::Limbs;
-use crate::{Array, Prime};
+use crate::{Array, Characteristic};
 
 /// The low and high halves of a product.
 pub(crate) type Double<P> = [Limbs<P>; 2];
@@ -14,7 +14,7 @@ pub(crate) type Double<P> = [Limbs<P>; 2];
 /// # Safety
 /// Each routine writes the whole of its first operand, and no other memory but its own stack. Its
 /// caller has checked the processor, and passes pointers that are valid for their types.
-pub(crate) unsafe trait Kernels: Prime {
+pub(crate) unsafe trait Kernels: Characteristic {
     unsafe fn add(result: *mut Limbs<Self>, a: *const Limbs<Self>, b: *const Limbs<Self>);
     unsafe fn sub(result: *mut Limbs<Self>, a: *const Limbs<Self>, b: *const Limbs<Self>);
     unsafe fn accumulate(sum: *mut Double<Self>, term: *const Double<Self>);
@@ -66,7 +66,7 @@ macro_rules! kernels {
     };
 }
 
-/// Only [`Prime::run`] uses this type, after it has checked the processor.
+/// Only [`Prime::run`](crate::Prime::run) uses this type, after it has checked the processor.
 #[derive(Clone, Copy)]
 pub(crate) struct Assembly;
 

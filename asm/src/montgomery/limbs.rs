@@ -1,15 +1,20 @@
 //! Integers of a prime's length, in machine words.
 
-use super::modulus::Modulus;
 use crate::ct::Mask;
 use crate::{Array, word};
 
 const WORD: usize = size_of::<usize>();
 
+/// The length of a prime.
+pub(crate) trait Length: Copy + 'static {
+    /// An integer of that length, in machine words.
+    type Words: Array<usize>;
+}
+
 /// Least significant word first.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Limbs<P: Modulus>(pub P::Words);
+pub(crate) struct Limbs<P: Length>(pub P::Words);
 
 /// A constant in machine words, with zeros above its last.
 pub(crate) const fn words<const N: usize>(constant: &[u64]) -> [usize; N] {
@@ -31,7 +36,7 @@ pub(crate) const fn bytes<const N: usize>(constant: &[u64]) -> [u8; N] {
     bytes
 }
 
-impl<P: Modulus> Limbs<P> {
+impl<P: Length> Limbs<P> {
     #[inline(always)]
     pub fn words(&self) -> &[usize] {
         self.0.as_ref()
@@ -68,7 +73,7 @@ impl<P: Modulus> Limbs<P> {
         other: &Self,
         link: impl Fn(usize, usize, usize) -> (usize, usize),
     ) -> (Self, usize) {
-        let (mut result, mut carry) = (P::ZERO, 0);
+        let (mut result, mut carry) = (Self(Array::splat(0)), 0);
         for i in 0..P::Words::LEN {
             (result.0.as_mut()[i], carry) = link(self.words()[i], other.words()[i], carry);
         }
@@ -130,7 +135,7 @@ impl<P: Modulus> Limbs<P> {
                 (*a, borrow) = word::sub(*a, *n, borrow);
             }
         }
-        match (*n == P::ONE.words()[..n.len()], negated) {
+        match (n[0] == 1 && n[1..].iter().all(|&limb| limb == 0), negated) {
             (false, _) => 0,
             (true, false) => 1,
             (true, true) => -1,

@@ -2,15 +2,22 @@
 
 use velu_asm::{Field, FieldVector, Job, SIMD_LANES, WideJob};
 
-use super::parameters::{Bytes, Parameters, Supersingular};
+use super::dimensions::{Bytes, Dimensions, Supersingular};
 use super::plan::{Layout, Plan};
 use super::slice::Allowance;
 use super::walk::{Position, VALUES, Values, Walk};
 use crate::Context;
 use crate::secret::SecretArray;
 
+/// Runs a size's walks in its field. These functions are not generic, so that the arithmetic is compiled
+/// once and at this crate's level of optimisation, whichever crates use the size.
+pub(crate) trait Walks: Dimensions {
+    fn walk(job: Resume<Self>) -> bool;
+    fn walk_side_by_side(job: Actions<Self, SIMD_LANES>);
+}
+
 /// Applies exponents that `plan` holds to a supersingular curve.
-pub(super) fn act<P: Parameters>(
+pub(super) fn act<P: Walks>(
     plan: &'static Plan,
     exponents: &[i8],
     curve: &P::Curve,
@@ -20,14 +27,14 @@ pub(super) fn act<P: Parameters>(
 }
 
 /// An action by exponents, in progress.
-pub(crate) struct Walking<P: Parameters> {
+pub(crate) struct Walking<P: Dimensions> {
     plan: &'static Plan,
     /// The curve that it starts from, and in the end its result.
     curve: P::Curve,
     paused: Option<Paused<P>>,
 }
 
-impl<P: Parameters> Walking<P> {
+impl<P: Walks> Walking<P> {
     #[inline(never)]
     pub fn new(plan: &'static Plan, exponents: &[i8], curve: &P::Curve) -> Self {
         Self { plan, curve: curve.clone(), paused: Some(Paused::new(plan, exponents)) }
@@ -58,7 +65,7 @@ impl<P: Parameters> Walking<P> {
 }
 
 /// A walk between two slices, in a form that every back end reads.
-pub(super) struct Paused<P: Parameters> {
+pub(super) struct Paused<P: Dimensions> {
     layouts: [Option<Layout<P>>; 1],
     position: Position<P, 1>,
     /// Whether the walk has begun, and left its values here.
@@ -66,7 +73,7 @@ pub(super) struct Paused<P: Parameters> {
     values: [SecretArray<u8, Bytes<P>>; VALUES],
 }
 
-impl<P: Parameters> Paused<P> {
+impl<P: Dimensions> Paused<P> {
     pub fn new(plan: &Plan, exponents: &[i8]) -> Self {
         let (layouts, position) = ([Some(plan.lay_out(exponents))], Position::start());
         Self { layouts, position, has_values: false, values: Default::default() }
@@ -94,7 +101,7 @@ impl<P: Parameters> Paused<P> {
 }
 
 /// One slice of a walk.
-pub(crate) struct Resume<'a, 'hook, P: Parameters> {
+pub(crate) struct Resume<'a, 'hook, P: Dimensions> {
     pub(super) plan: &'a Plan,
     pub(super) paused: &'a mut Paused<P>,
     pub(super) curve: &'a mut P::Curve,
@@ -102,7 +109,7 @@ pub(crate) struct Resume<'a, 'hook, P: Parameters> {
     pub(super) cx: &'a mut Context<'hook>,
 }
 
-impl<P: Parameters> Job<P::Field> for Resume<'_, '_, P> {
+impl<P: Dimensions> Job<P::Field> for Resume<'_, '_, P> {
     /// Whether the curve has arrived.
     type Output = bool;
 
@@ -123,26 +130,26 @@ impl<P: Parameters> Job<P::Field> for Resume<'_, '_, P> {
 }
 
 #[inline(never)]
-fn arrive<P: Parameters, F: Field<Bytes = Bytes<P>>>(values: &Values<F>, curve: &mut P::Curve) {
+fn arrive<P: Dimensions, F: Field<Bytes = Bytes<P>>>(values: &Values<F>, curve: &mut P::Curve) {
     *curve = P::Curve::trusted(values.curve.coefficient().to_bytes());
 }
 
 /// An action in each SIMD lane, which replaces its curve. Lanes past the last curve have no
 /// layout, and stay idle.
-pub(crate) struct Actions<'a, 'hook, P: Parameters, const LANES: usize> {
+pub(crate) struct Actions<'a, 'hook, P: Dimensions, const LANES: usize> {
     pub(super) plan: &'a Plan,
     pub(super) layouts: [Option<Layout<P>>; LANES],
     pub(super) curves: &'a mut [P::Curve],
     pub(super) cx: &'a mut Context<'hook>,
 }
 
-impl<P: Parameters> WideJob<P::Field> for Actions<'_, '_, P, SIMD_LANES> {
+impl<P: Dimensions> WideJob<P::Field> for Actions<'_, '_, P, SIMD_LANES> {
     fn run<F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>>(self) {
         self.walk::<F>();
     }
 }
 
-impl<P: Parameters, const LANES: usize> Actions<'_, '_, P, LANES> {
+impl<P: Dimensions, const LANES: usize> Actions<'_, '_, P, LANES> {
     #[inline(never)]
     pub(super) fn walk<F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>>(self) {
         let Self { plan, layouts, curves, cx } = self;

@@ -5,8 +5,8 @@ use core::fmt;
 use velu_asm::P512;
 use zeroize::ZeroizeOnDrop;
 
-use super::Validation;
-use super::parameters::Supersingular;
+use super::dimensions::Supersingular;
+use super::validation::Validation;
 use crate::CurveFault;
 
 /// The size that logins use.
@@ -28,7 +28,7 @@ impl Curve {
 
     /// Checks a public curve from the wire.
     pub fn validate(bytes: &[u8; Self::BYTES]) -> Result<Self, CurveFault> {
-        Validation::new(bytes).finish()
+        Validation::<Csidh512>::new(bytes).finish()
     }
 
     /// The coefficient A, little-endian.

@@ -2,11 +2,11 @@
 
 use velu_asm::ct::Mask;
 
-use super::action::{Paused, Resume};
+use super::action::{Paused, Resume, Walks};
 use super::plan::Plan;
 use super::reduction::Reduction;
 use super::slice::Allowance;
-use super::{Csidh512, Curve, Exponents, Parameters};
+use super::{Csidh512, Curve, Exponents};
 use crate::Context;
 
 /// An action in progress.

@@ -2,11 +2,12 @@
 
 use core::fmt;
 
-use velu_asm::{Array, Prime};
+use velu_asm::{Array, Characteristic};
 use zeroize::ZeroizeOnDrop;
 
 use super::action::Walking;
-use super::parameters::{Bytes, Parameters, Supersingular};
+use super::dimensions::{Bytes, Supersingular};
+use super::parameters::Parameters;
 use super::plan::Plan;
 use super::{Key, validation};
 use crate::secret::SecretArray;

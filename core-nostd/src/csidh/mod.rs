@@ -24,6 +24,7 @@ mod census;
 mod chain;
 mod chunk;
 mod curve;
+mod dimensions;
 mod element;
 mod element_action;
 mod exponents;
@@ -51,13 +52,14 @@ pub use chunk::chunk_size;
 pub(crate) use chunk::chunk_size_of;
 pub(crate) use curve::Csidh512;
 pub use curve::Curve;
+pub(crate) use dimensions::{Bytes, Dimensions, Supersingular};
 pub use element::Element;
 pub(crate) use element_action::Action;
 pub use exponents::{Exponents, PRIME_COUNT};
 pub use key::SecretKey;
 #[cfg(feature = "isogeny")]
 pub(crate) use memo::{Extent, Halt, Memo, Pace};
-pub(crate) use parameters::{Bytes, Parameters, Supersingular};
+pub(crate) use parameters::Parameters;
 pub(crate) use sampler::Key;
 pub(crate) use slice::Allowance;
 

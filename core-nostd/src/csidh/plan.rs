@@ -8,7 +8,7 @@ use core::ops::RangeInclusive;
 
 use velu_asm::ct::Mask;
 
-use super::Parameters;
+use super::Dimensions;
 use crate::secret::SecretArray;
 
 /// One of CTIDH's batches: a number of isogenies, each by any prime of a range.
@@ -54,7 +54,7 @@ pub(crate) struct Plan {
 }
 
 /// For the positive and the negative row, the position where each prime's steps end.
-pub(super) struct Layout<P: Parameters>([SecretArray<u8, P::PerPrime<u8>>; 2]);
+pub(super) struct Layout<P: Dimensions>([SecretArray<u8, P::PerPrime<u8>>; 2]);
 
 impl Plan {
     /// Calls `place` with each prime's ends in the two rows. Returns whether the exponents fit.
@@ -83,7 +83,7 @@ impl Plan {
     }
 
     /// Finds where each prime's steps end. The plan must hold the exponents.
-    pub(super) fn lay_out<P: Parameters>(&self, exponents: &[i8]) -> Layout<P> {
+    pub(super) fn lay_out<P: Dimensions>(&self, exponents: &[i8]) -> Layout<P> {
         let mut layout = Layout(Default::default());
         self.walk(exponents, |i, ends| {
             [layout.0[0][i], layout.0[1][i]] = ends.map(|end| end as u8)
@@ -92,7 +92,7 @@ impl Plan {
     }
 }
 
-impl<P: Parameters> Layout<P> {
+impl<P: Dimensions> Layout<P> {
     /// The index of the prime at a position within `batch`, and whether that step is real. A dummy
     /// uses the batch's largest prime, which no other batch can then be using.
     pub fn step(&self, row: usize, batch: &Batch, position: u32) -> (u32, Mask) {

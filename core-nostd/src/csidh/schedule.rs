@@ -3,13 +3,13 @@
 use velu_asm::Array;
 use velu_asm::ct::Mask;
 
-use super::Parameters;
+use super::Dimensions;
 use super::chain::HiddenPrime;
 use super::plan::{Batch, Layout, Plan};
 use crate::Context;
 
 /// Each batch's step, if it takes part in the round. Which batches do is public.
-pub(super) type Steps<P> = <P as Parameters>::PerBatch<Option<Step>>;
+pub(super) type Steps<P> = <P as Dimensions>::PerBatch<Option<Step>>;
 
 /// A batch's step in one round. All of it is secret.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) struct Step {
 }
 
 /// The step of each batch that takes part in the next round. Their primes rise from batch to batch.
-pub(super) fn next_steps<P: Parameters>(
+pub(super) fn next_steps<P: Dimensions>(
     plan: &Plan,
     layout: &Layout<P>,
     row: usize,

@@ -4,12 +4,17 @@ use velu_asm::ct::{Mask, Public};
 use velu_asm::{Array, Field, Job};
 
 use super::chain;
-use super::parameters::{Bytes, Parameters, Supersingular};
+use super::dimensions::{Bytes, Dimensions, Supersingular};
 use super::slice::Allowance;
 use crate::hash::Xof;
 use crate::montgomery::{Curve, Point};
 use crate::secret::SecretArray;
 use crate::{Context, CurveFault};
+
+/// Runs a size's validation in its field, in a function that is compiled only once.
+pub(crate) trait Validates: Dimensions {
+    fn validate(job: Resume<Self>);
+}
 
 /// Finds whether an encoding is not canonical, singular or ordinary, in constant time.
 ///
@@ -17,7 +22,7 @@ use crate::{Context, CurveFault};
 /// On an ordinary curve of trace t the points that it kills number at most 2|t| ≤ 4√p, so one
 /// point decides. Its x is a hash of the curve, a byte shorter than p. At 512 bits a try at
 /// cheating wins once in 2^245, and at the larger sizes more rarely.
-pub(crate) struct Validation<P: Parameters> {
+pub(crate) struct Validation<P: Dimensions> {
     coefficient: SecretArray<u8, Bytes<P>>,
     /// How many primes have been removed from the point's order.
     removed: usize,
@@ -27,7 +32,7 @@ pub(crate) struct Validation<P: Parameters> {
     faults: [Mask; 3],
 }
 
-impl<P: Parameters> Validation<P> {
+impl<P: Validates> Validation<P> {
     pub fn new(bytes: &Bytes<P>) -> Self {
         let (coefficient, point) = (SecretArray::new(*bytes), Default::default());
         Self { coefficient, removed: 0, point, faults: [Mask::TRUE; 3] }
@@ -73,9 +78,9 @@ impl<P: Parameters> Validation<P> {
 }
 
 /// One slice of a validation.
-pub(crate) struct Resume<'a, P: Parameters>(&'a mut Validation<P>, &'a mut Allowance);
+pub(crate) struct Resume<'a, P: Dimensions>(&'a mut Validation<P>, &'a mut Allowance);
 
-impl<P: Parameters> Job<P::Field> for Resume<'_, P> {
+impl<P: Dimensions> Job<P::Field> for Resume<'_, P> {
     type Output = ();
 
     #[inline(never)]

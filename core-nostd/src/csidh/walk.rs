@@ -16,7 +16,7 @@ use velu_asm::ct::{Mask, Public, declassify};
 use velu_asm::{Arithmetic, Array, Field, FieldVector, Masks};
 
 use super::chain;
-use super::parameters::{Bytes, Parameters};
+use super::dimensions::{Bytes, Dimensions};
 use super::plan::{Layout, Plan};
 use super::schedule::{Step, Steps, is_unused, next_steps, succeeds};
 use super::slice::Allowance;
@@ -25,7 +25,7 @@ use crate::isogeny::{MAX_PUSHED, Shape, isogeny};
 use crate::montgomery::{Curve, Point};
 
 /// How far a walk has come. All of it is public.
-pub(super) struct Position<P: Parameters, const LANES: usize> {
+pub(super) struct Position<P: Dimensions, const LANES: usize> {
     piece: Piece,
     /// For each lane and row, how many steps each batch took before this round.
     done: [[P::PerBatch<u8>; 2]; LANES],
@@ -61,7 +61,7 @@ impl Subtree {
     }
 }
 
-impl<P: Parameters, const LANES: usize> Position<P, LANES> {
+impl<P: Dimensions, const LANES: usize> Position<P, LANES> {
     pub fn start() -> Self {
         Self {
             piece: Piece::Sample,
@@ -74,7 +74,7 @@ impl<P: Parameters, const LANES: usize> Position<P, LANES> {
 }
 
 #[cfg(any(feature = "csidh-1024", feature = "csidh-2048"))]
-impl<P: Parameters> Position<P, 1> {
+impl<P: Dimensions> Position<P, 1> {
     /// Counts a batch as done if its first step is a dummy, as its others then are.
     pub fn skip_dummies_vartime(&mut self, plan: &Plan, layout: &Layout<P>) {
         for (row, done) in self.done[0].iter_mut().enumerate() {
@@ -145,7 +145,7 @@ fn sample<F: Field>(curve: &Curve<F>, wanted: [bool; 2], cx: &mut Context) -> (F
 }
 
 /// An action in each SIMD lane that has a layout.
-pub(super) struct Walk<'a, 'hook, P: Parameters, F, const LANES: usize> {
+pub(super) struct Walk<'a, 'hook, P: Dimensions, F, const LANES: usize> {
     plan: &'a Plan,
     layouts: &'a [Option<Layout<P>>; LANES],
     position: &'a mut Position<P, LANES>,
@@ -154,7 +154,7 @@ pub(super) struct Walk<'a, 'hook, P: Parameters, F, const LANES: usize> {
     cx: &'a mut Context<'hook>,
 }
 
-impl<'a, 'hook, P: Parameters, F, const LANES: usize> Walk<'a, 'hook, P, F, LANES>
+impl<'a, 'hook, P: Dimensions, F, const LANES: usize> Walk<'a, 'hook, P, F, LANES>
 where
     F: FieldVector<Scalar: Field<Bytes = Bytes<P>>>,
 {

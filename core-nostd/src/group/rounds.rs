@@ -5,7 +5,9 @@ use velu_asm::Array;
 use super::Position;
 use super::log::Slot;
 use crate::csidh::validation::Validation;
-use crate::csidh::{Allowance, Bytes, Csidh512, Key, Parameters, Supersingular, Walking};
+use crate::csidh::{
+    Allowance, Bytes, Csidh512, Dimensions, Key, Parameters, Supersingular, Walking,
+};
 use crate::dh::SharedSecret;
 use crate::hash::Xof;
 use crate::opaque::transcript::Transcript;

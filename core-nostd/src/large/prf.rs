@@ -1,5 +1,5 @@
 //! The Naor-Reingold PRF at a larger size, for whoever holds the key. Its inputs are
-//! [`prf`](crate::prf)'s.
+//! [`prf`]'s.
 
 use core::marker::PhantomData;
 

@@ -8,15 +8,16 @@ use core::marker::PhantomData;
 use super::super::element::Fp;
 use super::super::portable::Portable;
 use super::kernels;
-use super::vector::{LIMB_BITS, LIMB_MASK, Row, Rows, SIMD_LANES, Vector};
+use super::kernels::Rows;
+use super::vector::{LIMB_BITS, LIMB_MASK, Row, SIMD_LANES, Vector};
 use crate::ct::Mask;
-use crate::{Arithmetic, Array, Field, FieldVector, Prime};
+use crate::{Arithmetic, Array, Characteristic, Field, FieldVector};
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Wide<P: Prime, V>(pub(super) Rows<P>, PhantomData<V>);
+pub(super) struct Wide<P: Characteristic, V>(pub(super) Rows<P>, PhantomData<V>);
 
-impl<P: Prime, V> Wide<P, V> {
+impl<P: Characteristic, V> Wide<P, V> {
     #[inline(always)]
     const fn new(rows: Rows<P>) -> Self {
         Self(rows, PhantomData)
@@ -43,7 +44,7 @@ fn row_of(masks: [Mask; SIMD_LANES]) -> Row {
     masks.map(|mask| mask.word() as isize as u64)
 }
 
-impl<P: Prime, V: Vector> Arithmetic for Wide<P, V> {
+impl<P: Characteristic, V: Vector> Arithmetic for Wide<P, V> {
     type Masks = [Mask; SIMD_LANES];
 
     const ZERO: Self = Self::new(P::WIDE_ZERO);
@@ -105,7 +106,7 @@ impl<P: Prime, V: Vector> Arithmetic for Wide<P, V> {
     }
 }
 
-impl<P: Prime, V: Vector> FieldVector for Wide<P, V> {
+impl<P: Characteristic, V: Vector> FieldVector for Wide<P, V> {
     type Scalar = Fp<P, Portable>;
 
     fn gather(mut element: impl FnMut(usize) -> Self::Scalar) -> Self {

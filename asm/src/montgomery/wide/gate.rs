@@ -10,7 +10,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::vector::Vector;
 use super::{ifma, known_answers};
-use crate::Prime;
+use crate::Characteristic;
 
 const UNDECIDED: u8 = 0;
 const OPEN: u8 = 1;
@@ -28,14 +28,14 @@ impl Gate {
         Self(AtomicU8::new(UNDECIDED))
     }
 
-    pub fn admits_ifma<P: Prime>(&self) -> bool {
+    pub fn admits_ifma<P: Characteristic>(&self) -> bool {
         crate::backend() == crate::Backend::Assembly
             && ifma::is_available()
             && self.admits::<P, ifma::Ifma>()
     }
 
     /// Whether `V` may be used. The processor must have its instructions.
-    pub(super) fn admits<P: Prime, V: Vector>(&self) -> bool {
+    pub(super) fn admits<P: Characteristic, V: Vector>(&self) -> bool {
         if self.0.load(Relaxed) == UNDECIDED {
             let (state, warning) = match setting() {
                 Some(false) => (SHUT, None),

@@ -3,8 +3,11 @@
 //! instructions.
 
 use super::super::modulus::Modulus;
-use super::vector::{BLOCK, Block, LIMB_MASK, Row, Rows, Vector};
+use super::vector::{BLOCK, Block, LIMB_MASK, Row, Vector};
 use crate::Array;
+
+/// Every limb of every lane, least significant first.
+pub(super) type Rows<P> = <P as Modulus>::Blocks<Block>;
 
 /// Runs the body for each limb of a block. Unrolled, two blocks' columns can all stay in registers.
 macro_rules! each_limb {

@@ -10,16 +10,17 @@ use super::super::limbs::Limbs;
 use super::super::modulus::Modulus;
 use super::super::portable::Portable;
 use super::element::Wide;
-use super::vector::{BLOCK, LIMB_BITS, LIMB_MASK, Rows, SIMD_LANES, Vector};
+use super::kernels::Rows;
+use super::vector::{BLOCK, LIMB_BITS, LIMB_MASK, SIMD_LANES, Vector};
 use crate::ct::Mask;
-use crate::{Arithmetic, Array, Field, FieldVector, MAX_TERMS, Prime};
+use crate::{Arithmetic, Array, Characteristic, Field, FieldVector, MAX_TERMS};
 
 type Scalar<P> = Fp<P, Portable>;
 /// One lane's limbs, least significant first.
 type Integer<P> = <P as Modulus>::Blocks<[u64; BLOCK]>;
 
 /// Whether `V` gives the scalar code's answers.
-pub(super) fn pass<P: Prime, V: Vector>() -> bool {
+pub(super) fn pass<P: Characteristic, V: Vector>() -> bool {
     let edges = edges::<P>();
     let rotated = |by: usize| {
         let mut vector = Wide::<P, V>::ZERO;
@@ -49,7 +50,7 @@ pub(super) fn pass<P: Prime, V: Vector>() -> bool {
 }
 
 /// The ends of an element's range, both forms of zero, and limbs that make carries run.
-fn edges<P: Prime>() -> [Integer<P>; SIMD_LANES] {
+fn edges<P: Characteristic>() -> [Integer<P>; SIMD_LANES] {
     let top = P::WIDE_P.len() - 1;
     let ones = from_limbs::<P>(|i| if i == top { P::WIDE_P[i] } else { LIMB_MASK });
     let top_limb = from_limbs::<P>(|i| if i == top { 2 * P::WIDE_P[i] - 1 } else { 0 });
@@ -60,7 +61,7 @@ fn edges<P: Prime>() -> [Integer<P>; SIMD_LANES] {
 }
 
 /// `times * p + plus`.
-fn near<P: Prime>(times: u64, plus: i64) -> Integer<P> {
+fn near<P: Characteristic>(times: u64, plus: i64) -> Integer<P> {
     let mut carry = plus;
     from_limbs::<P>(|i| {
         let sum = (times * P::WIDE_P[i]) as i64 + carry;
@@ -70,7 +71,11 @@ fn near<P: Prime>(times: u64, plus: i64) -> Integer<P> {
 }
 
 /// Runs each kernel once. `round` varies the masks and the length of the sum of products.
-fn kernels_agree<P: Prime, V: Vector>(a: &Wide<P, V>, b: &Wide<P, V>, round: usize) -> bool {
+fn kernels_agree<P: Characteristic, V: Vector>(
+    a: &Wide<P, V>,
+    b: &Wide<P, V>,
+    round: usize,
+) -> bool {
     let [x, y]: [[_; SIMD_LANES]; 2] = [a, b].map(|v| from_fn(|lane| scaled(v, lane)));
     // A product of two scaled values has the scale twice.
     let is_product = |result: Wide<P, V>, expected: &dyn Fn(usize) -> Scalar<P>| {
@@ -104,12 +109,12 @@ fn kernels_agree<P: Prime, V: Vector>(a: &Wide<P, V>, b: &Wide<P, V>, round: usi
 }
 
 /// Whether every lane is in range, and [`scaled`] gives the expected value for it.
-fn holds<P: Prime, V>(result: &Wide<P, V>, expected: impl Fn(usize) -> Scalar<P>) -> bool {
+fn holds<P: Characteristic, V>(result: &Wide<P, V>, expected: impl Fn(usize) -> Scalar<P>) -> bool {
     in_range(result) && (0..SIMD_LANES).all(|lane| equal(&scaled(result, lane), &expected(lane)))
 }
 
 /// Whether every limb is below 2^52 and every lane below 2p, as the kernels need of their inputs.
-fn in_range<P: Prime, V>(vector: &Wide<P, V>) -> bool {
+fn in_range<P: Characteristic, V>(vector: &Wide<P, V>) -> bool {
     let bound = near::<P>(2, 0);
     (0..SIMD_LANES).all(|lane| {
         vector.limbs(lane).all(|limb| limb <= LIMB_MASK)
@@ -117,34 +122,34 @@ fn in_range<P: Prime, V>(vector: &Wide<P, V>) -> bool {
     })
 }
 
-fn from_limbs<P: Prime>(mut limb: impl FnMut(usize) -> u64) -> Integer<P> {
+fn from_limbs<P: Characteristic>(mut limb: impl FnMut(usize) -> u64) -> Integer<P> {
     Array::from_fn(|block| from_fn(|i| limb(block * BLOCK + i)))
 }
 
-fn limbs<P: Prime>(integer: &Integer<P>) -> &[u64] {
+fn limbs<P: Characteristic>(integer: &Integer<P>) -> &[u64] {
     integer.as_ref().as_flattened()
 }
 
 /// The vectors' Montgomery factor over the scalars'.
-fn scale<P: Prime>() -> Scalar<P> {
+fn scale<P: Characteristic>() -> Scalar<P> {
     small(1 << (8 * Rows::<P>::LEN))
 }
 
 /// [`scale`] times the element that a lane stands for.
-fn scaled<P: Prime, V>(vector: &Wide<P, V>, lane: usize) -> Scalar<P> {
+fn scaled<P: Characteristic, V>(vector: &Wide<P, V>, lane: usize) -> Scalar<P> {
     let radix = small(1 << LIMB_BITS);
     let shift_in = |sum: Scalar<P>, limb| sum.mul(&radix).add(&Scalar::new(one_word(limb)));
     vector.limbs(lane).rev().fold(Scalar::ZERO, shift_in)
 }
 
-fn one_word<P: Prime>(value: u64) -> Limbs<P> {
+fn one_word<P: Characteristic>(value: u64) -> Limbs<P> {
     Limbs(Array::from_fn(|i| if i == 0 { value as usize } else { 0 }))
 }
 
-fn small<P: Prime>(value: u64) -> Scalar<P> {
+fn small<P: Characteristic>(value: u64) -> Scalar<P> {
     Scalar::from_bytes(&one_word::<P>(value).to_bytes()).0
 }
 
-fn equal<P: Prime>(a: &Scalar<P>, b: &Scalar<P>) -> bool {
+fn equal<P: Characteristic>(a: &Scalar<P>, b: &Scalar<P>) -> bool {
     a.sub(b).is_zero().bit() == 1
 }

@@ -18,7 +18,7 @@ pub(crate) use gate::Gate;
 pub use vector::SIMD_LANES;
 use vector::Twin;
 
-use crate::{Prime, WideJob};
+use crate::{Characteristic, WideJob};
 
 /// Where there is no IFMA, there is nothing to decide.
 #[cfg(not(velu_ifma))]
@@ -36,15 +36,16 @@ impl Gate {
     }
 }
 
-pub(super) fn run<P: Prime>(job: impl WideJob<P>) {
-    #[cfg(velu_ifma)]
-    if P::wide_is_quick() {
+/// `is_admitted` is the verdict of the prime's gate.
+pub(super) fn run<P: Characteristic>(job: impl WideJob<P>, is_admitted: bool) {
+    if is_admitted {
+        #[cfg(velu_ifma)]
         return job.run::<Wide<P, ifma::Ifma>>();
     }
     run_twin(job);
 }
 
-pub(super) fn run_twin<P: Prime>(job: impl WideJob<P>) {
+pub(super) fn run_twin<P: Characteristic>(job: impl WideJob<P>) {
     let _guard = crate::processor::Guard::enter();
     job.run::<Wide<P, Twin>>();
 }

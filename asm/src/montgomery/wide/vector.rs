@@ -1,7 +1,5 @@
 //! The few vector instructions that the kernels use, and their portable twin.
 
-use super::super::modulus::Modulus;
-
 /// How many field elements a vector holds.
 pub const SIMD_LANES: usize = 8;
 /// The limbs that hold 512 bits.
@@ -12,8 +10,6 @@ pub(super) const LIMB_MASK: u64 = (1 << LIMB_BITS) - 1;
 /// One limb of every lane.
 pub(super) type Row = [u64; SIMD_LANES];
 pub(crate) type Block = [Row; BLOCK];
-/// Every limb of every lane, least significant first.
-pub(super) type Rows<P> = <P as Modulus>::Blocks<Block>;
 
 /// A constant's limbs in every lane, with zeros above its last.
 pub(crate) const fn in_every_lane<const BLOCKS: usize>(limbs: &[u64]) -> [Block; BLOCKS] {

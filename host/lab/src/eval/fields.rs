@@ -96,3 +96,8 @@ impl Fields {
         input.context("`bits` must be 4 to 512 characters 0 or 1, and a multiple of 4 of them")
     }
 }
+
+/// A device's exponents, as a result.
+pub fn exponents(bytes: Vec<u8>) -> serde_json::Value {
+    bytes.into_iter().map(|byte| byte as i8).collect()
+}

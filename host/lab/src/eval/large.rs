@@ -6,8 +6,7 @@ use velu_core::large::{Csidh1024, Csidh2048, Size as _};
 use velu_core::oprf::Evaluator;
 use velu_device::{Size, Task};
 
-use super::exponents;
-use super::fields::Fields;
+use super::fields::{Fields, exponents};
 use crate::engine::Engine;
 
 pub fn answer(size: Size, fields: &Fields, engine: &mut Engine) -> Result<Value> {

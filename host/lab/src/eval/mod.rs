@@ -5,7 +5,7 @@ mod fields;
 mod large;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use fields::Fields;
+use fields::{Fields, exponents};
 use serde_json::Value;
 use velu_core::CurveFault;
 use velu_device::{Query, Size};
@@ -42,10 +42,6 @@ fn dispatch(line: &[u8], engine: &mut Engine) -> Result<Value> {
 /// A device's error is only text.
 fn is_about_curve(error: &anyhow::Error) -> bool {
     error.to_string().contains(&CurveFault::Ordinary.to_string())
-}
-
-fn exponents(bytes: Vec<u8>) -> Value {
-    bytes.into_iter().map(|byte| byte as i8).collect()
 }
 
 fn compute(fields: &Fields, engine: &mut Engine) -> Result<Value> {

@@ -8,8 +8,8 @@ use velu_core::large::{Csidh1024, Csidh2048, Curve, SecretKey, Size, opus, prf};
 use velu_core::oprf::Window;
 use velu_core::wire::Kind;
 
+use crate::secrets::{Case, Digest, Secrets, digest, short_input};
 use crate::server::{ORDINARY, SUPERSINGULAR, converse};
-use crate::{Case, Digest, Secrets, digest, short_input};
 
 /// An action of each size, which takes up to billions of instructions.
 pub const ACTIONS: [(&str, Case); 2] = [

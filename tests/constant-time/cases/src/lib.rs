@@ -14,20 +14,16 @@ pub mod planted;
 mod secrets;
 mod server;
 
-use core::array;
-
 use choices::Choices;
-pub use secrets::{Digest, Secrets, digest};
+use secrets::short_input;
+pub use secrets::{Case, Digest, Secrets, digest};
 use velu_core::csidh::{Curve, Element, SecretKey};
 use velu_core::internal::xwing;
 use velu_core::opaque::{Credentials, Login};
 use velu_core::oprf::{self, Evaluator, Window};
 use velu_core::ot::{Batch, Receiver, ml_kem};
-use velu_core::prf::{Input, Key, Length};
+use velu_core::prf::{Key, Length};
 use velu_core::{Context, Error, Outbox, Step};
-
-/// A computation on secrets.
-pub type Case = fn(&mut Secrets) -> Digest;
 
 /// The cases that every build runs, by name. Only the last has a group action.
 pub const CASES: [(&str, Case); 14] = [
@@ -70,12 +66,6 @@ fn element_action(secrets: &mut Secrets) -> Digest {
     let cx = &mut Context::from_seed(&secrets.take());
     let element = Element::from_bytes(secrets.take::<64>().expose());
     digest(element.act_vartime(&Curve::BASE, cx).as_bytes())
-}
-
-/// The shortest input there is. A longer one only repeats the same steps.
-fn short_input(secrets: &mut Secrets) -> Input {
-    let [byte] = *secrets.take().expose();
-    Input::from_bits(&array::from_fn::<_, 4, _>(|i| byte >> i & 1 == 1)).expect("four bits")
 }
 
 fn prf(secrets: &mut Secrets) -> Digest {

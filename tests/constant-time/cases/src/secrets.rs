@@ -3,6 +3,7 @@
 use velu_asm::ct::{Mask, classify};
 use velu_core::Secret;
 use velu_core::internal::hash::{Stream, Xof};
+use velu_core::prf::Input;
 
 /// Bytes that Memcheck treats as undefined, and that differ between two traced runs.
 pub struct Secrets {
@@ -32,4 +33,13 @@ pub type Digest = Secret<32>;
 /// Shortens a result.
 pub fn digest(bytes: &[u8]) -> Digest {
     Xof::new("").and(bytes).finish()
+}
+
+/// A computation on secrets.
+pub type Case = fn(&mut Secrets) -> Digest;
+
+/// The shortest input there is. A longer one only repeats the same steps.
+pub(crate) fn short_input(secrets: &mut Secrets) -> Input {
+    let [byte] = *secrets.take().expose();
+    Input::from_bits(&core::array::from_fn::<_, 4, _>(|i| byte >> i & 1 == 1)).expect("four bits")
 }
