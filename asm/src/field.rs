@@ -97,7 +97,7 @@ pub trait FieldVector: Arithmetic {
     /// The sum of `a[i] * b[i]` with only one reduction. A reduction is half a multiplication's cost.
     ///
     /// # Panics
-    /// Unless the slices have the same length, from 1 to the prime's [most](crate::Prime::MAX_TERMS).
+    /// Unless the slices have the same length, from 1 to the prime's [most](crate::Characteristic::MAX_TERMS).
     fn dot(a: &[Self], b: &[Self]) -> Self;
 }
 
