@@ -140,7 +140,7 @@ impl BitOrAssign for Mask {
 
 /// Hides a value's origin, so that masking is not compiled back into a branch.
 #[inline(always)]
-fn barrier(mut word: usize) -> usize {
+pub(crate) fn barrier(mut word: usize) -> usize {
     core::cfg_select! {
         any(
             target_arch = "aarch64", target_arch = "arm", target_arch = "loongarch64",

@@ -1,7 +1,10 @@
 //! Carries and products of machine words, in forms that compile without branches.
 //!
 //! A carry is a word, 0 or 1. Where it cannot stay in a flag, the compiler may turn a comparison into
-//! a branch, and so it is found from the operands' top bits.
+//! a branch, and so it is found from the operands' top bits. The result is hidden first: beside a constant
+//! operand, the compiler would see that those bits make a comparison after all.
+
+use crate::ct::barrier;
 
 const HAS_FLAG: bool = cfg!(all(velu_assembly, not(target_arch = "riscv32")));
 const TOP: u32 = usize::BITS - 1;
@@ -13,7 +16,7 @@ pub(crate) fn add(a: usize, b: usize, carry: usize) -> (usize, usize) {
         let (sum, carry) = a.carrying_add(b, carry != 0);
         return (sum, carry.into());
     }
-    let sum = a.wrapping_add(b).wrapping_add(carry);
+    let sum = barrier(a.wrapping_add(b).wrapping_add(carry));
     (sum, (a & b | (a | b) & !sum) >> TOP)
 }
 
@@ -24,7 +27,7 @@ pub(crate) fn sub(a: usize, b: usize, borrow: usize) -> (usize, usize) {
         let (difference, borrow) = a.borrowing_sub(b, borrow != 0);
         return (difference, borrow.into());
     }
-    let difference = a.wrapping_sub(b).wrapping_sub(borrow);
+    let difference = barrier(a.wrapping_sub(b).wrapping_sub(borrow));
     (difference, (!a & b | (!a | b) & difference) >> TOP)
 }
 

@@ -107,7 +107,8 @@ fn rosters_and_order_are_checked() {
     let fails = |meddle: fn(&mut Message), error: Error| {
         assert_eq!(run(2, |_, message| meddle(message)), Err((1, error)));
     };
-    fails(|message| message[0][1] = 2, Error::Unsupported("version of the group protocol"));
+    fails(|message| message[0][1] = 3, Error::Unsupported("version of the group protocol"));
+    fails(|message| message[0][1] = 2, GroupFault::OtherPrime.into());
     fails(|message| message[0][4] = 1, GroupFault::OutOfOrder.into());
     fails(|message| message[0][6] ^= 1, GroupFault::OtherRoster.into());
     fails(|message| message[1][1] = 0, GroupFault::OutOfOrder.into());
