@@ -51,10 +51,12 @@ def identify(path: Path) -> list[Key]:
         return {statement.line.text for statement in listing.statements}
 
     ours = Listing.read(path, shown(path))
+    our_lines = lines(ours)
     ranks = {}
     for key, other in committed().items():
         theirs = Listing.read(other, shown(other))
-        likeness = len(lines(ours) & lines(theirs)) / len(lines(ours) | lines(theirs))
+        their_lines = lines(theirs)
+        likeness = len(our_lines & their_lines) / len(our_lines | their_lines)
         clues = key[2] == path.stem, theirs.comments[1][0] in (text for text, _ in ours.comments)
         if likeness >= 0.3 and any(clues):
             ranks[key] = (*clues, likeness)

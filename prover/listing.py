@@ -45,7 +45,6 @@ def integer(text: str) -> int:
 
 class Listing:
     def __init__(self, path: str, text: str) -> None:
-        self.path = path
         self.statements: list[Statement] = []
         # Each label's name, and the index of the statement that follows it.
         self.labels: list[tuple[str, int]] = []

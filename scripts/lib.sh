@@ -111,30 +111,27 @@ need_peer() {
     export VELU_PEER=$peer/bin/python
 }
 
+# install_from_pypi FOLDER PACKAGE...: makes an environment that has them.
+install_from_pypi() {
+    make_venv "$1"
+    "$1/bin/python" -m pip install -q --disable-pip-version-check "${@:2}" >&2 ||
+        lacking "${2%%==*} cannot be installed from PyPI"
+}
+
 # Installs what scripts/chip runs on, and sets CHIP_PYTHON. Unicorn is under the GPL, so it is a tool
 # for tests, and nothing that Velu ships links it.
 need_unicorn() {
     need cc:build-essential
     CHIP_PYTHON=$(realpath -m "$TARGET_DIR/chip")/bin/python
-    "$CHIP_PYTHON" -c 'import elftools, unicorn' 2>/dev/null || alone install_unicorn
-}
-
-install_unicorn() {
-    make_venv "$TARGET_DIR/chip"
-    "$CHIP_PYTHON" -m pip install -q --disable-pip-version-check unicorn==2.1.4 pyelftools==0.33 >&2 ||
-        lacking "unicorn cannot be installed from PyPI"
+    "$CHIP_PYTHON" -c 'import elftools, unicorn' 2>/dev/null ||
+        alone install_from_pypi "$TARGET_DIR/chip" unicorn==2.1.4 pyelftools==0.33
 }
 
 # Installs the solver that scripts/prove uses, and sets PROVER_PYTHON.
 need_z3() {
     PROVER_PYTHON=$(realpath -m "$TARGET_DIR/prover")/bin/python
-    "$PROVER_PYTHON" -c 'import z3' 2>/dev/null || alone install_z3
-}
-
-install_z3() {
-    make_venv "$TARGET_DIR/prover"
-    "$PROVER_PYTHON" -m pip install -q --disable-pip-version-check z3-solver==5.5.0.0 >&2 ||
-        lacking "z3-solver cannot be installed from PyPI"
+    "$PROVER_PYTHON" -c 'import z3' 2>/dev/null ||
+        alone install_from_pypi "$TARGET_DIR/prover" z3-solver==5.5.0.0
 }
 
 # need_npm_project FOLDER: installs its packages, lints it and checks its types, and sets NPM_PROJECT.

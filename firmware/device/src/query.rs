@@ -17,6 +17,7 @@ type Seed = [u8; 32];
 type CurveBytes = [u8; Curve::BYTES];
 
 /// A computation whose result a test can check, or whose cost a benchmark can measure.
+#[derive(Clone)]
 pub enum Query<'a> {
     /// One byte: whether the curve is valid.
     Validate(&'a CurveBytes),

@@ -30,33 +30,33 @@ impl Engine {
 
     /// The bytes of a query's answer.
     pub fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
-        if let Some(device) = &mut self.device {
-            let answer = device.run(&Command::Query { query, portable: self.portable })?;
-            return Ok(self.count(answer));
-        }
-        let mut outbox = Outbox::new();
-        query.answer(&mut outbox, &mut self.cx)?;
-        Ok(outbox.message()[1..].to_vec())
+        let command = Command::Query { query: query.clone(), portable: self.portable };
+        self.compute(&command, |outbox, cx| query.answer(outbox, cx))
     }
 
     pub(crate) fn agree(&mut self, agreement: Agreement) -> Result<Vec<u8>> {
-        if let Some(device) = &mut self.device {
-            let answer = device.run(&Command::Agreement { agreement, portable: self.portable })?;
-            return Ok(self.count(answer));
-        }
-        let mut outbox = Outbox::new();
-        agreement.answer(&mut outbox, &mut self.cx)?;
-        Ok(outbox.message()[1..].to_vec())
+        let command = Command::Agreement { agreement, portable: self.portable };
+        self.compute(&command, |outbox, cx| agreement.answer(outbox, cx))
     }
 
     /// The same for a task at a larger size.
     pub fn ask_at(&mut self, size: Size, task: Task) -> Result<Vec<u8>> {
+        let command = Command::Large { size, task: task.clone(), portable: self.portable };
+        self.compute(&command, |outbox, cx| task.answer(size, outbox, cx))
+    }
+
+    /// Sends the command to the device. Without one, `here` answers it in this process.
+    fn compute(
+        &mut self,
+        command: &Command,
+        here: impl FnOnce(&mut Outbox, &mut Context) -> Result<(), velu_core::Error>,
+    ) -> Result<Vec<u8>> {
         if let Some(device) = &mut self.device {
-            let answer = device.run(&Command::Large { size, task, portable: self.portable })?;
+            let answer = device.run(command)?;
             return Ok(self.count(answer));
         }
         let mut outbox = Outbox::new();
-        task.answer(size, &mut outbox, &mut self.cx)?;
+        here(&mut outbox, &mut self.cx)?;
         Ok(outbox.message()[1..].to_vec())
     }
 

@@ -1,5 +1,7 @@
 //! The text of an assembly routine, as it is written.
 
+use num_bigint::BigUint;
+
 use crate::files::{File, HEADER};
 
 /// Appends one formatted instruction to a [`Listing`].
@@ -7,12 +9,8 @@ macro_rules! emit {
     ($listing:expr, $($format:tt)*) => { $listing.instruction(format!($($format)*)) };
 }
 
-/// The constants that the routines embed.
-pub(super) struct Modulus {
-    pub words: Vec<u64>,
-    /// −1/p modulo 2^64.
-    pub minus_inverse: u64,
-}
+/// The label of p, which −1/p follows.
+pub(super) const MODULUS: u32 = 9;
 
 /// The text of one routine.
 pub(super) struct Listing(pub String);
@@ -48,15 +46,20 @@ impl Listing {
         self.0 += &format!("{number}:\n");
     }
 
-    /// Ends the routine with p at label 9, and −1/p after it.
-    pub fn finish(mut self, modulus: &Modulus) -> String {
-        self.comment("p, then -1/p modulo 2^64");
+    /// Ends the routine with p at [`MODULUS`], and −1/p modulo a word after it.
+    pub fn with_modulus(mut self, p: &BigUint, word_bits: usize) -> Self {
+        let word = BigUint::from(1u8) << word_bits;
+        let minus_inverse = &word - p.modinv(&word).expect("p is odd");
+        self.comment(&format!("p, then -1/p modulo 2^{word_bits}"));
         emit!(self, ".p2align 3");
-        self.label(9);
-        for word in modulus.words.iter().chain([&modulus.minus_inverse]) {
-            emit!(self, ".quad {word:#018x}");
+        self.label(MODULUS);
+        for value in [p, &minus_inverse] {
+            match word_bits {
+                32 => value.iter_u32_digits().for_each(|word| emit!(self, ".word {word:#010x}")),
+                _ => value.iter_u64_digits().for_each(|word| emit!(self, ".quad {word:#018x}")),
+            }
         }
-        self.0
+        self
     }
 }
 

@@ -26,7 +26,7 @@ mod sha256;
 mod thumb;
 mod x86_64;
 
-use listing::{Modulus, special};
+use listing::special;
 use num_bigint::BigUint;
 
 use crate::csidh::{self, CSIDH_512};
@@ -37,7 +37,6 @@ pub fn files() -> Vec<File> {
     let p = CSIDH_512.modulus();
     let r = BigUint::from(1u8) << 512;
     assert!(&p * 5u8 < &r * 2u8);
-    let modulus = Modulus { words: p.to_u64_digits(), minus_inverse: constants::minus_inverse(&p) };
 
     let mut files = vec![constants::file(&CSIDH_512)];
     for csidh in csidh::larger() {
@@ -47,13 +46,13 @@ pub fn files() -> Vec<File> {
     for (folder, listings) in [("x86_64", x86_64::routines(&p)), ("aarch64", aarch64::routines())] {
         for (name, listing) in ["add", "sub", "mul", "square", "dot"].iter().zip(listings) {
             let path = format!("asm/src/p512/{folder}/{name}.s");
-            files.push(File::new(&path, listing.finish(&modulus)));
+            files.push(File::new(&path, listing.with_modulus(&p, 64).0));
         }
     }
     for (name, listing) in armv8m::routines(&p) {
         files.push(File::new(&format!("asm/src/p512/armv8m/{name}.s"), listing.0));
     }
-    for (name, listing) in rv32::routines(&modulus) {
+    for (name, listing) in rv32::routines(&p) {
         files.push(File::new(&format!("asm/src/p512/rv32/{name}.s"), listing.0));
     }
     files.extend(special("x86_64", [("division_steps", division::x86_64())]));

@@ -11,7 +11,7 @@ use num_bigint::BigUint;
 use super::listing::Listing;
 
 const N: usize = 8;
-pub(super) const SAVED: [&str; 6] = ["rbx", "rbp", "r12", "r13", "r14", "r15"];
+const SAVED: [&str; 6] = ["rbx", "rbp", "r12", "r13", "r14", "r15"];
 /// The accumulator's registers. They leave rax and rbx for the halves of each product.
 pub(super) const ACCUMULATOR: [&str; 10] =
     ["r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rbp", "rdi"];
@@ -68,13 +68,18 @@ pub(super) fn enter(s: &mut Listing) {
     }
 }
 
+/// Undoes [`enter`].
+pub(super) fn restore(s: &mut Listing) {
+    for register in SAVED.iter().rev() {
+        emit!(s, "pop {register}");
+    }
+}
+
 /// Writes `t`, which is below 2p, to the result at rax, and returns.
 fn leave(s: &mut Listing, t: &[&str]) {
     subtract_p_once(s, "rax", &t[..N]);
     store(s, "rax", &t[..N]);
-    for register in SAVED.iter().rev() {
-        emit!(s, "pop {register}");
-    }
+    restore(s);
     emit!(s, "ret");
 }
 

@@ -45,7 +45,7 @@ fn is_about_curve(error: &anyhow::Error) -> bool {
 }
 
 fn compute(fields: &Fields, engine: &mut Engine) -> Result<Value> {
-    let curve = || fields.curve(512).and_then(|_| fields.hex("curve"));
+    let curve = || anyhow::Ok(fields.curve(512)?[..].try_into()?);
     let bytes = match &*fields.get::<String>("op")? {
         "csidh-validate" => {
             return Ok((engine.ask(Query::Validate(&curve()?))? == [1]).into());

@@ -2,10 +2,10 @@
 
 use super::karatsuba::{Flag, Karatsuba};
 use super::machine::{
-    Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
+    Address, Base, Chain, Link, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
 };
 use crate::assembly::aarch64::{ACCUMULATOR, OPERAND as HELD, transfer};
-use crate::assembly::listing::Listing;
+use crate::assembly::listing::{Listing, MODULUS};
 
 pub struct Aarch64;
 

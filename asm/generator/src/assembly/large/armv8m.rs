@@ -1,9 +1,7 @@
 //! Armv8-M Mainline with the DSP extension; a Cortex-M4 runs it too. A pass takes every register.
 
-use super::machine::{
-    Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, loop_label,
-};
-use crate::assembly::listing::Listing;
+use super::machine::{Address, Base, Chain, Link, Machine, Pointer, Row, SCRATCH, loop_label};
+use crate::assembly::listing::{Listing, MODULUS};
 use crate::assembly::thumb::{at, list};
 
 pub struct Armv8m;

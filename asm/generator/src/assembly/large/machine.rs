@@ -15,9 +15,6 @@ pub const SIGN: usize = 5;
 /// Where the routine's own part of the frame begins.
 pub const SCRATCH: usize = 6;
 
-/// The label of p, which −1/p follows.
-pub const MODULUS: u32 = 9;
-
 #[derive(Clone, Copy)]
 pub enum Base {
     Argument(usize),

@@ -15,7 +15,7 @@ mod x86_64;
 use aarch64::Aarch64;
 use armv8m::Armv8m;
 use karatsuba::Karatsuba;
-use machine::{MODULUS, Machine};
+use machine::Machine;
 use num_bigint::BigUint;
 use x86_64::X86_64;
 
@@ -50,7 +50,7 @@ fn routines<M: Machine>(csidh: &Csidh, product: fn(&mut Listing, usize)) -> [Fil
         body(&mut s, words);
         s
     };
-    let with_modulus = |s| append_modulus::<M>(s, &p);
+    let with_modulus = |s: Listing| s.with_modulus(&p, M::WORD_BITS);
     [
         ("add", with_modulus(linear::add::<M>(words))),
         ("sub", with_modulus(linear::sub::<M>(words))),
@@ -66,19 +66,4 @@ fn routines<M: Machine>(csidh: &Csidh, product: fn(&mut Listing, usize)) -> [Fil
         ("divide", with_modulus(passes::divide::<M>(words))),
     ]
     .map(|(name, s)| File::new(&format!("asm/src/p{}/{}/{name}.s", csidh.bits, M::NAME), s.0))
-}
-
-fn append_modulus<M: Machine>(mut s: Listing, p: &BigUint) -> Listing {
-    let word = BigUint::from(1u8) << M::WORD_BITS;
-    let minus_inverse = &word - p.modinv(&word).expect("p is odd");
-    s.comment(&format!("p, then -1/p modulo 2^{}", M::WORD_BITS));
-    emit!(s, ".p2align 3");
-    s.label(MODULUS);
-    for value in [p, &minus_inverse] {
-        match M::WORD_BITS {
-            32 => value.iter_u32_digits().for_each(|word| emit!(s, ".word {word:#010x}")),
-            _ => value.iter_u64_digits().for_each(|word| emit!(s, ".quad {word:#018x}")),
-        }
-    }
-    s
 }

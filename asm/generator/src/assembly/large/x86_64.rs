@@ -2,11 +2,10 @@
 
 use super::karatsuba::{Flag, Karatsuba};
 use super::machine::{
-    ARGUMENTS, Address, Base, Chain, Link, MODULUS, Machine, Pointer, Row, SCRATCH, SIGN,
-    loop_label,
+    ARGUMENTS, Address, Base, Chain, Link, Machine, Pointer, Row, SCRATCH, SIGN, loop_label,
 };
-use crate::assembly::listing::Listing;
-use crate::assembly::x86_64::{SAVED, at, chain, enter, mulx, store};
+use crate::assembly::listing::{Listing, MODULUS};
+use crate::assembly::x86_64::{at, chain, enter, mulx, restore, store};
 
 pub struct X86_64;
 
@@ -106,7 +105,7 @@ impl Machine for X86_64 {
 
     fn leave(s: &mut Listing, frame: usize) {
         emit!(s, "add rsp, {}", 8 * frame);
-        SAVED.iter().rev().for_each(|register| emit!(s, "pop {register}"));
+        restore(s);
         emit!(s, "ret");
     }
 

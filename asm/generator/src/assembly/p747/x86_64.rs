@@ -2,7 +2,7 @@
 
 use super::machine::{Base, FRAME, Machine, N, Op, Place, word};
 use crate::assembly::listing::Listing;
-use crate::assembly::x86_64::{ACCUMULATOR, SAVED, add_row, chain, enter, first_row, store};
+use crate::assembly::x86_64::{ACCUMULATOR, add_row, chain, enter, first_row, restore, store};
 
 pub(super) struct X86_64;
 
@@ -30,7 +30,7 @@ impl Machine for X86_64 {
 
     fn leave(s: &mut Listing) {
         emit!(s, "add rsp, {}", 8 * FRAME);
-        SAVED.iter().rev().for_each(|register| emit!(s, "pop {register}"));
+        restore(s);
         emit!(s, "mov rax, rdi");
         emit!(s, "ret");
     }

@@ -9,8 +9,10 @@ pub(super) mod frame;
 use columns::Word::{At, Constant};
 use columns::{Columns, Product};
 use frame::{Frame, REGISTERS, chain, transfer};
+use num_bigint::BigUint;
 
-use super::listing::{Listing, Modulus};
+use super::constants::minus_inverse;
+use super::listing::Listing;
 
 const N: usize = 16;
 
@@ -24,8 +26,8 @@ const FRAME: Frame = Frame { words: SPARE + 6, registers: REGISTERS.len() };
 const WORDS: &[&str] = REGISTERS.split_at(3 + N).0.split_at(3).1;
 const SUM_FRAME: Frame = Frame { words: 0, registers: 3 + N };
 
-pub(super) fn routines(modulus: &Modulus) -> [(&'static str, Listing); 7] {
-    let p: Vec<_> = modulus.words.iter().flat_map(|&w| [w as u32, (w >> 32) as u32]).collect();
+pub(super) fn routines(modulus: &BigUint) -> [(&'static str, Listing); 7] {
+    let p = modulus.to_u32_digits();
     // So a word of p, or of its complement, can take in a carry without giving one.
     assert!(p.iter().all(|&word| word != 0 && word != u32::MAX));
     [
@@ -35,7 +37,7 @@ pub(super) fn routines(modulus: &Modulus) -> [(&'static str, Listing); 7] {
         ("square", square()),
         ("dot", dot(&p)),
         ("product", product()),
-        ("reduce", reduce(&p, modulus.minus_inverse as u32)),
+        ("reduce", reduce(&p, minus_inverse(modulus) as u32)),
     ]
 }
 
